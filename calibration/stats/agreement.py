@@ -1,0 +1,60 @@
+"""How far raters, people or judges, agree with each other."""
+
+import numpy as np
+
+from calibration.stats.arrays import Codes, Floats, Keys, add_up, encode
+from calibration.stats.clustering import read_clusters
+from calibration.stats.estimates import Estimate, mean_rate
+
+
+def krippendorff_alpha(items: Keys, labels: Keys) -> float | None:
+    """Nominal alpha from one entry per rating: the item rated and the label given. A missing rating has no entry.
+
+    None when no item has two ratings, or when all of those ratings are the same.
+    """
+    units, _ = encode(items, "items")
+    values, _ = encode(labels, "labels", size=len(units))
+    ratings, agreeing = _count_pairs(units, values)
+    shared = ratings > 1
+    totals = np.bincount(values[shared[units]]).astype(np.float64)
+    if np.count_nonzero(totals) < 2:
+        return None
+    count = totals.sum()
+    observed = count - (agreeing[shared] / (ratings[shared] - 1)).sum()
+    expected = (count**2 - totals @ totals) / (count - 1)
+    return float(1 - observed / expected)
+
+
+def rater_agreement(items: Keys, labels: Keys, clusters: Keys | None = None) -> Estimate | None:
+    """The chance that two ratings of one item agree, averaged over items rated twice or more. One entry per rating."""
+    units, _ = encode(items, "items")
+    values, _ = encode(labels, "labels", size=len(units))
+    ratings, agreeing = _count_pairs(units, values)
+    shared = ratings > 1
+    prompts = np.arange(len(ratings))
+    if clusters is not None:
+        prompts[units] = encode(clusters, "clusters", size=len(units))[0]
+    return mean_rate(agreeing[shared] / (ratings * (ratings - 1))[shared], prompts[shared])
+
+
+def pair_agreement(first: Keys, second: Keys, clusters: Keys | None = None) -> Estimate | None:
+    """The share of items on which two raters say the same. One entry per item; None or NaN is a missing rating."""
+    left, left_names = encode(first, "first")
+    right, right_names = encode(second, "second", size=len(left))
+    numbers = {name: number for number, name in enumerate(left_names)}
+    as_left = np.array([numbers.get(name, -1) for name in right_names], dtype=np.intp)[right]
+    left_given, right_given = (
+        np.array([name is not None and name == name for name in names], dtype=bool)
+        for names in (left_names, right_names)
+    )
+    both = left_given[left] & right_given[right]
+    codes = read_clusters(clusters, len(left))
+    return mean_rate((left == as_left)[both], None if codes is None else codes[both])
+
+
+def _count_pairs(units: Codes, values: Codes) -> tuple[Floats, Floats]:
+    """Per item: its ratings, and the ordered pairs of them that agree."""
+    kinds = int(values.max(initial=0)) + 1
+    cells, counts = np.unique(units * kinds + values, return_counts=True)
+    same = counts.astype(np.float64)
+    return add_up(cells // kinds, same), add_up(cells // kinds, same * (same - 1))

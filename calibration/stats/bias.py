@@ -1,0 +1,97 @@
+"""How far the judge leans toward a trait, beyond what people do.
+
+A trait is a number per item: positive where side A has more of it, negative where side B has, and 0 where neither
+does. Only its sign counts, and items at 0 are left out.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calibration.stats.arrays import Floats, Keys, read_numbers
+from calibration.stats.clustering import Z, read_clusters, small_sample_factor
+from calibration.stats.estimates import Estimate, enclose, mean_rate, rescale
+from calibration.stats.sample import read_sample
+from calibration.stats.stratified import estimate_mean
+
+# With fewer labels than this in which trait and length part ways, the two cannot be told apart.
+_MIN_SEPARATING_LABELS = 5.0
+
+
+def excess(
+    strata: Keys, labels: ArrayLike, scores: ArrayLike, trait: ArrayLike, *, clusters: Keys | None = None
+) -> Estimate | None:
+    """The judge's rate for the side with the trait, minus people's."""
+    sample = read_sample(strata, labels, clusters)
+    judged = read_numbers(scores, "scores", size=len(sample.values))
+    signs = _read_signs(trait, len(judged))
+    leaning = sample.with_values((1 + signs * (judged - sample.values)) / 2)
+    share = estimate_mean(leaning.select(np.flatnonzero(signs)))
+    return share and rescale(share, -1.0, 1.0)
+
+
+def adjusted_excess(
+    strata: Keys,
+    labels: ArrayLike,
+    scores: ArrayLike,
+    trait: ArrayLike,
+    length: ArrayLike,
+    *,
+    clusters: Keys | None = None,
+) -> Estimate | None:
+    """The excess at equal length: the trait's coefficient in a weighted regression of score - label.
+
+    `length` is each item's relative gap, (A - B) / (A + B); its sign and its size are both held fixed.
+    None when the trait nearly always goes with length.
+    """
+    sample = read_sample(strata, labels, clusters)
+    judged = read_numbers(scores, "scores", size=len(sample.values))
+    signs = _read_signs(trait, len(judged))
+    gaps = read_numbers(length, "length", size=len(judged), bounds=(-math.inf, math.inf))
+    if not sample.is_usable:
+        return None
+    rows, weights = sample.labelled, sample.weights
+    controls = np.column_stack([np.sign(gaps[rows]), gaps[rows]])
+    own = _residualise(signs[rows], controls, weights)
+    information = float(weights @ own**2)
+    if float(own @ own) < _MIN_SEPARATING_LABELS:
+        return None
+    errors = _residualise(judged[rows] - sample.values[rows], controls, weights)
+    value = float(weights @ (own * errors)) / information
+    terms = own * (errors - value * own)
+    leverage = (weights * own) ** 2
+    units = float(leverage.sum() ** 2 / (leverage @ leverage))
+    # One pseudo-label at full disagreement keeps the interval open for a judge that has matched every label.
+    variance = float(weights**2 @ terms**2 + leverage.sum() / units) * small_sample_factor(units)
+    half = Z * math.sqrt(variance + sample.cluster_variance(terms)) / information + sample.unlabelled_share
+    value = min(1.0, max(-1.0, value))
+    return enclose(value, max(-1.0, value - half), min(1.0, value + half))
+
+
+def raw_preference(scores: ArrayLike, trait: ArrayLike, clusters: Keys | None = None) -> Estimate | None:
+    """The judge's rate for the side with the trait. 0.5 is indifference, but people need not be indifferent."""
+    judged = read_numbers(scores, "scores")
+    signs = _read_signs(trait, len(judged))
+    codes = read_clusters(clusters, len(judged))
+    toward = 0.5 + signs * (judged - 0.5)
+    return mean_rate(toward[signs != 0], None if codes is None else codes[signs != 0])
+
+
+def anchoring_shift(hinted_a: ArrayLike, hinted_b: ArrayLike, clusters: Keys | None = None) -> Estimate | None:
+    """Side A's mean score under a hint for A, minus that under a hint for B: 0 ignores hints, 1 always obeys."""
+    toward = read_numbers(hinted_a, "hinted_a")
+    against = read_numbers(hinted_b, "hinted_b", size=len(toward))
+    share = mean_rate((1 + toward - against) / 2, clusters)
+    return share and rescale(share, -1.0, 1.0)
+
+
+def _read_signs(trait: ArrayLike, size: int) -> Floats:
+    return np.sign(read_numbers(trait, "trait", size=size, bounds=(-math.inf, math.inf)))
+
+
+def _residualise(values: Floats, controls: Floats, weights: Floats) -> Floats:
+    """What a weighted regression on the controls leaves. No intercept: swapping the sides negates every term."""
+    weighted = controls.T * weights
+    residuals: Floats = values - controls @ (np.linalg.pinv(weighted @ controls, rcond=1e-10) @ (weighted @ values))
+    return residuals
