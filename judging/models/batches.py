@@ -1,0 +1,89 @@
+"""What was uploaded, and the questions asked of it."""
+
+import json
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from judging.kinds import Kind
+from judging.orders import stable_key
+
+DEFAULT_CRITERION = "overall quality"
+
+
+class Batch(models.Model):
+    name = models.CharField(_("name"), max_length=200, unique=True)
+    kind = models.CharField(max_length=10, choices=Kind)
+    seed = models.CharField(max_length=64)
+    # Items are written in short transactions, so as not to lock reviewers out. Until the last, the batch is hidden.
+    ready = models.BooleanField(default=False)
+    # A live batch grows by one item with each "pick the best" call.
+    live = models.BooleanField(default=False)
+    digest = models.CharField(max_length=64, blank=True, help_text="Of the items, not of the file's bytes.")
+    item_count = models.PositiveIntegerField(default=0)
+    model_names = models.JSONField(default=list)
+    categories = models.JSONField(default=list)
+    subject = models.TextField(blank=True, help_text="The model whose rate is reported; empty for side A.")
+    notes = models.JSONField(default=list, help_text="What the reader skipped or assumed.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def key_of(self, external_id: str) -> int:
+        return stable_key(self.seed, external_id)
+
+
+class Criterion(models.Model):
+    """The question put to judge and people alike. A batch has at least one, and the first is its default."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="criteria")
+    name = models.CharField(_("name"), max_length=100, default=DEFAULT_CRITERION)
+    question = models.TextField(_("question"), blank=True)
+    guidelines = models.TextField(_("guidelines for reviewers"), blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["batch", "name"], name="criterion_name_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Item(models.Model):
+    """The narrow row that is counted and queued; the words are in `text`."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="items", db_index=False)
+    external_id = models.TextField()
+    key = models.BigIntegerField(help_text="Batch.key_of(external_id): a random order, and the index for ids.")
+    prompt_key = models.BigIntegerField(help_text="Equal for items that share a prompt.")
+    category = models.TextField(blank=True)
+    size = models.PositiveSmallIntegerField(help_text="How many answers or options.")
+    lineup = models.TextField(default="[]", help_text="The answers' models as JSON text, which is cheap to group by.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "key"], name="item_key_once")]
+
+    def __str__(self) -> str:
+        return self.external_id
+
+    @property
+    def model_names(self) -> list[str]:
+        """One name per answer ("" where unknown), or none at all."""
+        return json.loads(self.lineup)
+
+
+class ItemText(models.Model):
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="text")
+    prompt = models.JSONField(help_text="A texts.Text.")
+    answers = models.JSONField(help_text="A texts.Text per answer or option.")
+    reference = models.TextField(blank=True)
+    correct = models.CharField(max_length=1, blank=True, help_text="Multiple choice: the right option's letter.")
+    claim = models.CharField(max_length=4, blank=True, help_text="The file's own preference: unchecked, never shown.")
+    extra = models.JSONField(default=dict, help_text="The file's other columns.")
+
+    def __str__(self) -> str:
+        return f"text of item {self.pk}"

@@ -1,0 +1,47 @@
+"""Judges and their versions."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class Provider(models.TextChoices):
+    OPENAI = "openai", _("OpenAI-compatible server")
+    ANTHROPIC = "anthropic", _("Anthropic")
+    SIMULATED = "simulated", _("Simulated")
+    RECORDED = "recorded", _("Recorded elsewhere")
+
+
+class Judge(models.Model):
+    """One version of a judge. Once it has a run, whatever can change a verdict is frozen."""
+
+    name = models.CharField(_("name"), max_length=200)
+    version = models.PositiveIntegerField(default=1)
+
+    provider = models.CharField(_("provider"), max_length=10, choices=Provider, default=Provider.OPENAI)
+    base_url = models.CharField(_("base URL"), max_length=500, blank=True)
+    model = models.CharField(_("model"), max_length=200, blank=True)
+    parameters = models.JSONField(_("parameters"), default=dict, blank=True)
+
+    # These change no verdict, so they can be edited in place.
+    key_variable = models.CharField(_("key variable"), max_length=100, blank=True)
+    concurrency = models.PositiveIntegerField(_("concurrency"), default=8)
+    requests_per_minute = models.PositiveIntegerField(_("requests per minute"), null=True, blank=True)
+    timeout = models.FloatField(_("timeout in seconds"), default=120)
+    input_price = models.FloatField(_("price per million input tokens"), default=0)
+    output_price = models.FloatField(_("price per million output tokens"), default=0)
+
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name", "-version"]
+        constraints = [models.UniqueConstraint(fields=["name", "version"], name="judge_version_once")]
+
+    def __str__(self) -> str:
+        return self.name if self.version == 1 else f"{self.name} v{self.version}"
+
+    @property
+    def simulated(self) -> bool:
+        return self.provider == Provider.SIMULATED
+
+    def price(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6

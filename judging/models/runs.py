@@ -1,0 +1,122 @@
+"""Runs, the calls that they make and what they conclude."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from judging.models.batches import Criterion, Item
+from judging.models.judges import Judge
+
+
+class Strategy(models.TextChoices):
+    SINGLE = "single", _("Single call")
+    SWAP = "swap", _("Both orders")
+    ROUNDS = "rounds", _("Rounds")
+    PANEL = "panel", _("Panel")
+    ROTATE = "rotate", _("Every rotation")
+    DERANGE = "derange", _("One full shuffle")
+    ANCHOR = "anchor", _("Anchoring probe")
+
+
+class Run(models.Model):
+    class State(models.TextChoices):
+        RUNNING = "running", _("Running")
+        PAUSED = "paused", _("Paused")
+        FINISHED = "finished", _("Finished")
+        CANCELLED = "cancelled", _("Cancelled")
+
+    class Purpose(models.TextChoices):
+        """Only an evaluation feeds the sample and the report; the probes measure the judge."""
+
+        EVALUATION = "evaluation"
+        ANCHORING = "anchoring"
+        DRIFT = "drift"
+
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="runs")
+    judge = models.ForeignKey(Judge, models.PROTECT, related_name="runs")
+    panel = models.ManyToManyField(Judge, related_name="panel_runs", help_text="The members beside `judge`.")
+    second_judge = models.ForeignKey(Judge, models.PROTECT, null=True, blank=True, related_name="second_runs")
+    strategy = models.CharField(max_length=10, choices=Strategy)
+    purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.EVALUATION)
+    rounds = models.PositiveSmallIntegerField(default=7)
+    conflicts_as_ties = models.BooleanField(default=False)
+    recuse = models.BooleanField(default=False, help_text="A panel's member sits out on its own family's answers.")
+    context_columns = models.JSONField(default=list, help_text="Extra columns that go into the prompt.")
+    selection = models.JSONField(default=dict, help_text="Which items the run covers; empty for all.")
+    pilot = models.PositiveIntegerField(null=True, blank=True, help_text="Pause after this many items.")
+    spending_cap = models.FloatField(null=True, blank=True)
+
+    state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
+    pause_reason = models.TextField(blank=True)
+    total = models.PositiveIntegerField(default=0, help_text="Items that the run covers.")
+    concluded = models.PositiveIntegerField(default=0, help_text="Items with an outcome.")
+    revision = models.PositiveBigIntegerField(default=0, help_text="Goes up whenever the outcomes change.")
+    calls_made = models.PositiveIntegerField(default=0)
+    spent = models.FloatField(default=0)
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    progressed_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.judge} ({self.strategy})"
+
+
+class Call(models.Model):
+    class State(models.TextChoices):
+        PENDING = "pending"
+        DONE = "done"
+        FAILED = "failed"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="calls", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="calls")
+    judge = models.ForeignKey(Judge, models.PROTECT, related_name="calls", db_index=False)
+    order = models.CharField(max_length=8)
+    round = models.PositiveSmallIntegerField(default=0)
+
+    state = models.CharField(max_length=7, choices=State, default=State.PENDING)
+    verdict = models.CharField(max_length=4, blank=True, help_text="The answer chosen, not its position.")
+    scores = models.JSONField(null=True, blank=True, help_text="0 to 10 per answer, in uploaded order.")
+    probabilities = models.JSONField(null=True, blank=True, help_text="By verdict, where the server gave them.")
+    served_model = models.TextField(blank=True)
+    input_tokens = models.PositiveIntegerField(default=0)
+    output_tokens = models.PositiveIntegerField(default=0)
+    reused = models.BooleanField(default=False, help_text="Copied from an identical request, so not paid for.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "item", "judge", "order", "round"], name="call_once")]
+
+    def __str__(self) -> str:
+        return f"{self.order}: {self.verdict or self.state}"
+
+
+class Reply(models.Model):
+    """The words of a call that has ended."""
+
+    call = models.OneToOneField(Call, models.CASCADE, primary_key=True, related_name="reply")
+    text = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"reply to call {self.pk}"
+
+
+class Outcome(models.Model):
+    """What a run concluded for an item. A run's outcomes are written under its row lock, so their ids rise."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="outcomes", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="outcomes", db_index=False)
+    value = models.CharField(max_length=8, help_text="An answer's letter, tie, pass, fail, conflict or failed.")
+    score = models.FloatField(help_text="kinds.SCORES[value], or a multiple-choice question's share of right calls.")
+    flipped = models.BooleanField(default=False, help_text="The orders disagreed, even if a rule then settled it.")
+    trail = models.TextField(help_text="See orders.write_trail. A second judge's calls are left out.")
+    ranking = models.CharField(max_length=8, blank=True, help_text="Rankings: the answers' letters, best first.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "run"], name="outcome_once")]
+        indexes = [models.Index(fields=["run", "id"], name="outcome_by_run")]
+
+    def __str__(self) -> str:
+        return self.value
