@@ -1,8 +1,7 @@
-from django.contrib.auth.views import LoginView
 from django.urls import include, path
 
 urlpatterns = [
-    path("login/", LoginView.as_view(), name="login"),
+    path("", include("evalsite.accounts.urls")),
     path("", include("calibration.urls")),
     path("", include("reviews.urls")),
     path("", include("judging.urls")),

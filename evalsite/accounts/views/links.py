@@ -1,0 +1,47 @@
+"""The page behind a one-time link. Only a POST spends it, since chat apps fetch links to preview them."""
+
+from django.conf import settings
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from evalsite.accounts import invitations
+from evalsite.accounts.forms import NewAccountForm, NewPasswordForm
+from evalsite.accounts.models import Link, User
+from judging.errors import InputError, NotFoundError
+
+
+@login_not_required
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
+    try:
+        link = invitations.find_link(secret)
+    except NotFoundError as error:
+        return render(request, "accounts/refused.html", {"reason": error}, status=404)
+    form = _form_for(link)(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            user = _use(link, form.cleaned_data)
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+            return redirect(settings.LOGIN_REDIRECT_URL)
+    return render(request, "accounts/link.html", {"link": link, "form": form, "secret": secret})
+
+
+def _form_for(link: Link) -> type[Form]:
+    if link.user is None:
+        return NewAccountForm
+    return NewPasswordForm if link.purpose == Link.Purpose.RESET else Form
+
+
+def _use(link: Link, given: dict[str, str]) -> User:
+    if link.user is None:
+        return invitations.accept_invitation(link, given["username"], given["password"])
+    return invitations.use_account_link(link, given.get("password"))
