@@ -1,0 +1,139 @@
+"""Which of a batch's items a run covers."""
+
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
+from typing import TypedDict
+
+from django.db.models import BigIntegerField, Expression, ExpressionWrapper, F, Q, QuerySet, TextField
+from django.db.models.fields.json import KeyTextTransform, KeyTransform
+from django.db.models.functions import Cast
+from django.db.models.lookups import In, IsNull
+from django.utils.translation import gettext as _
+
+from judging.errors import InputError
+from judging.models import Batch, Item, Run
+from judging.orders import stable_key
+from judging.texts import make_storable
+
+_PRIME = 2**31 - 1  # The product of two numbers below it fits a 64-bit column.
+_ITEM_COLUMNS = {"id": "external_id", "category": "category"}
+
+
+class Selection(TypedDict, total=False):
+    """What `Run.selection` holds. An item must meet every part."""
+
+    items: list[int]  # primary keys
+    category: str
+    where: dict[str, list[str]]  # a column, with dots for nested ones, and the values allowed
+    sample: int
+    seed: int
+    last_lot: int  # worked out from `sample`: the highest lot that is in it
+    recorded: bool  # the items that a file of verdicts named
+
+
+def selected_items(run: Run) -> QuerySet[Item]:
+    items = _filter_items(run.criterion.batch_id, run.selection)
+    return items.filter(outcomes__run=run) if run.selection.get("recorded") else items
+
+
+def _filter_items(batch_id: int, selection: Selection) -> QuerySet[Item]:
+    items = Item.objects.filter(batch_id=batch_id)
+    if "items" in selection:
+        items = items.filter(pk__in=selection["items"])
+    if "category" in selection:
+        items = items.filter(category=selection["category"])
+    for column, values in selection.get("where", {}).items():
+        items = items.filter(reduce(or_, (Q(In(cell, values)) for cell in _read_cells(column))))
+    if "last_lot" in selection:
+        items = items.alias(lot=_draw_lot(selection["seed"])).filter(lot__lte=selection["last_lot"])
+    return items
+
+
+def _read_cells(column: str) -> list[Expression]:
+    """Read a column as text. A dot is either part of its name or a step into it."""
+    if column in _ITEM_COLUMNS:
+        return [Cast(_ITEM_COLUMNS[column], TextField())]
+    cells: list[Expression] = []
+    for *parents, name in dict.fromkeys([(column,), tuple(column.split("."))]):
+        holder: F | Expression = F("text__extra")
+        for parent in parents:
+            holder = KeyTransform(parent, holder)
+        cells.append(Cast(KeyTextTransform(name, holder), TextField()))
+    return cells
+
+
+def _draw_lot(seed: int) -> Expression:
+    """Reshuffle the items' random keys in the database, so that a sample of any size is stored as one number."""
+    factor = stable_key("factor", seed) % (_PRIME - 1) + 1
+    return ExpressionWrapper(
+        (F("key") % _PRIME * factor + stable_key("shift", seed) % _PRIME) % _PRIME, BigIntegerField()
+    )
+
+
+def check_column(batch: Batch, column: str) -> None:
+    present = reduce(or_, (Q(IsNull(cell, False)) for cell in _read_cells(column)))
+    if column != make_storable(column) or not batch.items.filter(present).exists():
+        raise InputError(
+            _("The batch has no column “%(column)s”. Its extra columns are: %(known)s.")
+            % {"column": make_storable(column), "known": ", ".join(list_columns(batch)) or _("none")}
+        )
+
+
+def list_columns(batch: Batch) -> list[str]:
+    """Name the extra columns of the batch's first few items, with dots for nested ones."""
+
+    def walk(cells: dict[str, object], prefix: str = "") -> Iterable[str]:
+        for name, cell in cells.items():
+            yield from walk(cell, f"{prefix}{name}.") if isinstance(cell, dict) else [prefix + name]
+
+    extras = batch.items.order_by("key").values_list("text__extra", flat=True)[:20]
+    return sorted({column for extra in extras for column in walk(extra)})
+
+
+def parse_selection(
+    category: str | None = None, where: Iterable[str] = (), sample: int | None = None, seed: int | None = None
+) -> Selection:
+    """Build a selection from what a user typed. Conditions on the same column are alternatives."""
+    selection: Selection = {}
+    if category:
+        selection["category"] = make_storable(category)
+    for condition in map(make_storable, where):
+        column, equals, value = condition.partition("=")
+        if not (equals and column.strip()):
+            raise InputError(_("Write the filter “%(filter)s” as column=value.") % {"filter": condition})
+        values = selection.setdefault("where", {}).setdefault(column.strip(), [])
+        values[:] = sorted({*values, value.strip()})
+    if sample is not None:
+        selection["sample"] = sample
+    if seed is not None:
+        selection["seed"] = seed
+    return selection
+
+
+def resolve_selection(batch: Batch, wanted: Selection) -> Selection:
+    """Check a selection against the batch and draw its sample."""
+    if unknown := wanted.keys() - (Selection.__annotations__.keys() - {"recorded"}):
+        raise InputError(_("Items cannot be selected by “%(name)s”.") % {"name": min(unknown)})
+    if "category" in wanted and wanted["category"] not in batch.categories:
+        raise InputError(
+            _("The batch has no category “%(name)s”. Its categories are: %(known)s.")
+            % {"name": wanted["category"], "known": ", ".join(batch.categories[:30]) or _("none")}
+        )
+    for column in wanted.get("where", {}):
+        check_column(batch, column)
+    selection = wanted.copy()
+    selection.pop("last_lot", None)
+    if "sample" not in selection:
+        if "seed" in selection:
+            raise InputError(_("A seed picks a sample, so give the sample's size too."))
+        return selection
+    size = selection["sample"]
+    if size < 1:
+        raise InputError(_("A sample needs at least one item."))
+    lot = _draw_lot(selection.setdefault("seed", 0))
+    if size < batch.item_count:
+        lots = _filter_items(batch.pk, selection).annotate(lot=lot).order_by("lot").values_list("lot", flat=True)
+        for last_lot in lots[size - 1 : size]:
+            selection["last_lot"] = last_lot
+    return selection
