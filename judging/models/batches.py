@@ -25,7 +25,10 @@ class Batch(models.Model):
     categories = models.JSONField(default=list)
     subject = models.TextField(blank=True, help_text="The model whose rate is reported; empty for side A.")
     notes = models.JSONField(default=list, help_text="What the reader skipped or assumed.")
+    skipped = models.PositiveIntegerField(default=0, help_text="Rows of the file that did not become items.")
+    extra_columns = models.JSONField(default=list, help_text="The keys of its items' `extra`.")
     created_at = models.DateTimeField(auto_now_add=True)
+    touched_at = models.DateTimeField(null=True, blank=True, help_text="While hidden: when it was last worked on.")
 
     class Meta:
         ordering = ["-id"]

@@ -1,0 +1,199 @@
+"""Making batches and changing their settings."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from judging.deletion import hidden_name, purge_batch
+from judging.errors import InputError
+from judging.formats import limits
+from judging.formats.faults import quote
+from judging.formats.rows import ItemRow, clean_row
+from judging.kinds import Kind
+from judging.lookups import ready_batches
+from judging.models import Batch, Criterion, Item
+from judging.storing import PackedRow, insert_items, pack_row
+from judging.texts import make_storable
+
+_ROWS_AT_ONCE = 2_000
+_CHARACTERS_AT_ONCE = 4_000_000
+_SEED_CHARACTERS = 64
+
+
+@dataclass
+class _Contents:
+    """What is known of a batch's items once they have all gone by. The dictionaries are ordered sets."""
+
+    count: int = 0
+    digest: blake2b = field(default_factory=lambda: blake2b(digest_size=32))
+    models: dict[str, None] = field(default_factory=dict)
+    categories: dict[str, None] = field(default_factory=dict)
+    columns: dict[str, None] = field(default_factory=dict)
+
+    def add(self, row: ItemRow) -> None:
+        self.count += 1
+        self.models.update(dict.fromkeys(filter(None, row.models)))
+        if len(self.models) > limits.MODELS:
+            raise InputError(_("A batch may name up to %(limit)s models.") % {"limit": f"{limits.MODELS:,}"})
+        if row.category and len(self.categories) < limits.CATEGORIES:
+            self.categories[row.category] = None
+        if len(self.columns) < limits.COLUMNS:
+            self.columns.update(dict.fromkeys(row.extra))
+
+    def pack(self, rows: Iterable[ItemRow], kind: str, live: bool) -> Iterator[list[tuple[int, PackedRow]]]:
+        """Clean the rows and yield them in pieces that each make one short transaction."""
+        piece: list[tuple[int, PackedRow]] = []
+        size = 0
+        for given in rows:
+            row = clean_row(given, kind, live=live)
+            packed = pack_row(row)
+            spelled = "\0".join((*packed, "")).encode()
+            self.add(row)
+            self.digest.update(spelled)
+            piece.append((len(row.answers), packed))
+            size += len(spelled)
+            if len(piece) == _ROWS_AT_ONCE or size > _CHARACTERS_AT_ONCE:
+                yield piece
+                piece, size = [], 0
+        if piece:
+            yield piece
+
+    def describe(self, batch: Batch) -> None:
+        batch.item_count = self.count
+        batch.model_names = list(self.models)
+        batch.categories = sorted(self.categories)
+        batch.extra_columns = list(self.columns)
+
+
+def clean_name(name: str, length: int = 200) -> str:
+    name = make_storable(name).strip()
+    if not name or len(name) > length or any(ord(character) < 32 for character in name):
+        raise InputError(_("A name needs 1 to %(limit)s characters, on one line.") % {"limit": length})
+    return name
+
+
+def create_batch(
+    name: str,
+    kind: str,
+    rows: Iterable[ItemRow],
+    *,
+    subject: str = "",
+    seed: str = "",
+    live: bool = False,
+    before_ready: Callable[[Batch], None] | None = None,
+) -> Batch:
+    """Store all of the rows or none. If the name already holds these very items, return that batch untouched.
+
+    `before_ready` runs in the transaction that makes a new batch visible, and may set its fields.
+    """
+    name = clean_name(name)
+    if len(seed) > _SEED_CHARACTERS:
+        raise InputError(_("A seed may have up to %(limit)s characters.") % {"limit": _SEED_CHARACTERS})
+    contents = _Contents()
+    pieces = contents.pack(rows, kind, live)
+    if not ready_batches().filter(name=name).exists():
+        seed = make_storable(seed) or blake2b(name.encode(), digest_size=8).hexdigest()
+        batch = Batch.objects.create(name=hidden_name(), kind=kind, seed=seed, live=live, touched_at=timezone.now())
+        try:
+            _fill(batch, pieces)
+            if _publish(batch, name, subject, contents, before_ready):
+                return batch
+        finally:
+            purge_batch(batch.pk)  # spares a batch that is ready
+    for _piece in pieces:
+        pass
+    same = ready_batches().filter(name=name, kind=kind, live=live)
+    if twin := (same if live and not contents.count else same.filter(digest=contents.digest.hexdigest())).first():
+        return twin
+    raise InputError(
+        _("A batch called “%(name)s” already holds other items. Choose another name, or delete that batch first.")
+        % {"name": name}
+    )
+
+
+def _hold(batch: Batch) -> None:
+    if not Batch.objects.filter(pk=batch.pk, name=batch.name).update(touched_at=timezone.now()):
+        raise InputError(_("The import stood still for so long that it was cleared away. Start it again."))
+
+
+def _fill(batch: Batch, pieces: Iterable[Sequence[tuple[int, PackedRow]]]) -> None:
+    for piece in pieces:
+        try:
+            with transaction.atomic():
+                _hold(batch)
+                insert_items(batch, piece)
+        except IntegrityError:
+            raise InputError(_("Two items have the same id. Give each its own.")) from None
+
+
+def _publish(
+    batch: Batch, name: str, subject: str, contents: _Contents, before_ready: Callable[[Batch], None] | None
+) -> bool:
+    """Make the batch visible, unless another import took the name meanwhile."""
+    if not contents.count and not batch.live:
+        raise InputError(_("There are no items to store."))
+    contents.describe(batch)
+    batch.digest = contents.digest.hexdigest()
+    batch.subject = _check_subject(batch, subject) or _default_subject(batch)
+    try:
+        with transaction.atomic():
+            _hold(batch)
+            Criterion.objects.create(batch=batch)
+            batch.name, batch.ready = name, True
+            if before_ready:
+                before_ready(batch)
+            batch.save()
+    except IntegrityError:
+        return False
+    return True
+
+
+def subject_choices(batch: Batch) -> list[str]:
+    """The models that take part in every item, so that the batch's rate can be theirs."""
+    size = {Kind.PAIR.value: 2, Kind.SINGLE.value: 1}.get(batch.kind)
+    if len(batch.model_names) != size:
+        return []
+    lineups = [Item(lineup=text).model_names for text in batch.items.values_list("lineup", flat=True).distinct()]
+    return [model for model in batch.model_names if all(lineup.count(model) == 1 for lineup in lineups)]
+
+
+def _default_subject(batch: Batch) -> str:
+    return next(iter(subject_choices(batch)), "")
+
+
+def _check_subject(batch: Batch, subject: str) -> str:
+    if subject and subject not in subject_choices(batch):
+        raise InputError(
+            _(
+                "“%(name)s” cannot be the subject. It must be on one side of every pair in a batch of two models, "
+                "or the only model of a pass-or-fail batch. This batch's models: %(models)s."
+            )
+            % {"name": quote(subject), "models": quote(", ".join(batch.model_names), 300) or _("none")}
+        )
+    return subject
+
+
+def add_item(batch: Batch, row: ItemRow) -> Item:
+    """Add one item to a live batch."""
+    row = clean_row(row, batch.kind, live=True)
+    with transaction.atomic():
+        locked = ready_batches().select_for_update(no_key=True).filter(pk=batch.pk, live=True).first()
+        if locked is None:
+            raise InputError(_("Items can be added only to a live batch."))
+        if locked.items.filter(key=locked.key_of(row.id)).exists():
+            raise InputError(_("The batch already has an item with the id “%(id)s”.") % {"id": quote(row.id)})
+        contents = _Contents(
+            locked.item_count,
+            models=dict.fromkeys(locked.model_names),
+            categories=dict.fromkeys(locked.categories),
+            columns=dict.fromkeys(locked.extra_columns),
+        )
+        contents.add(row)
+        contents.describe(batch)
+        batch.save(update_fields=["item_count", "model_names", "categories", "extra_columns"])
+        [pk] = insert_items(batch, [(len(row.answers), pack_row(row))])
+    return Item.objects.select_related("text").get(pk=pk)

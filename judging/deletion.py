@@ -1,0 +1,55 @@
+"""Deleting batches a piece at a time, and clearing up after imports and deletions that were cut short."""
+
+from datetime import timedelta
+from uuid import uuid4
+
+from django.db import transaction
+from django.db.models import Count
+from django.utils import timezone
+
+from judging.models import Batch, Item, Run
+
+_ITEMS_AT_ONCE = 500
+_ABANDONED_AFTER = timedelta(minutes=10)
+
+
+def hidden_name() -> str:
+    """A name for a batch that is not ready, so that it never stands in the way of a real one."""
+    return f"hidden-{uuid4().hex}"
+
+
+def count_labels(batch: Batch) -> int:
+    return batch.criteria.aggregate(count=Count("sample__entries__labels"))["count"]
+
+
+def delete_batch(batch: Batch) -> None:
+    hide_batch(batch)
+    purge_batch(batch.pk)
+
+
+def hide_batch(batch: Batch) -> None:
+    """Take the batch off every page, free its name and stop its runs. What remains is abandoned."""
+    with transaction.atomic():
+        Batch.objects.filter(pk=batch.pk).update(ready=False, name=hidden_name(), touched_at=None)
+        unfinished = [Run.State.RUNNING, Run.State.PAUSED]
+        Run.objects.filter(criterion__batch=batch, state__in=unfinished).update(state=Run.State.CANCELLED)
+
+
+def purge_batch(batch_id: int) -> None:
+    """Delete a hidden batch. Items go first, since nearly every other row hangs on one."""
+    batch = Batch.objects.filter(pk=batch_id, ready=False)
+    items = Item.objects.filter(batch_id=batch_id).order_by("key").values_list("pk", "key")
+    after = -1
+    while batch.update(touched_at=timezone.now()) and (piece := list(items.filter(key__gt=after)[:_ITEMS_AT_ONCE])):
+        Item.objects.filter(pk__in=[pk for pk, _key in piece]).only("pk").delete()
+        after = piece[-1][1]
+    batch.delete()
+
+
+def purge_abandoned() -> None:
+    """Delete the hidden batches that nobody is working on."""
+    abandoned = Batch.objects.filter(ready=False).exclude(touched_at__gt=timezone.now() - _ABANDONED_AFTER)
+    for batch_id in list(abandoned.values_list("pk", flat=True)):
+        # The new name tells an import that was only stalled that its batch is gone.
+        if abandoned.filter(pk=batch_id).update(name=hidden_name(), touched_at=timezone.now()):
+            purge_batch(batch_id)

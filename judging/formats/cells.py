@@ -1,0 +1,118 @@
+"""Turning a file's values into names, texts and lists without retyping anything."""
+
+import json
+import math
+from collections.abc import Mapping
+
+from django.utils.translation import gettext as _
+
+from judging.errors import InputError
+from judging.formats import limits
+from judging.formats.faults import quote
+from judging.texts import Message, Text, make_storable
+
+_ROLES = {"human": "user", "gpt": "assistant", "bot": "assistant", "model": "assistant"}
+
+
+def read_string(value: object) -> str:
+    """Text stays as it is, nothing is empty text, and any other value becomes its JSON spelling."""
+    if not isinstance(value, str):
+        value = "" if value is None else json.dumps(read_json(value), ensure_ascii=False)
+    if len(value) > limits.CELL_CHARACTERS:
+        raise InputError(_("A cell may have up to %(limit)s characters.") % {"limit": f"{limits.CELL_CHARACTERS:,}"})
+    return value if value.isascii() and "\0" not in value else make_storable(value)
+
+
+def read_name(value: object) -> str:
+    """Read an id, a model or a category. A spreadsheet's number 1.0 is the id 1."""
+    if isinstance(value, float) and value.is_integer():
+        if abs(value) >= 2**53:
+            raise InputError(
+                _("The number %(value)s is too long to have kept its digits. Save the column as text.")
+                % {"value": value}
+            )
+        value = int(value)
+    name = "" if isinstance(value, float) and math.isnan(value) else read_string(value).strip()
+    if len(name) > limits.NAME_CHARACTERS:
+        raise InputError(
+            _("An id, a model or a category may have up to %(limit)s characters.") % {"limit": limits.NAME_CHARACTERS}
+        )
+    return name
+
+
+def read_json(value: object, depth: int = 0) -> object:
+    """Return the value as JSON that both databases store."""
+    if depth > limits.NESTING:
+        raise too_deep()
+    if isinstance(value, Mapping):
+        return {read_string(key): read_json(inner, depth + 1) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [read_json(inner, depth + 1) for inner in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, int):
+        return value
+    return read_string(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
+
+
+def too_deep() -> InputError:
+    return InputError(_("Values may be nested up to %(limit)s levels deep.") % {"limit": limits.NESTING})
+
+
+def unpack(value: object) -> object:
+    """Return the list or object that a cell spells in JSON, or else the cell."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
+        try:
+            return json.loads(value, strict=False)
+        except (ValueError, RecursionError):
+            return value
+    return value
+
+
+def read_list(value: object, column: str) -> list[object]:
+    found = unpack(value)
+    if not isinstance(found, list):
+        raise InputError(
+            _('“%(column)s” must be a JSON list with double quotes, such as ["one", "two"].') % {"column": column}
+        )
+    return found
+
+
+def read_text(value: object, *, flat: bool = False) -> Text:
+    """Read a prompt or an answer. In a `flat` file, whose cells hold no lists, a conversation is spelled in JSON."""
+    found = _read_structure(unpack(value) if flat else value)
+    return read_string(value) if found is None else found
+
+
+def write_text(text: Text) -> object:
+    """The inverse of read_text in any file: text that would pass for a conversation is marked as text."""
+    if isinstance(text, str) and _read_structure(unpack(text)) is not None:
+        return [{"type": "text", "text": text}]
+    return text
+
+
+def _read_structure(value: object) -> Text | None:
+    if not isinstance(value, list) or not value:
+        return None
+    if all(map(is_message, value)):
+        return [_read_message(turn) for turn in value]
+    if all(isinstance(part, dict) and part.get("type") == "text" and "text" in part for part in value):
+        return "\n".join(read_string(part["text"]) for part in value)
+    return None
+
+
+def is_message(value: object) -> bool:
+    return isinstance(value, dict) and (
+        (isinstance(value.get("role"), str) and ("content" in value or "tool_calls" in value))
+        or (isinstance(value.get("from"), str) and "value" in value)
+    )
+
+
+def _read_message(turn: dict[str, object]) -> Message:
+    role = quote(turn.get("role") or turn.get("from") or "user").lower()
+    content = turn.get("content", turn.get("value"))
+    if isinstance(content, dict) and "answer" in content:  # Arena-Hard
+        content = content["answer"]
+    parts = _read_structure(read_json(content)) if isinstance(content, list) else None
+    words = [parts if isinstance(parts, str) else read_string(content), read_string(turn.get("tool_calls") or None)]
+    return Message(role=_ROLES.get(role, role), content="\n\n".join(filter(None, words)))

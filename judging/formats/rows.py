@@ -1,0 +1,104 @@
+"""An item on its way in or out, and the columns that it has in a file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from django.utils.translation import gettext as _
+
+from judging.errors import InputError
+from judging.formats import limits
+from judging.formats.cells import read_json, read_name, read_string, read_text, write_text
+from judging.formats.faults import quote
+from judging.kinds import LETTERS, TIE, Kind
+from judging.models import Batch, Item
+from judging.texts import Text
+
+_SIZES = {Kind.PAIR: (2, 2), Kind.SINGLE: (1, 1), Kind.RANKING: (3, 8), Kind.CHOICE: (2, 8)}
+_OWN_COLUMNS: dict[str, dict[str, type]] = {
+    Kind.PAIR: {"answer_a": object, "answer_b": object, "model_a": str, "model_b": str, "claim": str},
+    Kind.SINGLE: {"answer": object, "model": str},
+    Kind.RANKING: {"answers": list, "models": list},
+    Kind.CHOICE: {"options": list, "correct": str},
+}
+
+
+@dataclass(frozen=True)
+class ItemRow:
+    id: str
+    prompt: Text
+    answers: Sequence[Text]
+    models: Sequence[str] = ()
+    category: str = ""
+    reference: str = ""
+    correct: str = ""  # a lower-case letter, as answers are named everywhere
+    claim: str = ""
+    extra: Mapping[str, object] = field(default_factory=dict)
+
+
+def clean_row(row: ItemRow, kind: str, *, live: bool = False) -> ItemRow:
+    """Return the row as it will be stored, or say why it cannot be."""
+    _check_shape(row, kind, live)
+    models = [read_name(model) for model in row.models]
+    cleaned = ItemRow(
+        read_name(row.id),
+        read_text(row.prompt),
+        [read_text(answer) for answer in row.answers],
+        models if any(models) else [],
+        read_name(row.category),
+        read_string(row.reference),
+        row.correct.lower(),
+        row.claim,
+        {read_name(name): read_json(value) for name, value in row.extra.items()},
+    )
+    if not cleaned.id:
+        raise InputError(_("The id is empty. Give every row an id, or leave the column out."))
+    if isinstance(cleaned.prompt, str) and not cleaned.prompt.strip():
+        raise InputError(_("The prompt is empty."))
+    return cleaned
+
+
+def _check_shape(row: ItemRow, kind: str, live: bool) -> None:
+    size = len(row.answers)
+    least, most = (2, len(LETTERS)) if live and kind == Kind.RANKING else _SIZES[Kind(kind)]
+    if not least <= size <= most:
+        raise InputError(
+            _("The number of answers or options is %(count)s, and it must be from %(least)s to %(most)s.")
+            % {"count": size, "least": least, "most": most}
+        )
+    if row.models and len(row.models) != size:
+        raise InputError(
+            _("The answers number %(answers)s and the models %(models)s. Name one model for each answer.")
+            % {"answers": size, "models": len(row.models)}
+        )
+    if row.correct.lower() not in (list(LETTERS[:size]) if kind == Kind.CHOICE else [""]):
+        raise InputError(_("“%(value)s” is not the letter of an option.") % {"value": quote(row.correct)})
+    if row.claim not in ("", "a", "b", TIE):
+        raise InputError(_("A claim is a, b or tie, not “%(value)s”.") % {"value": quote(row.claim)})
+    if len(row.extra) > limits.COLUMNS:
+        raise InputError(_("A row may have up to %(limit)s columns.") % {"limit": f"{limits.COLUMNS:,}"})
+
+
+def item_columns(batch: Batch) -> dict[str, type]:
+    """The columns of item_fields, for write_rows. Other columns travel inside `extra`, which keeps their types."""
+    return {"id": str, "prompt": object, **_OWN_COLUMNS[batch.kind], "category": str, "reference": str, "extra": dict}
+
+
+def item_fields(item: Item, kind: str) -> dict[str, object]:
+    """The inverse of reading: uploading these fields gives the same item. Load `item.text` first."""
+    text = item.text
+    answers = [write_text(answer) for answer in text.answers]
+    models = item.model_names or [""] * len(answers)
+    own: dict[str, list[object]] = {
+        Kind.PAIR: [*answers, *models, text.claim],
+        Kind.SINGLE: [*answers, *models],
+        Kind.RANKING: [answers, item.model_names],
+        Kind.CHOICE: [answers, text.correct.upper()],
+    }
+    return {
+        "id": item.external_id,
+        "prompt": write_text(text.prompt),
+        **dict(zip(_OWN_COLUMNS[kind], own[kind], strict=True)),
+        "category": item.category,
+        "reference": text.reference,
+        "extra": text.extra,
+    }

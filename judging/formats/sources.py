@@ -1,0 +1,164 @@
+"""A file to be read, wherever it came from."""
+
+import gzip
+import io
+import shutil
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from django.conf import settings
+from django.core.files import File
+from django.utils.translation import gettext as _
+
+from judging.errors import InputError
+from judging.formats import limits
+from judging.formats.faults import quote
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+_GZIP = b"\x1f\x8b"
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    name: str  # as the user knows it
+    encoding: str | None = None
+    # Told the share of the file that has been read.
+    on_read: Callable[[float], None] | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def at(cls, path: str | Path, encoding: str | None = None) -> "Source":
+        return cls(Path(path), quote(Path(path).name, 200), encoding)
+
+    @property
+    def stem(self) -> str:
+        return Path(self.name.removesuffix(".gz")).stem
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name.lower().removesuffix(".gz")).suffix
+
+    def refuse(self, cause: str) -> InputError:
+        return InputError(f"{self.name}: {cause}")
+
+    def size(self) -> int:
+        try:
+            if not self.path.is_file():
+                raise self.refuse(_("There is no file at %(path)s.") % {"path": quote(self.path, 300)})
+            size = self.path.stat().st_size
+        except OSError as error:
+            raise self._unreadable(error) from None
+        if size > limits.FILE_BYTES:
+            raise self.refuse(_("A file may have up to %(limit)s MB. Split it.") % {"limit": _megabytes()})
+        return size
+
+    @contextmanager
+    def open_bytes(self) -> Iterator[io.BufferedReader]:
+        """Read from the start, through gzip if the file has it."""
+        size = self.size()
+        try:
+            with self.path.open("rb") as file:
+                yield io.BufferedReader(_Metered(self, file, size), 1 << 16)
+        except (OSError, EOFError, zlib.error) as error:
+            raise self._unreadable(error) from None
+
+    @contextmanager
+    def open_seekable(self) -> Iterator[IO[bytes]]:
+        """For xlsx and Parquet, which are read from the end."""
+        with self.open_bytes() as stream, self.path.open("rb") as file, tempfile.TemporaryFile() as unpacked:
+            if file.peek(2).startswith(_GZIP):
+                shutil.copyfileobj(stream, unpacked)
+                yield unpacked
+            else:
+                yield file
+
+    @contextmanager
+    def open_text(self, newline: str = "") -> Iterator[io.TextIOWrapper]:
+        with self.open_bytes() as stream:
+            try:
+                text = io.TextIOWrapper(stream, self.encoding or "utf-8-sig", newline=newline)
+            except (LookupError, ValueError):
+                raise InputError(
+                    _("“%(name)s” is not a text encoding. Try utf-8, utf-16, cp1252 or gb18030.")
+                    % {"name": quote(self.encoding)}
+                ) from None
+            try:
+                yield text
+            except UnicodeError as error:
+                raise self._undecodable(error, stream.tell()) from None
+
+    def _unreadable(self, error: Exception) -> InputError:
+        cause = getattr(error, "strerror", None) or error
+        return self.refuse(_("The file cannot be read (%(cause)s).") % {"cause": quote(cause, 200)})
+
+    def _undecodable(self, error: UnicodeError, read: int) -> InputError:
+        offset = read - len(error.object) + error.start if isinstance(error, UnicodeDecodeError) else 0
+        line, left = 1, offset
+        with self.open_bytes() as stream:
+            while left > 0 and (block := stream.read(min(left, limits.MB))):
+                line, left = line + block.count(b"\n"), left - len(block)
+        return self.refuse(
+            _(
+                "Line %(line)s (byte %(byte)s) is not %(encoding)s text. Save the file as UTF-8, or name its "
+                "encoding, such as cp1252, gb18030 or utf-16, on the page or with --encoding."
+            )
+            % {"line": line, "byte": offset + 1, "encoding": quote(self.encoding or "UTF-8")}
+        )
+
+
+class _Metered(io.RawIOBase):
+    """Unpacks gzip, stops a file that unpacks beyond reason, and reports progress."""
+
+    def __init__(self, source: Source, file: io.BufferedReader, size: int) -> None:
+        self._source, self._file, self._size, self._given = source, file, size, 0
+        self._content = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._given
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        count = self._content.readinto(buffer)
+        self._given += count
+        consumed = self._file.tell()
+        if self._given > limits.expanded_bytes(consumed):
+            raise refuse_expansion(self._source)
+        if self._source.on_read:
+            self._source.on_read(consumed / max(self._size, 1))
+        return count
+
+
+def _megabytes() -> str:
+    return f"{limits.FILE_BYTES // limits.MB:,}"
+
+
+def refuse_expansion(source: Source) -> InputError:
+    return source.refuse(
+        _("The file unpacks to more than the limits allow. Split it, or save it as plain JSON Lines or CSV.")
+    )
+
+
+def save_file(file: File, path: Path, encoding: str | None = None) -> Source:
+    """Write a file that came with a request to `path`. Its own name is only ever shown."""
+    source = Source(path, quote(Path(file.name or "").name, 200) or "upload", encoding or None)
+    if file.size > limits.FILE_BYTES:
+        raise source.refuse(_("A file may have up to %(limit)s MB. Split it.") % {"limit": _megabytes()})
+    with path.open("wb") as saved:
+        saved.writelines(file.chunks())
+    return source
+
+
+@contextmanager
+def receive(file: File, encoding: str | None = None) -> Iterator[Source]:
+    """Keep a request's file on disk for as long as it is being read."""
+    with tempfile.TemporaryDirectory(dir=settings.EVALSITE_HOME) as folder:
+        yield save_file(file, Path(folder) / "file", encoding)

@@ -1,0 +1,79 @@
+"""Writing many items at once, past the ORM: building model instances would take most of an import's time."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db import connection
+
+from judging.formats.rows import ItemRow
+from judging.models import Batch
+from judging.orders import stable_key
+
+_ITEM = "judging_item (id, batch_id, key, prompt_key, size, external_id, category, lineup)"
+_TEXT = "judging_itemtext (item_id, prompt, answers, reference, correct, claim, extra)"
+
+
+class PackedRow(NamedTuple):
+    """A clean row as the text of its database columns, in their order."""
+
+    id: str
+    category: str
+    lineup: str
+    prompt: str
+    answers: str
+    reference: str
+    correct: str
+    claim: str
+    extra: str
+
+
+_encode = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+
+
+def pack_row(row: ItemRow) -> PackedRow:
+    return PackedRow(
+        row.id,
+        row.category,
+        _encode(row.models),
+        _encode(row.prompt),
+        _encode(row.answers),
+        row.reference,
+        row.correct,
+        row.claim,
+        _encode(row.extra) if row.extra else "{}",
+    )
+
+
+def insert_items(batch: Batch, rows: Sequence[tuple[int, PackedRow]]) -> Sequence[int]:
+    """Insert rows, each given with its number of answers, and return their primary keys. Needs a transaction."""
+    keys = _reserve_keys(len(rows))
+    items = [
+        (pk, batch.pk, batch.key_of(row.id), stable_key(row.prompt), size, *row[:3])
+        for pk, (size, row) in zip(keys, rows, strict=True)
+    ]
+    _insert(_ITEM, items)
+    _insert(_TEXT, [(pk, *row[3:]) for pk, (_size, row) in zip(keys, rows, strict=True)])
+    return keys
+
+
+def _reserve_keys(count: int) -> Sequence[int]:
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            sequence = "(SELECT pg_get_serial_sequence('judging_item', 'id')::regclass)"
+            cursor.execute(f"SELECT array_agg(nextval({sequence})) FROM generate_series(1, %s)", [count])
+            return cursor.fetchone()[0]
+        # The transaction holds SQLite's only write lock, so nobody else can take these.
+        cursor.execute("SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'judging_item'")
+        first = cursor.fetchone()[0]
+        return range(first, first + count)
+
+
+def _insert(table: str, rows: Sequence[Sequence[object]]) -> None:
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(rows[0]))})", rows)
