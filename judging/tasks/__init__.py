@@ -1,0 +1,1 @@
+from judging.tasks import engine, uploads  # noqa: F401

@@ -1,7 +1,0 @@
-from django.urls import URLPattern
-
-urlpatterns: list[URLPattern] = [
-    # Batches
-    # Judges
-    # Runs
-]
