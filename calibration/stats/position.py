@@ -50,10 +50,18 @@ def order_effect(when_first: ArrayLike, when_second: ArrayLike, clusters: Keys |
     return OrderEffect(first_rate, second_rate, mcnemar(first - second, codes))
 
 
-def pick_shares(picks: ArrayLike, options: ArrayLike | None = None, clusters: Keys | None = None) -> PickShares | None:
+def pick_shares(
+    picks: ArrayLike,
+    options: ArrayLike | None = None,
+    clusters: Keys | None = None,
+    *,
+    expected: ArrayLike | None = None,
+) -> PickShares | None:
     """From a table of how often each item's calls (rows) picked each position (columns).
 
-    `options` is each item's number of positions, where some have fewer than the table has columns.
+    `options` is each item's number of positions, where some have fewer than the table has columns. `expected` says
+    how the picks would fall without bias, if not evenly: one row of shares or counts for all items, or a row for
+    each, such as how often its right answer stood in each position.
     """
     table = np.asarray(picks, dtype=np.float64)
     if not table.any():
@@ -63,13 +71,19 @@ def pick_shares(picks: ArrayLike, options: ArrayLike | None = None, clusters: Ke
     offered = np.full(items, positions) if options is None else options
     counts = read_numbers(offered, "options", size=items, bounds=(1, positions))
     totals = table.sum(axis=1)
-    expected = (np.arange(positions) < counts[:, None]) * (totals / counts)[:, None]
+    fair = (np.arange(positions) < counts[:, None]).astype(np.float64)
+    if expected is not None:
+        fair *= read_features(np.broadcast_to(expected, table.shape), "expected", items)
+    mass = fair.sum(axis=1)
+    if (fair < 0).any() or not mass[totals > 0].all():
+        raise ValueError("expected must give each item a positive share of some position, and no negative one.")
+    fair *= (totals / np.where(mass > 0, mass, 1))[:, None]
     codes = read_clusters(clusters, items)
     shares = [ratio(np.ascontiguousarray(column), totals, codes) for column in table.T]
-    surplus = np.column_stack([sum_by_cluster(column, codes) for column in (table - expected).T])
+    surplus = np.column_stack([sum_by_cluster(column, codes) for column in (table - fair).T])
     return PickShares(
         shares=tuple(share for share in shares if share is not None),
-        expected=tuple((expected.sum(axis=0) / totals.sum()).tolist()),
+        expected=tuple((fair.sum(axis=0) / totals.sum()).tolist()),
         p_value=_test_zero_mean(surplus),
     )
 

@@ -1,0 +1,1 @@
+"""Benchmarks. Each prints Markdown tables for a page under docs/."""
