@@ -8,8 +8,9 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from judging.batches import clean_name
 from judging.errors import InputError
-from judging.formats.faults import Faults
+from judging.formats.faults import Faults, quote
 from judging.formats.records import VerdictRow
 from judging.kinds import FAIL, PASS, TIE, Kind
 from judging.lookups import find_item_ids
@@ -77,9 +78,7 @@ def record_verdicts(criterion: Criterion, judge_name: str, rows: Iterable[Verdic
 
 
 def _check_name(judge_name: str) -> str:
-    name = make_storable(judge_name).strip()
-    if not 1 <= len(name) <= 200:
-        raise InputError(_("Give the judge a name of 1 to 200 characters."))
+    name = clean_name(judge_name)
     if Judge.objects.filter(name=name).exclude(provider=Provider.RECORDED).exists():
         raise InputError(
             _("“%(name)s” is a judge that Evalsite calls. Import the verdicts under another name, such as “%(other)s”.")
@@ -101,24 +100,35 @@ def _read_rows(batch: Batch, rows: list[VerdictRow]) -> _Verdicts:
     if not rows:
         raise InputError(_("The file has no verdicts."))
     item_ids = find_item_ids(batch, {row.id for row in rows})
+    lineups = _read_lineups([item_ids[row.id] for row in rows if row.models and row.id in item_ids])
     positions, faults = _POSITIONS[batch.kind], Faults()
     verdicts: _Verdicts = {}
     for row in rows:
-        order = row.order or ("a" if batch.kind == Kind.SINGLE else "")
         if row.id not in item_ids:
-            faults.add(row.where, _("The batch has no item with the id “%(id)s”.") % {"id": row.id})
+            faults.add(row.where, _("The batch has no item with the id “%(id)s”.") % {"id": quote(row.id)})
+            continue
+        order = row.order_for(lineups.get(item_ids[row.id], []))
+        if order == "" and batch.kind == Kind.SINGLE:
+            order = "a"
+        if order is None:
+            cause = _("The item “%(id)s” does not compare the models %(models)s.")
+            faults.add(row.where, cause % {"id": quote(row.id), "models": quote(", ".join(row.models), 200)})
         elif order not in _ORDERS[batch.kind]:
             faults.add(row.where, _explain_order(batch.kind))
         elif row.verdict not in positions:
             cause = _("The verdict “%(verdict)s” is not one of: %(known)s.")
-            faults.add(row.where, cause % {"verdict": row.verdict, "known": ", ".join(positions)})
+            faults.add(row.where, cause % {"verdict": quote(row.verdict), "known": ", ".join(positions)})
         elif order in verdicts.setdefault(item_ids[row.id], {}):
-            faults.add(row.where, _("An earlier row already has this verdict for “%(id)s”.") % {"id": row.id})
+            faults.add(row.where, _("An earlier row already has this verdict for “%(id)s”.") % {"id": quote(row.id)})
         else:
             answer = name_answer(order, positions[row.verdict])
             verdicts[item_ids[row.id]][order] = _Verdict(answer, make_storable(row.reply))
     faults.raise_if_any()
     return verdicts
+
+
+def _read_lineups(item_ids: Iterable[int]) -> dict[int, list[str]]:
+    return {item.pk: item.model_names for items in _load_items(set(item_ids)) for item in items}
 
 
 def _explain_order(kind: str) -> str:
@@ -140,7 +150,7 @@ def _holds(run: Run, verdicts: _Verdicts) -> bool:
 def _store(run: Run, verdicts: _Verdicts) -> None:
     referee = Referee(run)
     no_row, no_verdict = _("The file has no row for this order."), _("The file records an error for this call.")
-    for items in _load_items(run, verdicts):
+    for items in _load_items(verdicts):
         calls, replies, outcomes = [], [], []
         for item in items:
             own_calls = []
@@ -159,7 +169,7 @@ def _store(run: Run, verdicts: _Verdicts) -> None:
         Outcome.objects.bulk_create(outcomes)
 
 
-def _load_items(run: Run, verdicts: _Verdicts) -> Iterator[list[Item]]:
-    item_ids = iter(sorted(verdicts))
-    while chunk := list(islice(item_ids, _ITEMS_PER_WRITE)):
+def _load_items(item_ids: Iterable[int]) -> Iterator[list[Item]]:
+    left = iter(sorted(item_ids))
+    while chunk := list(islice(left, _ITEMS_PER_WRITE)):
         yield list(Item.objects.filter(pk__in=chunk).order_by("pk"))

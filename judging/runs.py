@@ -74,6 +74,14 @@ def start_draft(draft: Draft) -> Run:
     return run
 
 
+def start_or_find(draft: Draft) -> tuple[Run, bool]:
+    """Start the run and say so, unless the same one exists: a double click or a repeated command pays once."""
+    with transaction.atomic():
+        Criterion.objects.select_for_update(no_key=True).filter(pk=draft.run.criterion_id).first()
+        same = find_same_run(draft)
+        return (same, False) if same else (start_draft(draft), True)
+
+
 def draft_run(criterion: Criterion, judge: Judge, **options: Unpack[RunOptions]) -> Draft:
     """Check the options against each other and the batch, and count the items that they cover."""
     if unknown := options.keys() - RunOptions.__annotations__.keys():
@@ -126,13 +134,17 @@ def _choose_strategy(kind: str, options: RunOptions) -> str:
     return str(strategy)
 
 
+def check_callable(judge: Judge) -> None:
+    if judge.provider == Provider.RECORDED:
+        raise InputError(
+            _("“%(name)s” was recorded elsewhere and cannot be called. Import its verdicts, or add a judge.")
+            % {"name": judge.name}
+        )
+
+
 def _check_judges(draft: Draft) -> None:
     for judge in draft.judges:
-        if judge.provider == Provider.RECORDED:
-            raise InputError(
-                _("“%(name)s” was recorded elsewhere and cannot be called. Import its verdicts, or add a judge.")
-                % {"name": judge.name}
-            )
+        check_callable(judge)
     if len(set(draft.judges)) < len(draft.judges):
         raise InputError(_("A judge can take only one part in a run. Name each judge once."))
     if draft.run.strategy == Strategy.PANEL:

@@ -1,13 +1,11 @@
 """Which of a batch's items a run covers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import or_
-from typing import TypedDict
+from typing import Any, TypedDict
 
-from django.db.models import BigIntegerField, Expression, ExpressionWrapper, F, Q, QuerySet, TextField
-from django.db.models.fields.json import KeyTextTransform, KeyTransform
-from django.db.models.functions import Cast
+from django.db.models import BigIntegerField, Expression, ExpressionWrapper, F, Func, Q, QuerySet, TextField, Value
 from django.db.models.lookups import In, IsNull
 from django.utils.translation import gettext as _
 
@@ -17,6 +15,7 @@ from judging.orders import stable_key
 from judging.texts import make_storable
 
 _PRIME = 2**31 - 1  # The product of two numbers below it fits a 64-bit column.
+_DEEPEST = 5
 _ITEM_COLUMNS = {"id": "external_id", "category": "category"}
 
 
@@ -50,17 +49,29 @@ def _filter_items(batch_id: int, selection: Selection) -> QuerySet[Item]:
     return items
 
 
-def _read_cells(column: str) -> list[Expression]:
+class _Cell(Func):
+    """The text at a path in an item's extra columns. Django's key lookups would take "2024" for a list's index."""
+
+    output_field = TextField()
+    function = "jsonb_extract_path_text"
+
+    def __init__(self, path: Sequence[str]) -> None:
+        super().__init__(F("text__extra"), *map(Value, path))
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        # SQLite's own path syntax cannot spell every name, so this steps through the objects.
+        (sql, _none), *steps = map(compiler.compile, self.get_source_expressions())
+        for _parent in steps[1:]:
+            sql = f"(SELECT value FROM json_each({sql}) WHERE key = %s AND type = 'object')"
+        text = "CASE WHEN type IN ('true', 'false') THEN type ELSE CAST(value AS TEXT) END"
+        return f"(SELECT {text} FROM json_each({sql}) WHERE key = %s)", [name for _sql, (name,) in steps]
+
+
+def _read_cells(column: str) -> list[Expression | F]:
     """Read a column as text. A dot is either part of its name or a step into it."""
     if column in _ITEM_COLUMNS:
-        return [Cast(_ITEM_COLUMNS[column], TextField())]
-    cells: list[Expression] = []
-    for *parents, name in dict.fromkeys([(column,), tuple(column.split("."))]):
-        holder: F | Expression = F("text__extra")
-        for parent in parents:
-            holder = KeyTransform(parent, holder)
-        cells.append(Cast(KeyTextTransform(name, holder), TextField()))
-    return cells
+        return [F(_ITEM_COLUMNS[column])]
+    return [_Cell(path) for path in dict.fromkeys([(column,), tuple(column.split(".", _DEEPEST))])]
 
 
 def _draw_lot(seed: int) -> Expression:

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from judging.kinds import CONFLICT, FAIL, FAILED, LETTERS, PASS
-from judging.models import Call, Item, Strategy
-from judging.orders import uploaded_order
+from judging.kinds import CONFLICT, FAIL, FAILED, LETTERS, PASS, Kind
+from judging.models import Call, Item, Run, Strategy
+from judging.orders import Vote, uploaded_order, write_trail
 from judging.strategies.shuffles import derange, rotations
 from judging.strategies.steps import Ask, Conclusion, Step, still_to_ask
 from judging.texts import own_words
@@ -43,6 +43,15 @@ def refers_to_others(option: str) -> bool:
     """Say whether an option, such as "all of the above", would change its meaning if the options moved."""
     text = " ".join(unicodedata.normalize("NFKC", option).split())
     return bool(_NAMES_A_PLACE.search(text) or _LISTS_LETTERS.fullmatch(text))
+
+
+def count_kept_in_order(run: Run) -> int:
+    """Count the questions so far that the run would have shuffled, had an option not referred to the others."""
+    if run.criterion.batch.kind != Kind.CHOICE or run.strategy == Strategy.SINGLE:
+        return 0
+    orders = map(uploaded_order, range(2, len(LETTERS) + 1))
+    asked_once_as_uploaded = [write_trail([Vote(order, verdict)]) for order in orders for verdict in ["", *order]]
+    return run.outcomes.filter(trail__in=asked_once_as_uploaded).count()
 
 
 def ask_question(item: Item, calls: Sequence[Call], strategy: str) -> Step:
