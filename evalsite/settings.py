@@ -1,17 +1,34 @@
 """Settings come from the environment; with nothing set, Evalsite runs embedded."""
 
 from pathlib import Path
+from urllib.parse import urlsplit
 
-import environ
+from evalsite.environment import read, read_choice, read_database, read_email, read_site_url, read_time_zone, read_url
+from evalsite.home import prepare_home
 
-from evalsite.home import keep_secret_key, prepare_home
+EVALSITE_HOME, _kept_key = prepare_home(read("EVALSITE_HOME", "~/.evalsite"))
+SECRET_KEY = read("SECRET_KEY", _kept_key)
+DEBUG = read("EVALSITE_DEBUG") == "1"
 
-env = environ.Env()
+# The address that people use, with no final slash. Empty when the site is only for this computer.
 
-EVALSITE_HOME = prepare_home(Path(env.str("EVALSITE_HOME", default="") or "~/.evalsite"))
-SECRET_KEY = env.str("SECRET_KEY", default="") or keep_secret_key(EVALSITE_HOME)
-DEBUG = env.bool("EVALSITE_DEBUG", default=False)
+EVALSITE_URL = read_site_url()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if EVALSITE_URL:
+    _host = urlsplit(EVALSITE_URL).hostname or ""
+    ALLOWED_HOSTS.append(f"[{_host}]" if ":" in _host else _host)
+    CSRF_TRUSTED_ORIGINS = [EVALSITE_URL]
+
+# Evalsite speaks no TLS itself, so an https address means that a proxy stands in front.
+BEHIND_PROXY = EVALSITE_URL.startswith("https:")
+if BEHIND_PROXY:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_SSL_HOST = urlsplit(EVALSITE_URL).netloc
+    SECURE_REDIRECT_EXEMPT = [r"^health/$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # Joining the browsers' HSTS preload list is for the domain's owner to decide, and takes months to undo.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 # A wheel carries templates and assets inside the package; a checkout keeps them beside it.
 _PACKAGE = Path(__file__).resolve().parent
@@ -35,6 +52,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "evalsite.logs.log_requests",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
@@ -73,6 +91,7 @@ CONTENT_SECURITY_POLICY = {
         "default-src": ["'self'"],
         "img-src": ["'self'", "data:"],
         "base-uri": ["'none'"],
+        "form-action": ["'self'"],
         "frame-ancestors": ["'none'"],
         "object-src": ["'none'"],
     },
@@ -81,22 +100,11 @@ CONTENT_SECURITY_POLICY = {
 # Database
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-if env.str("DATABASE_URL", default=""):
-    DATABASES = {"default": env.db("DATABASE_URL")}
-else:
-    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": EVALSITE_HOME / "evalsite.sqlite3"}}
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    # A deferred transaction that reads and then writes fails at once when another writer got in between.
-    DATABASES["default"]["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL",
-    }
-DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+DATABASES = {"default": read_database(EVALSITE_HOME)}
 
 # Celery. The database holds the work and a message only wakes a worker, so losing the broker loses nothing.
 
-REDIS_URL = env.str("REDIS_URL", default="")
+REDIS_URL = read_url("REDIS_URL", ["redis", "rediss"], "redis://host:6379/0")
 CELERY_BROKER_URL = REDIS_URL or "memory://"
 CELERY_BROKER_TRANSPORT_OPTIONS = {} if REDIS_URL else {"polling_interval": 0.05}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -112,18 +120,52 @@ CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 AUTH_USER_MODEL = "accounts.User"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "/"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+]
+
+OIDC_ISSUER = read_url("EVALSITE_OIDC_ISSUER", ["http", "https"], "https://login.example.com")
+OIDC_CLIENT_ID = read("EVALSITE_OIDC_CLIENT_ID", "evalsite")
+OIDC_CLIENT_SECRET = read("EVALSITE_OIDC_CLIENT_SECRET")
+OIDC_NAME = read("EVALSITE_OIDC_NAME", "OpenID Connect")
+OIDC_ROLE = read_choice("EVALSITE_OIDC_ROLE", ["reviewer", "viewer"])
+
+# Alerts
+
+ALERT_WEBHOOK = read_url("EVALSITE_ALERT_WEBHOOK", ["http", "https"], "https://hooks.example.com/path")
+ALERT_EMAILS = read("EVALSITE_ALERT_EMAILS").replace(",", " ").split()
+DEFAULT_FROM_EMAIL = read("EVALSITE_EMAIL_FROM", f"evalsite@{urlsplit(EVALSITE_URL).hostname or 'localhost'}")
+EMAIL_TIMEOUT = 20
+globals().update(read_email())
 
 # Language
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 LOCALE_PATHS = [_PACKAGE / "locale"]
-TIME_ZONE = env.str("EVALSITE_TIME_ZONE", default="UTC")
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
+TIME_ZONE = read_time_zone()
 
+# Logs. The level is that of Evalsite's own lines: Celery's would be two for every sweep.
+
+_level = read_choice("EVALSITE_LOG_LEVEL", ["debug", "info", "warning", "error"], "warning").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
+    "formatters": {
+        "line": {
+            "class": "evalsite.logs.RedactingFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s %(message)s",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
-    "root": {"handlers": ["stderr"], "level": env.str("EVALSITE_LOG_LEVEL", default="WARNING")},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        **{app: {"level": _level} for app in ["calibration", "evalsite", "judging", "reviews"]},
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
 }

@@ -1,0 +1,77 @@
+"""Reading the variables that can be mistyped. No message repeats a URL, which may hold a password."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from django.core.exceptions import ImproperlyConfigured
+from environ import Env
+
+
+def read(name: str, default: str = "") -> str:
+    """An empty variable counts as unset, since that is what Compose passes for one."""
+    return os.environ.get(name, "").strip() or default
+
+
+def read_choice(name: str, choices: Collection[str], default: str = "") -> str:
+    value = read(name, default).lower()
+    if value and value not in choices:
+        raise ImproperlyConfigured(f"{name} must be one of: {', '.join(choices)}.")
+    return value
+
+
+def read_url(name: str, schemes: Collection[str], example: str) -> str:
+    url = read(name)
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in schemes and parts.port != 0 and (parts.hostname or not parts.scheme.startswith("http"))
+    except ValueError:
+        usable = False
+    if url and not usable:
+        raise ImproperlyConfigured(f"{name} is not a URL that Evalsite can use. It should look like {example}")
+    return url
+
+
+def read_site_url() -> str:
+    url = read_url("EVALSITE_URL", ["http", "https"], "https://evalsite.example.com").rstrip("/").lower()
+    if any(urlsplit(url)[2:]):
+        raise ImproperlyConfigured("EVALSITE_URL cannot have a path. Give Evalsite a host name or a port of its own.")
+    return url
+
+
+def read_database(home: Path) -> dict[str, Any]:
+    url = read_url("DATABASE_URL", ["postgres", "postgresql", "sqlite"], "postgres://user:password@host:5432/evalsite")
+    database = Env.db_url_config(url) if url else {"ENGINE": "django.db.backends.sqlite3"}
+    if database["ENGINE"].endswith("sqlite3"):
+        database.setdefault("NAME", home / "evalsite.sqlite3")
+        # A deferred transaction that reads and then writes fails at once when another writer got in between.
+        options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": "PRAGMA journal_mode=WAL"}
+    elif database["NAME"]:
+        options = {"connect_timeout": 10}
+    else:
+        raise ImproperlyConfigured("DATABASE_URL names no database. End it with the name, such as /evalsite.")
+    return database | {
+        "OPTIONS": options | database.get("OPTIONS", {}),
+        "CONN_MAX_AGE": 600,
+        "CONN_HEALTH_CHECKS": True,
+    }
+
+
+def read_email() -> dict[str, Any]:
+    """Django's EMAIL_ settings. With no server named, mail goes nowhere."""
+    schemes = ["smtp", "smtp+tls", "smtp+ssl", "consolemail"]
+    url = read_url("EMAIL_URL", schemes, "smtp+tls://user:password@mail.example.com:587")
+    if read("EVALSITE_ALERT_EMAILS") and not url:
+        raise ImproperlyConfigured("EVALSITE_ALERT_EMAILS needs a mail server. Set EMAIL_URL as well.")
+    return Env.email_url_config(url or "dummymail://")
+
+
+def read_time_zone() -> str:
+    name = read("EVALSITE_TIME_ZONE", "UTC")
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError) as error:
+        raise ImproperlyConfigured("EVALSITE_TIME_ZONE must be a time zone's name, such as Asia/Shanghai.") from error
