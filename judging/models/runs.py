@@ -53,7 +53,13 @@ class Run(models.Model):
     calls_made = models.PositiveIntegerField(default=0)
     spent = models.FloatField(default=0)
 
+    planned = models.PositiveIntegerField(default=0, help_text="Items whose first calls have been written down.")
+    last_key = models.BigIntegerField(default=-1, help_text="Items are planned in key order, and this far.")
+    recent_items = models.FloatField(default=0, help_text="With `recent_seconds`, a fading measure of the rate.")
+    recent_seconds = models.FloatField(default=0)
+
     created_at = models.DateTimeField(auto_now_add=True)
+    awaited_at = models.DateTimeField(null=True, blank=True, help_text="When a worker or a command last asked for it.")
     progressed_at = models.DateTimeField(null=True, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)
 
@@ -84,9 +90,16 @@ class Call(models.Model):
     input_tokens = models.PositiveIntegerField(default=0)
     output_tokens = models.PositiveIntegerField(default=0)
     reused = models.BooleanField(default=False, help_text="Copied from an identical request, so not paid for.")
+    digest = models.CharField(  # noqa: DJ001
+        max_length=64, null=True, blank=True, help_text="Of the request, if this reply may be reused."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "item", "judge", "order", "round"], name="call_once")]
+        indexes = [
+            models.Index(fields=["run", "judge", "id"], condition=models.Q(state="pending"), name="call_pending"),
+            models.Index(fields=["digest"], condition=models.Q(digest__isnull=False), name="call_by_digest"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.order}: {self.verdict or self.state}"
@@ -116,7 +129,10 @@ class Outcome(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "run"], name="outcome_once")]
-        indexes = [models.Index(fields=["run", "id"], name="outcome_by_run")]
+        indexes = [
+            models.Index(fields=["run", "id"], name="outcome_by_run"),
+            models.Index(fields=["run", "value"], condition=models.Q(value="failed"), name="outcome_failed"),
+        ]
 
     def __str__(self) -> str:
         return self.value
