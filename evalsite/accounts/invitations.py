@@ -2,8 +2,6 @@
 
 from datetime import timedelta
 
-from django.contrib.auth.password_validation import validate_password
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
@@ -12,8 +10,8 @@ from django.utils.translation import gettext as _
 
 from evalsite.accounts.credentials import digest_of, make_secret
 from evalsite.accounts.models import Link, Role, User
-from evalsite.accounts.people import active_admins, check_role, create_account
-from judging.errors import InputError, NotFoundError
+from evalsite.accounts.people import active_admins, check_active, check_role, create_account, set_password
+from judging.errors import NotFoundError
 from judging.texts import make_storable
 
 _LIFETIMES = {
@@ -39,13 +37,13 @@ def invitation_link(role: str, base_url: str, *, note: str = "", created_by: Use
 @transaction.atomic
 def reset_link(user: User, base_url: str, *, created_by: User | None = None) -> str:
     """Return a link that sets the account's password, in place of any earlier such link."""
-    _check_active(user)
+    check_active(user)
     user.links.filter(purpose=Link.Purpose.RESET).delete()
     return _issue(base_url, Link.Purpose.RESET, user=user, created_by=created_by)
 
 
 def sign_in_link(user: User, base_url: str) -> str:
-    _check_active(user)
+    check_active(user)
     return _issue(base_url, Link.Purpose.SIGN_IN, user=user)
 
 
@@ -75,7 +73,7 @@ def spend_link(link: Link) -> None:
 def accept_invitation(link: Link, username: str, password: str) -> User:
     spend_link(link)
     user = create_account(username, link.role)
-    _set_password(user, password)
+    set_password(user, password)
     return user
 
 
@@ -85,7 +83,7 @@ def use_account_link(link: Link, password: str | None = None) -> User:
     assert link.user is not None
     spend_link(link)
     if link.purpose == Link.Purpose.RESET:
-        _set_password(link.user, password or "")
+        set_password(link.user, password or "")
     return link.user
 
 
@@ -94,20 +92,6 @@ def _issue(base_url: str, purpose: Link.Purpose, **fields: object) -> str:
     Link.objects.filter(expires_at__lte=now).delete()
     Link.objects.create(digest=digest_of(secret), purpose=purpose, expires_at=now + _LIFETIMES[purpose], **fields)
     return base_url.rstrip("/") + reverse("link", args=[secret])
-
-
-def _set_password(user: User, password: str) -> None:
-    try:
-        validate_password(password, user)
-    except ValidationError as error:
-        raise InputError("\n".join(error.messages)) from error
-    user.set_password(password)
-    user.save(update_fields=["password"])
-
-
-def _check_active(user: User) -> None:
-    if not user.is_active:
-        raise InputError(_("The account “%(name)s” is deactivated. Reactivate it first.") % {"name": user.username})
 
 
 def _spent() -> NotFoundError:

@@ -2,6 +2,7 @@
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -21,6 +22,9 @@ _PERMISSIONS: dict[str, set[str]] = {Role.ADMIN: {MANAGE, REVIEW, VIEW}, Role.RE
 class User(AbstractUser):
     role = models.CharField(_("role"), max_length=10, choices=Role, default=Role.VIEWER)
     session_epoch = models.PositiveIntegerField(default=0, help_text="Goes up to end all of the account's sessions.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(Lower("username"), name="username_once_in_any_case")]
 
     def has_perm(self, perm: str, obj: object = None) -> bool:
         return self.is_active and perm in _PERMISSIONS[self.role]
@@ -82,3 +86,35 @@ class Identity(models.Model):
 
     def __str__(self) -> str:
         return f"{self.subject} at {self.issuer}"
+
+
+class Attempt(models.Model):
+    """A password that was wrong, or is still being checked."""
+
+    name = models.CharField(max_length=64, help_text="A keyed digest, since people type passwords into that box too.")
+    address = models.CharField(max_length=64)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"from {self.address}"
+
+
+class Change(models.Model):
+    """A line of the change log. It holds names, not references, so that it outlives what was changed."""
+
+    class Channel(models.TextChoices):
+        PAGE = "page", _("Page")
+        API = "api", _("API")
+        COMMAND = "command", _("Command")
+
+    actor = models.CharField(max_length=150, help_text="A username; for a command, that of the system's account.")
+    channel = models.CharField(max_length=7, choices=Channel)
+    action = models.CharField(max_length=100, help_text="A key of the wording, which is translated when shown.")
+    subject = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.actor}: {self.action} {self.subject}"

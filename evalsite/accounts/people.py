@@ -1,8 +1,9 @@
 """Creating and changing accounts. None is ever deleted, so every label keeps its author."""
 
+from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from evalsite.accounts.models import Role, User
@@ -15,7 +16,7 @@ def active_admins() -> QuerySet[User]:
 
 
 def find_user(username: str) -> User:
-    user = User.objects.filter(username=make_storable(username)).first()
+    user = User.objects.filter(username__iexact=make_storable(username)).first()
     if user is None:
         raise NotFoundError(_("There is no account called “%(name)s”.") % {"name": make_storable(username)})
     return user
@@ -24,6 +25,11 @@ def find_user(username: str) -> User:
 def check_role(role: str) -> None:
     if role not in Role.values:
         raise InputError(_("The role must be one of: %(roles)s.") % {"roles": ", ".join(Role.values)})
+
+
+def check_active(user: User) -> None:
+    if not user.is_active:
+        raise InputError(_("The account “%(name)s” is deactivated. Reactivate it first.") % {"name": user.username})
 
 
 def is_taken(username: str) -> bool:
@@ -51,6 +57,18 @@ def create_account(username: str, role: str) -> User:
 
 
 @transaction.atomic
+def set_password(user: User, password: str) -> None:
+    """This ends the account's other sessions, and its unused links with them."""
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise InputError("\n".join(error.messages)) from error
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    user.links.all().delete()
+
+
+@transaction.atomic
 def change_role(user: User, role: str) -> None:
     check_role(role)
     if role != Role.ADMIN:
@@ -66,9 +84,9 @@ def set_active(user: User, active: bool) -> None:
         _step_down(user)
         user.tokens.all().delete()
         user.links.all().delete()
-        user.session_epoch += 1
+        User.objects.filter(pk=user.pk).update(session_epoch=F("session_epoch") + 1)
     user.is_active = active
-    user.save(update_fields=["is_active", "session_epoch"])
+    user.save(update_fields=["is_active"])
 
 
 def _step_down(user: User) -> None:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from evalsite.accounts.credentials import digest_of, make_secret
 from evalsite.accounts.models import Token, User
+from evalsite.accounts.people import check_active
 from judging.errors import InputError, NotFoundError
 from judging.texts import make_storable
 
@@ -20,8 +21,7 @@ def create_token(user: User, name: str) -> str:
     name = make_storable(name).strip()
     if not 0 < len(name) <= 100:
         raise InputError(_("Give the token a name of 1 to 100 characters."))
-    if not user.is_active:
-        raise InputError(_("The account “%(name)s” is deactivated. Reactivate it first.") % {"name": user.username})
+    check_active(user)
     secret = PREFIX + make_secret()
     _token, created = user.tokens.get_or_create(name=name, defaults={"digest": digest_of(secret)})
     if not created:

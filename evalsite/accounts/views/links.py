@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from evalsite.accounts import invitations
 from evalsite.accounts.forms import NewAccountForm, NewPasswordForm
+from evalsite.accounts.identities import provider_name
 from evalsite.accounts.models import Link, User
 from judging.errors import InputError, NotFoundError
 
@@ -30,9 +31,10 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
         except InputError as error:
             form.add_error(None, str(error))
         else:
-            login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+            login(request, user)
             return redirect(settings.LOGIN_REDIRECT_URL)
-    return render(request, "accounts/link.html", {"link": link, "form": form, "secret": secret})
+    context = {"link": link, "form": form, "secret": secret, "provider": provider_name()}
+    return render(request, "accounts/link.html", context)
 
 
 def _form_for(link: Link) -> type[Form]:

@@ -1,0 +1,91 @@
+"""A person's own account. Every role has one, so these views ask only for a sign-in."""
+
+from csp.decorators import csp_replace
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.core.exceptions import PermissionDenied
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.cache import add_never_cache_headers
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from evalsite.accounts import people, tokens
+from evalsite.accounts.forms import ChangePasswordForm, NewPasswordForm, TokenForm
+from evalsite.accounts.identities import provider_name
+from evalsite.accounts.models import User
+from evalsite.accounts.throttling import check_password
+from evalsite.accounts.visitors import current_user
+from judging.errors import InputError
+
+
+@require_safe
+def show_account(request: HttpRequest) -> HttpResponse:
+    return _page(request)
+
+
+@require_POST
+def change_password(request: HttpRequest) -> HttpResponse:
+    user = current_user(request)
+    form_class = _password_form_for(user)
+    if form_class is None:
+        raise PermissionDenied
+    form = form_class(request.POST)
+    if form.is_valid():
+        try:
+            if "current" in form.fields:
+                check_password(request, user.username, form.cleaned_data["current"])
+            people.set_password(user, form.cleaned_data["password"])
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            update_session_auth_hash(request, user)
+            messages.success(request, _("Your password is saved, and you are signed out everywhere else."))
+            return redirect("account")
+    return _page(request, status=400, password_form=form)
+
+
+@require_POST
+def create_token(request: HttpRequest) -> HttpResponse:
+    form = TokenForm(request.POST)
+    if form.is_valid():
+        try:
+            # No redirect: the secret would have to wait in the session or a cookie.
+            return _page(request, secret=tokens.create_token(current_user(request), form.cleaned_data["name"]))
+        except InputError as error:
+            form.add_error("name", str(error))
+    return _page(request, status=400, token_form=form)
+
+
+@require_POST
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    token = get_object_or_404(current_user(request).tokens, pk=token_id)
+    token.delete()
+    messages.success(request, _("The token “%(name)s” no longer works.") % {"name": token.name})
+    return redirect("account")
+
+
+def _password_form_for(user: User) -> type[Form] | None:
+    if user.has_usable_password():
+        return ChangePasswordForm
+    # With a password, someone whom the provider has removed could still get in.
+    return None if provider_name() and user.identities.exists() else NewPasswordForm
+
+
+# Browsers apply form-action to redirects too, and connecting an identity redirects to the provider.
+@csp_replace({"form-action": None})
+def _page(request: HttpRequest, status: int = 200, **context: object) -> HttpResponse:
+    user = current_user(request)
+    password_form = _password_form_for(user)
+    defaults = {
+        "password_form": password_form and password_form(),
+        "token_form": TokenForm(),
+        "tokens": user.tokens.all(),
+        "provider": provider_name(),
+        "connected": user.identities.filter(issuer__startswith=settings.OIDC_ISSUER.rstrip("/")).exists(),
+    }
+    response = render(request, "accounts/account.html", defaults | context, status=status)
+    add_never_cache_headers(response)
+    return response

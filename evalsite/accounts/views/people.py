@@ -1,0 +1,91 @@
+"""The page on which admins invite people and change their accounts."""
+
+from django.contrib import messages
+from django.db.models.functions import Lower
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.cache import add_never_cache_headers
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from evalsite.accounts import invitations, people
+from evalsite.accounts.forms import InvitationForm
+from evalsite.accounts.models import Link, Role, User
+from evalsite.accounts.visitors import current_user, site_url
+from judging.access import may_manage
+from judging.errors import InputError
+
+
+@may_manage
+@require_safe
+def list_people(request: HttpRequest) -> HttpResponse:
+    return _page(request)
+
+
+@may_manage
+@require_POST
+def invite(request: HttpRequest) -> HttpResponse:
+    form = InvitationForm(request.POST)
+    if not form.is_valid():
+        return _page(request, status=400, form=form)
+    url = invitations.invitation_link(base_url=site_url(request), created_by=current_user(request), **form.cleaned_data)
+    return _page(request, new_link=url)
+
+
+@may_manage
+@require_POST
+def make_reset_link(request: HttpRequest, user_id: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=user_id)
+    try:
+        url = invitations.reset_link(person, site_url(request), created_by=current_user(request))
+    except InputError as error:
+        return _page(request, status=400, error=error)
+    return _page(request, new_link=url, new_link_user=person)
+
+
+@may_manage
+@require_POST
+def revoke_link(request: HttpRequest, link_id: int) -> HttpResponse:
+    if Link.objects.filter(pk=link_id).delete()[0]:
+        messages.success(request, _("The link no longer works."))
+    else:
+        messages.warning(request, _("That link had already been used or revoked."))
+    return redirect("people")
+
+
+@may_manage
+@require_POST
+def change_role(request: HttpRequest, user_id: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=user_id)
+    try:
+        people.change_role(person, request.POST.get("role", ""))
+    except InputError as error:
+        return _page(request, status=400, error=error)
+    names = {"name": person.username, "role": person.get_role_display()}
+    messages.success(request, _("“%(name)s” now has the role “%(role)s”.") % names)
+    return redirect("account" if person == request.user and person.role != Role.ADMIN else "people")
+
+
+@may_manage
+@require_POST
+def set_active(request: HttpRequest, user_id: int, active: bool) -> HttpResponse:
+    person = get_object_or_404(User, pk=user_id)
+    try:
+        people.set_active(person, active)
+    except InputError as error:
+        return _page(request, status=400, error=error)
+    done = _("“%(name)s” can sign in again.") if active else _("“%(name)s” is deactivated. Their labels stay.")
+    messages.success(request, done % {"name": person.username})
+    return redirect("people")
+
+
+def _page(request: HttpRequest, status: int = 200, **context: object) -> HttpResponse:
+    defaults = {
+        "people": User.objects.order_by("-is_active", Lower("username")),
+        "links": invitations.open_links().select_related("user"),
+        "roles": Role.choices,
+        "form": InvitationForm(),
+    }
+    response = render(request, "accounts/people.html", defaults | context, status=status)
+    add_never_cache_headers(response)
+    return response
