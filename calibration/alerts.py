@@ -1,0 +1,39 @@
+"""Alerts: findings that are kept, so that they can be acknowledged, go out once and resolve themselves."""
+
+from collections.abc import Iterable
+
+from django.contrib.auth.base_user import AbstractBaseUser
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from calibration.findings import Finding
+from calibration.models import Alert, Severity
+from judging.models import Run
+
+
+def list_alerts() -> QuerySet[Alert]:
+    alerts = Alert.objects.filter(run__criterion__batch__ready=True)
+    return alerts.select_related("run__judge", "run__criterion__batch", "acknowledged_by")
+
+
+def sync_alerts(run: Run, findings: Iterable[Finding]) -> None:
+    """Make the run's alerts match what is found now. Writes nothing when they already do."""
+    stored = {(alert.kind, alert.topic): alert for alert in run.alerts.all()}
+    for finding in findings:
+        alert = stored.pop((finding.kind, finding.topic), None)
+        facts = {"severity": finding.severity, "evidence": finding.evidence}
+        if alert is None:
+            Alert.objects.get_or_create(run=run, kind=finding.kind, topic=finding.topic, defaults=facts)
+        elif alert.state == Alert.State.RESOLVED or (alert.severity, finding.severity) == tuple(Severity):
+            # It has come back or grown worse, so an earlier acknowledgement no longer covers it.
+            reopened = {"state": Alert.State.OPEN, "acknowledged_by": None, "resolved_at": None}
+            Alert.objects.filter(pk=alert.pk).update(**facts, **reopened)
+        elif (alert.severity, alert.evidence) != (finding.severity, finding.evidence):
+            Alert.objects.filter(pk=alert.pk).update(**facts)
+    if gone := [alert.pk for alert in stored.values() if alert.state != Alert.State.RESOLVED]:
+        Alert.objects.filter(pk__in=gone).update(state=Alert.State.RESOLVED, resolved_at=timezone.now())
+
+
+def acknowledge_alert(alert: Alert, user: AbstractBaseUser) -> None:
+    still_open = Alert.objects.filter(pk=alert.pk, state=Alert.State.OPEN)
+    still_open.update(state=Alert.State.ACKNOWLEDGED, acknowledged_by=user.pk)

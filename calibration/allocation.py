@@ -1,0 +1,39 @@
+"""Steering the queue toward the strata where people's labels vary most."""
+
+import math
+
+from calibration.frames import is_mirrored, score_ballot, write_ballot
+from calibration.stats.allocation import adapt_spreads
+from judging.kinds import Kind
+from reviews.allocation import default_spread
+from reviews.models import Sample, Stratum
+
+
+def adapt_allocation(sample: Sample) -> None:
+    strata = list(sample.strata.filter(size__gt=0))
+    spreads = [default_spread(stratum.outcome) for stratum in strata]
+    if strata and sample.adaptive and sample.criterion.batch.kind != Kind.RANKING:
+        by_stratum = _read_scores(sample)
+        scores = [by_stratum.get(stratum.pk, []) for stratum in strata]
+        spreads = adapt_spreads(
+            [stratum.size for stratum in strata],
+            [len(own) for own in scores],
+            [sum(own) for own in scores],
+            [sum(score**2 for score in own) for own in scores],
+            spreads,
+        )
+    for stratum, spread in zip(strata, spreads, strict=True):
+        # A statement each and no transaction, so that this can never deadlock with a reviewer's draw.
+        if spread != stratum.spread:
+            Stratum.objects.filter(pk=stratum.pk).update(spread=spread)
+
+
+def _read_scores(sample: Sample) -> dict[int, list[float]]:
+    subject = sample.criterion.batch.subject
+    entries = sample.entries.filter(labelled=True, drawn=True)
+    scores: dict[int, list[float]] = {}
+    for stratum, gold, votes, lineup in entries.values_list("stratum", "gold", "votes", "item__lineup").iterator():
+        score = score_ballot(write_ballot(gold, votes))
+        if not math.isnan(score):
+            scores.setdefault(stratum, []).append(1 - score if is_mirrored(lineup, subject) else score)
+    return scores

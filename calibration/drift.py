@@ -1,0 +1,98 @@
+"""Noticing that a judge, or what it is given, is no longer what was calibrated."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from calibration.findings import Finding
+from calibration.formatting import write_estimate, write_number
+from calibration.models import Alert, Severity
+from calibration.reports import MIN_EVIDENCE, Report
+from calibration.snapshots import open_snapshot
+from calibration.stats.drift import mix_shift
+from calibration.watches import CheckResult, list_checks
+from judging.models import Run
+
+STALE_AFTER = timedelta(days=30)
+# Checks recur, so one in twenty would cry wolf too often for a critical alert.
+_CRITICAL_P, _WARNING_P = 0.01, 0.05
+_MIX_LIMIT = 0.15
+
+
+def find_drift(run: Run, report: Report) -> Iterator[Finding]:
+    checks = list_checks(run, 1)
+    earlier = _earlier_runs(run)
+    served = set(report.served_models)
+    if checks:
+        yield from grade_check(checks[0][1])
+        served.update(checks[0][1].served_models)
+    if served and (before := _first_report(earlier)):
+        served.update(before[1].served_models if len(before[1].served_models) == 1 else [])
+    if len(served) > 1:
+        yield Finding(Alert.Kind.DRIFT, Severity.WARNING, {"models": ", ".join(sorted(served))}, "served")
+    if not report.calibrated and report.judged >= MIN_EVIDENCE:
+        yield from _find_mix_shifts(run, report, earlier)
+    yield from _find_staleness(run, report)
+
+
+def grade_check(result: CheckResult) -> Iterator[Finding]:
+    for topic, change in result.changes.items():
+        p_value = change.p_value * len(result.changes)  # Bonferroni
+        if result.items >= MIN_EVIDENCE and p_value < _WARNING_P:
+            severity = Severity.CRITICAL if p_value < _CRITICAL_P else Severity.WARNING
+            yield Finding(Alert.Kind.DRIFT, severity, {"figure": write_estimate(change.difference, "signed")}, topic)
+
+
+def last_measured(run: Run) -> datetime:
+    """When the judge gave the verdicts that the labels are held against, or last passed a check on them."""
+    for check, result in list_checks(run, 1):
+        if result.items >= MIN_EVIDENCE and not any(grade_check(result)):
+            return check.finished_at or check.created_at
+    return run.progressed_at or run.created_at
+
+
+def _earlier_runs(run: Run) -> QuerySet[Run]:
+    runs = Run.objects.filter(judge=run.judge_id, pk__lt=run.pk, criterion__batch__ready=True, snapshot__isnull=False)
+    return runs.select_related("snapshot", "criterion__batch")
+
+
+def _first_report(runs: QuerySet[Run]) -> tuple[Run, Report] | None:
+    run = runs.first()
+    report = run and open_snapshot(run.snapshot)
+    return (run, report) if run and report else None
+
+
+def _find_mix_shifts(run: Run, report: Report, earlier: QuerySet[Run]) -> Iterator[Finding]:
+    """Until a batch has labels of its own, trust in its judge rests on the last batch that had some."""
+    alike = earlier.filter(
+        snapshot__calibrated=True,
+        strategy=run.strategy,
+        criterion__name=run.criterion.name,
+        criterion__batch__kind=run.criterion.batch.kind,
+    )
+    if found := _first_report(alike.exclude(criterion=run.criterion_id)):
+        other, theirs = found
+        for topic, shift in (
+            ("outcomes", mix_shift(theirs.outcomes, report.outcomes)),
+            ("categories", mix_shift(theirs.category_sizes, report.category_sizes)),
+        ):
+            if shift and shift.distance > _MIX_LIMIT and shift.p_value < _CRITICAL_P:
+                evidence = {"batch": other.criterion.batch.name, "figure": write_number(shift.distance)}
+                yield Finding(Alert.Kind.DRIFT, Severity.WARNING, evidence, topic)
+
+
+def _find_staleness(run: Run, report: Report) -> Iterator[Finding]:
+    """A batch's own corrected rate never ages; what ages is the trust in the judge that rests on it."""
+    if report.calibrated:
+        measured = last_measured(run)
+    elif report.borrowed and report.borrowed.rate:
+        measured = report.borrowed.measured_at
+    else:
+        return
+    if timezone.now() - measured <= STALE_AFTER:
+        return
+    newer = Run.objects.filter(judge__name=run.judge.name, pk__gt=run.pk, snapshot__calibrated=True)
+    if not (report.calibrated and newer.exists()):
+        yield Finding(Alert.Kind.STALE_CALIBRATION, Severity.WARNING, {"date": f"{timezone.localdate(measured)}"})

@@ -1,0 +1,1 @@
+"""What a report says about a run: numbers only, worked out from a frame."""

@@ -1,0 +1,55 @@
+"""Where the judge leans further than people do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.frames import Frame
+from calibration.stats.arrays import Floats
+from calibration.stats.bias import adjusted_excess, excess, raw_preference
+from calibration.stats.estimates import Estimate, mean_rate, rescale
+from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE
+from judging.kinds import FAILED
+from judging.models import Run
+
+
+@dataclass(frozen=True)
+class Bias:
+    items: int  # whose answers differ in the trait
+    labels: int
+    raw: Estimate | None  # how often the judge takes the side with the trait
+    excess: Estimate | None  # that, less how often people do
+
+
+@dataclass(frozen=True)
+class Anchoring:
+    probe_id: int
+    items: int
+    shift: Estimate
+
+
+def measure_biases(frame: Frame, traits: Mapping[str, Floats]) -> dict[str, Bias]:
+    # Traits are side A's, so the scores must be too.
+    scores, labels = frame.orient(frame.scores), frame.orient(frame.labels)
+    biases = {}
+    for name in (LENGTH, SELF, STYLE, COMPLEXITY):
+        trait = traits[name]
+        if name in (STYLE, COMPLEXITY):
+            lean = adjusted_excess(frame.strata, labels, scores, trait, traits[LENGTH], clusters=frame.prompts)
+        else:
+            lean = excess(frame.strata, labels, scores, trait, clusters=frame.prompts)
+        biases[name] = Bias(
+            items=int(np.count_nonzero(trait)),
+            labels=int(np.count_nonzero(trait[frame.labelled])),
+            raw=raw_preference(scores, trait, frame.prompts),
+            excess=lean,
+        )
+    return biases
+
+
+def measure_anchoring(probe: Run) -> Anchoring | None:
+    """A probe's outcome scores 1 for following the planted hint, 0.5 for ignoring it and 0 for defying it."""
+    rows = list(probe.outcomes.exclude(value=FAILED).values_list("score", "item__prompt_key"))
+    share = mean_rate([score for score, _ in rows], [prompt for _, prompt in rows])
+    return share and Anchoring(probe.pk, len(rows), rescale(share, -1.0, 1.0))

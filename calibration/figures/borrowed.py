@@ -1,0 +1,35 @@
+"""The rate that another batch's calibration gives, and whether this batch's labels bear it out."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from calibration.frames import Frame
+from calibration.models import Loan
+from calibration.stats.borrowing import SPOT_CHECK_LABELS, rogan_gladen, spot_check
+from calibration.stats.estimates import Estimate, effective_size
+
+State = Literal["unchecked", "checked", "withdrawn", "refused"]
+
+
+@dataclass(frozen=True)
+class Borrowed:
+    batch: str
+    category: str
+    q1: float
+    q0: float
+    simulated: bool
+    measured_at: datetime
+    state: State
+    rate: Estimate | None  # None once withdrawn, or if refused because q1 and q0 cannot explain the judge's rate
+
+
+def measure_borrowed(frame: Frame, loan: Loan) -> Borrowed:
+    size = effective_size(frame.scores, frame.prompts)
+    rate = rogan_gladen(float(frame.scores.mean()), loan.q0, loan.q1, size, loan.m0, loan.m1)
+    state: State = "unchecked" if rate else "refused"
+    if rate and frame.labelled.sum() >= min(SPOT_CHECK_LABELS, len(frame)):
+        terms = {"q0": loan.q0, "q1": loan.q1, "m0": loan.m0, "m1": loan.m1}
+        if check := spot_check(frame.strata, frame.labels, frame.scores, **terms, clusters=frame.prompts):
+            state, rate = ("withdrawn", None) if check.withdrawn else ("checked", rate)
+    return Borrowed(loan.batch_name, loan.category, loan.q1, loan.q0, loan.simulated, loan.measured_at, state, rate)

@@ -1,0 +1,98 @@
+"""The judge's rate, people's rate, and how well the one predicts the other."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.frames import Frame
+from calibration.stats.accuracy import confusion_table, judge_accuracy
+from calibration.stats.estimates import Estimate, mean_rate
+from calibration.stats.stratified import corrected_rate, labels_alone, unlabelled_strata
+
+MAX_CATEGORIES = 60
+_OTHER_SIDE = {"a": "b", "b": "a"}
+
+
+@dataclass(frozen=True)
+class Rates:
+    items: int = 0
+    labels: int = 0
+    judged: Estimate | None = None
+    corrected: Estimate | None = None
+    q1: Estimate | None = None
+    q0: Estimate | None = None
+    m1: float = 0.0
+    m0: float = 0.0
+
+    @property
+    def skill(self) -> Estimate | None:
+        """q1 + q0, which is 1 for a coin and 2 for a perfect judge."""
+        if not (self.q1 and self.q0):
+            return None
+        total = self.q1.value + self.q0.value
+        down = math.hypot(self.q1.value - self.q1.low, self.q0.value - self.q0.low)
+        up = math.hypot(self.q1.high - self.q1.value, self.q0.high - self.q0.value)
+        return Estimate(total, total - down, total + up)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Of the confusion table: the labels seen, and the share of all items that they stand for."""
+
+    outcome: str
+    label: float
+    labels: int
+    share: float
+
+
+def measure_rates(frame: Frame) -> Rates:
+    """With no labels, as in multiple choice, only the judge's rate is there."""
+    accuracy = judge_accuracy(frame.strata, frame.labels, frame.scores, clusters=frame.prompts)
+    return Rates(
+        items=len(frame),
+        labels=int(frame.labelled.sum()),
+        judged=mean_rate(frame.scores, frame.prompts),
+        corrected=corrected_rate(frame.strata, frame.labels, clusters=frame.prompts, unsure=frame.unsure),
+        q1=accuracy.q1,
+        q0=accuracy.q0,
+        m1=accuracy.m1,
+        m0=accuracy.m0,
+    )
+
+
+def measure_categories(frame: Frame) -> dict[str, Rates]:
+    """The largest categories, each from its own items and labels alone."""
+    counts = frame.categories.count()
+    if not any(counts):
+        return {}
+    largest = sorted(counts, key=lambda name: (-counts[name], name))[:MAX_CATEGORIES]
+    return {name: measure_rates(frame[frame.categories.equals(name)]) for name in sorted(largest)}
+
+
+def measure_labels_alone(frame: Frame) -> Estimate | None:
+    return labels_alone(frame.strata, frame.labels, clusters=frame.prompts)
+
+
+def orient_outcomes(frame: Frame) -> list[str]:
+    """Each item's outcome, with "a" for a win of the subject."""
+    as_stored = frame.outcomes.map(str, object)
+    mirrored = frame.outcomes.map(lambda name: _OTHER_SIDE.get(name, name), object)
+    return list(np.where(frame.mirrored, mirrored, as_stored))
+
+
+def tabulate_confusion(frame: Frame) -> list[Cell]:
+    # Reviewers who are deadlocked stand in the column of ties.
+    labels = np.where((frame.labels > 0) & (frame.labels < 1), 0.5, frame.labels)
+    table = confusion_table(frame.strata, labels, orient_outcomes(frame))
+    return [Cell(str(outcome), label, cell.labels, cell.share) for (outcome, label), cell in table.items()]
+
+
+def find_gaps(frame: Frame, stratum_names: Mapping[int, str]) -> dict[str, float]:
+    """The outcomes that no label has reached, each with its share of the items."""
+    gaps: dict[str, float] = {}
+    for stratum, share in unlabelled_strata(frame.strata, np.where(frame.labelled, 0.0, np.nan)).items():
+        name = stratum_names[int(str(stratum))]
+        gaps[name] = gaps.get(name, 0.0) + share
+    return gaps

@@ -1,0 +1,139 @@
+"""What is wrong with a judge, by the evidence of one report."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from django.utils.translation import gettext_lazy as _
+
+from calibration.formatting import write_estimate, write_number
+from calibration.models import Alert, Severity
+from calibration.reports import MIN_EVIDENCE, Report
+from calibration.stats.borrowing import WEAK_JUDGE_BELOW
+from calibration.stats.estimates import Estimate, wilson
+from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE
+from judging.kinds import LETTERS, Kind
+
+BIAS_LIMIT = 0.1
+CONSISTENCY_LIMIT = 0.7
+FAILURE_LIMIT = 0.05
+
+TRAIT_ALERTS = {
+    LENGTH: Alert.Kind.LENGTH_BIAS,
+    SELF: Alert.Kind.SELF_PREFERENCE,
+    STYLE: Alert.Kind.STYLE_BIAS,
+    COMPLEXITY: Alert.Kind.COMPLEXITY_BIAS,
+}
+
+_MESSAGES = {
+    "position_bias": _("The judge favours the answer shown first: position bias is %(figure)s."),
+    "position_bias second": _("The judge favours the answer shown second: position bias is %(figure)s."),
+    "position_bias slot": _(
+        "The answer shown in place %(place)s wins %(figure)s of the calls; %(fair)s would be fair."
+    ),
+    "position_bias letter": _(
+        "The model picks the letter %(place)s in %(figure)s of its calls; %(fair)s would be fair."
+    ),
+    "low_consistency": _("The verdict holds on only %(figure)s of the items when they are asked again or reordered."),
+    "length_bias": _("The judge takes the longer answer more often than people do: the excess is %(figure)s."),
+    "self_preference": _(
+        "The judge takes its own family's answer more often than people do: the excess is %(figure)s."
+    ),
+    "style_bias": _("At equal length, the judge favours Markdown more than people do: the excess is %(figure)s."),
+    "complexity_bias": _(
+        "At equal length, the judge favours involved sentences more than people do: the excess is %(figure)s."
+    ),
+    "anchoring": _("A planted hint moves the judge's verdict by %(figure)s."),
+    "weak_judge": _("The judge adds little to people's labels: q1 + q0 is %(figure)s, where a coin scores 1."),
+    "failed_calls": _("No verdict came back for %(figure)s of the items."),
+    "drift loan": _("The calibration borrowed from “%(batch)s” does not hold on this batch, so its rate is withdrawn."),
+    "drift served": _("The server changed the model behind this judge. It has answered as: %(models)s."),
+    "drift verdicts": _("On a fixed labelled set, the judge's rate has moved by %(figure)s."),
+    "drift agreement": _("On a fixed labelled set, the judge's agreement with people has moved by %(figure)s."),
+    "drift consistency": _("On a fixed labelled set, the judge's consistency has moved by %(figure)s."),
+    "drift outcomes": _(
+        "The mix of outcomes differs from that of “%(batch)s” on %(figure)s of the items. Label this batch itself."
+    ),
+    "drift categories": _(
+        "The mix of categories differs from that of “%(batch)s” on %(figure)s of the items. Label this batch itself."
+    ),
+    "stale_calibration": _(
+        "The judge was last measured against people on %(date)s, over 30 days ago. "
+        "Run a drift check, or label a newer batch."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    severity: str
+    evidence: Mapping[str, str]
+    topic: str = ""
+
+    @property
+    def title(self) -> str:
+        return str(Alert.Kind(self.kind).label)
+
+    @property
+    def message(self) -> str:
+        return str(_MESSAGES[f"{self.kind} {self.topic}".strip()]) % self.evidence
+
+
+def read_finding(alert: Alert) -> Finding:
+    return Finding(alert.kind, alert.severity, alert.evidence, alert.topic)
+
+
+def grade_above(estimate: Estimate | None, limit: float) -> Severity | None:
+    """Critical when the whole interval is past the limit, a warning when only the value is."""
+    if estimate is None or estimate.value <= limit:
+        return None
+    return Severity.CRITICAL if estimate.low > limit else Severity.WARNING
+
+
+def grade_below(estimate: Estimate | None, limit: float) -> Severity | None:
+    return grade_above(estimate and Estimate(-estimate.value, -estimate.high, -estimate.low), -limit)
+
+
+def find_faults(report: Report, kind: str) -> Iterator[Finding]:
+    yield from _find_position_faults(report, kind)
+    yield from _find_leanings(report)
+    skill = report.rates.skill
+    if skill and report.calibrated and (severity := grade_below(skill, WEAK_JUDGE_BELOW)):
+        yield Finding(Alert.Kind.WEAK_JUDGE, severity, {"figure": write_estimate(skill, "plain")})
+    failures = wilson(report.failed, report.judged)
+    if failures and report.judged >= MIN_EVIDENCE and (severity := grade_above(failures, FAILURE_LIMIT)):
+        yield Finding(Alert.Kind.FAILED_CALLS, severity, {"figure": write_estimate(failures)})
+    if report.borrowed and report.borrowed.state == "withdrawn":
+        yield Finding(Alert.Kind.DRIFT, Severity.CRITICAL, {"batch": report.borrowed.batch}, "loan")
+
+
+def _find_position_faults(report: Report, kind: str) -> Iterator[Finding]:
+    stability, bias = report.stability, report.stability.position_bias
+    if stability.items < MIN_EVIDENCE:
+        return
+    if bias and stability.positions:
+        # The likeliest of several places looks favoured by chance alone, so the test of all of them must agree.
+        if (severity := grade_above(bias, BIAS_LIMIT)) and (stability.positions_p_value or 0) < 0.05:
+            index = stability.favourite
+            position = stability.positions[index]
+            topic, place = ("letter", LETTERS[index].upper()) if kind == Kind.CHOICE else ("slot", str(index + 1))
+            evidence = {"figure": write_estimate(position.share), "fair": write_number(position.expected)}
+            yield Finding(Alert.Kind.POSITION_BIAS, severity, evidence | {"place": place}, topic)
+    elif bias and (severity := grade_above(bias, BIAS_LIMIT) or grade_below(bias, -BIAS_LIMIT)):
+        topic = "" if bias.value > 0 else "second"
+        yield Finding(Alert.Kind.POSITION_BIAS, severity, {"figure": write_estimate(bias, "signed")}, topic)
+    if stability.consistency and (severity := grade_below(stability.consistency, CONSISTENCY_LIMIT)):
+        yield Finding(Alert.Kind.LOW_CONSISTENCY, severity, {"figure": write_estimate(stability.consistency)})
+
+
+def _find_leanings(report: Report) -> Iterator[Finding]:
+    for trait, bias in report.biases.items():
+        if bias.excess is None or bias.labels < MIN_EVIDENCE:
+            continue
+        severity = grade_above(bias.excess, 0 if trait == SELF else BIAS_LIMIT)
+        # Half of all fair judges lean a little toward their family, so that takes the whole interval.
+        if severity and (trait != SELF or severity == Severity.CRITICAL):
+            yield Finding(TRAIT_ALERTS[trait], severity, {"figure": write_estimate(bias.excess, "signed")})
+    probe = report.anchoring
+    if probe and probe.items >= MIN_EVIDENCE and (severity := grade_above(probe.shift, BIAS_LIMIT)):
+        yield Finding(Alert.Kind.ANCHORING, severity, {"figure": write_estimate(probe.shift, "signed")})

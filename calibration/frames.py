@@ -1,0 +1,181 @@
+"""One run's items as columns of numbers, which is what the statistics read."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import islice
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from calibration.stats.arrays import Codes, Floats
+from judging.kinds import SCORES, Kind
+from judging.models import Run
+from reviews.models import UNSURE, Sample
+
+# Figures that need an item's text, or several runs at once, use this many items: the first in key order.
+HEAD = 10_000
+_ROWS_AT_ONCE = 20_000
+
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A word per item, with each distinct word kept once."""
+
+    codes: Codes
+    names: list[str]
+
+    def __getitem__(self, items: Codes | Flags | slice) -> "Column":
+        return Column(self.codes[items], self.names)
+
+    def map(self, convert: Callable[[str], Any], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        return np.array([convert(name) for name in self.names], dtype=dtype)[self.codes]
+
+    def equals(self, name: str) -> Flags:
+        return self.map(name.__eq__, bool)
+
+    def count(self) -> dict[str, int]:
+        counts = np.bincount(self.codes, minlength=len(self.names)).tolist()
+        return {name: count for name, count in zip(self.names, counts, strict=True) if count}
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The items that a run has concluded, in key order, so that any first part of them is a random sample."""
+
+    ids: Codes
+    keys: Codes
+    prompts: Codes
+    sizes: Codes
+    strata: Codes
+    mirrored: Flags  # the batch's subject is on side B
+    flipped: Flags
+    scores: Floats  # the judge's, for the subject
+    categories: Column
+    lineups: Column
+    outcomes: Column
+    rankings: Column
+    trails: Column
+    correct: Column
+    ballots: Column  # see write_ballot; empty where there is no label that may enter an estimate
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, items: Codes | Flags | slice) -> "Frame":
+        return Frame(*(getattr(self, field.name)[items] for field in fields(self)))
+
+    @cached_property
+    def labels(self) -> Floats:
+        """People's score for the subject, or NaN."""
+        return self.orient(self.ballots.map(score_ballot))
+
+    @cached_property
+    def unsure(self) -> Flags:
+        return self.ballots.equals(UNSURE)
+
+    @cached_property
+    def labelled(self) -> Flags:
+        return self.ballots.map(lambda ballot: ballot not in ("", UNSURE), bool)
+
+    def orient(self, scores: Floats) -> Floats:
+        """Turn side A's scores into the subject's, or back."""
+        return np.where(self.mirrored, 1 - scores, scores)
+
+    def support(self, verdicts: Column) -> Floats:
+        """How far people back each item's verdict, from 0 to 1, or NaN. They never back a conflict or a failure."""
+        table = [[share_of(ballot, verdict) for verdict in verdicts.names] for ballot in self.ballots.names]
+        return np.array(table, dtype=np.float64, ndmin=2)[self.ballots.codes, verdicts.codes]
+
+
+def write_ballot(gold: str, votes: list[str]) -> str:
+    """The gold label, or all the votes while they are deadlocked: leaving disputed items out would bias the rate."""
+    return gold or " ".join(sorted(vote for vote in votes if vote != UNSURE)) or UNSURE
+
+
+def score_ballot(ballot: str) -> float:
+    return np.nan if ballot in ("", UNSURE) else fmean(SCORES.get(vote, 0.0) for vote in ballot.split())
+
+
+def share_of(ballot: str, verdict: str) -> float:
+    return np.nan if ballot in ("", UNSURE) else fmean(vote == verdict for vote in ballot.split())
+
+
+def is_mirrored(lineup: str, subject: str) -> bool:
+    return bool(subject) and json.loads(lineup)[1:2] == [subject]
+
+
+def make_column(words: Iterable[str]) -> Column:
+    numbers: dict[str, int] = {}
+    return Column(np.fromiter((numbers.setdefault(word, len(numbers)) for word in words), np.intp), list(numbers))
+
+
+def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Frame:
+    """Read the run's items that have joined the sample; multiple choice has no sample. `limit` keeps the first."""
+    batch = run.criterion.batch
+    numbers = {
+        "ids": "item_id",
+        "keys": "item__key",
+        "prompts": "item__prompt_key",
+        "sizes": "item__size",
+        "flipped": "flipped",
+        "scores": "score",
+    }
+    words = {
+        "categories": "item__category",
+        "lineups": "item__lineup",
+        "outcomes": "value",
+        "rankings": "ranking",
+        "trails": "trail",
+    }
+    outcomes = run.outcomes.all()
+    if sample:
+        outcomes = outcomes.filter(item__entries__sample=sample, item__entries__stratum__isnull=False)
+        numbers["strata"] = "item__entries__stratum"
+    if batch.kind == Kind.CHOICE:
+        words["correct"] = "item__text__correct"
+    rows = outcomes.values_list(*numbers.values(), *words.values())
+    if limit and run.concluded > limit:
+        rows = rows.filter(item__batch=batch).order_by("item__key")[:limit]
+
+    columns = _read_columns(rows.iterator(_ROWS_AT_ONCE), list(numbers), list(words))
+    size = len(columns["ids"])
+    columns.setdefault("strata", np.zeros(size, np.intp))
+    columns.setdefault("correct", Column(np.zeros(size, np.intp), [""]))
+    columns["flipped"] = columns["flipped"].astype(bool)
+    columns["mirrored"] = columns["lineups"].map(lambda lineup: is_mirrored(lineup, batch.subject), bool)
+    columns["scores"] = np.where(columns["mirrored"], 1.0 - columns["scores"], columns["scores"])
+    columns["ballots"] = _read_ballots(sample, columns["ids"], columns["strata"])
+    return Frame(**columns)[np.argsort(columns["keys"])]
+
+
+def _read_columns(rows: Iterable[tuple[Any, ...]], numbers: list[str], words: list[str]) -> dict[str, Any]:
+    pieces: dict[str, list[NDArray[Any]]] = {name: [np.empty(0, np.intp)] for name in numbers + words}
+    known: dict[str, dict[str, int]] = {name: {} for name in words}
+    rows = iter(rows)
+    while chunk := list(islice(rows, _ROWS_AT_ONCE)):
+        for name, cells in zip(pieces, zip(*chunk, strict=True), strict=True):
+            seen = known.get(name)
+            values = cells if seen is None else [seen.setdefault(cell, len(seen)) for cell in cells]
+            pieces[name].append(np.array(values))
+    arrays = {name: np.concatenate(parts) for name, parts in pieces.items()}
+    return arrays | {name: Column(arrays[name], list(known[name])) for name in words}
+
+
+def _read_ballots(sample: Sample | None, ids: Codes, strata: Codes) -> Column:
+    """A label counts if chance led to its item, or if its whole stratum is labelled and so nothing was chosen."""
+    entries = sample.entries.filter(labelled=True).values_list("item_id", "drawn", "gold", "votes") if sample else []
+    found = {item_id: (drawn, write_ballot(gold, votes)) for item_id, drawn, gold, votes in entries}
+    has_label = np.isin(ids, np.fromiter(found, np.intp))
+    complete = ~np.isin(strata, np.unique(strata[~has_label]))
+    codes, names = np.zeros(len(ids), np.intp), {"": 0}
+    for index in np.flatnonzero(has_label).tolist():
+        drawn, ballot = found[int(ids[index])]
+        if drawn or complete[index]:
+            codes[index] = names.setdefault(ballot, len(names))
+    return Column(codes, list(names))

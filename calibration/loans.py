@@ -1,0 +1,113 @@
+"""Lending one batch's q1 and q0 to another that the same judge has judged in the same way."""
+
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext as _
+
+from calibration.drift import last_measured
+from calibration.figures.rates import Rates
+from calibration.models import Loan
+from calibration.reports import MIN_EVIDENCE, Report
+from calibration.snapshots import read_report
+from calibration.stats.borrowing import SPOT_CHECK_LABELS
+from judging.errors import InputError
+from judging.kinds import Kind
+from judging.models import Provider, Run
+from reviews.models import Entry
+from reviews.sampling import catch_up, set_audit_size
+
+_LENDERS_TRIED = 3
+
+
+def list_lenders(run: Run) -> QuerySet[Run]:
+    """Labelled runs on other batches, newest first, in which the judge was asked just what this run asks."""
+    criterion = run.criterion
+    if criterion.batch.kind not in (Kind.PAIR, Kind.SINGLE) or run.strategy == "panel":
+        return Run.objects.none()
+    labelled = Entry.objects.filter(sample__criterion=OuterRef("criterion"), labelled=True)
+    alike = Run.objects.filter(
+        Exists(labelled),
+        purpose=Run.Purpose.EVALUATION,
+        judge=run.judge_id,
+        second_judge=run.second_judge_id,
+        strategy=run.strategy,
+        rounds=run.rounds,
+        conflicts_as_ties=run.conflicts_as_ties,
+        criterion__name=criterion.name,
+        criterion__question=criterion.question,
+        criterion__batch__kind=criterion.batch.kind,
+        criterion__batch__ready=True,
+    )
+    return alike.exclude(criterion__batch=criterion.batch_id).select_related("judge", "criterion__batch")
+
+
+def borrow_calibration(run: Run, lender: Run, category: str = "") -> Loan:
+    """Take q1 and q0 from the lender, or from one of its categories, and queue the spot check."""
+    if not list_lenders(run).filter(pk=lender.pk).exists():
+        raise InputError(
+            _(
+                "A calibration can be borrowed only from another labelled batch of pairs or pass-or-fail answers "
+                "with the same judge version, strategy and criterion. A panel cannot borrow."
+            )
+        )
+    report = read_report(lender, wait=True).report
+    assert report is not None
+    rates = report.categories.get(category) if category else report.rates
+    if rates is None or not _can_lend(rates):
+        raise InputError(
+            _("“%(name)s” has too few labels to lend: it takes %(least)s, with both wins and losses among them.")
+            % {"name": category or lender.criterion.batch.name, "least": MIN_EVIDENCE}
+        )
+    loan = _lend(run, lender, report, rates, category, replace=True)
+    if catch_up(run.criterion).audit_size < SPOT_CHECK_LABELS:
+        set_audit_size(run.criterion, SPOT_CHECK_LABELS)
+    return loan
+
+
+def borrow_if_alike(run: Run, report: Report) -> bool:
+    """Give an uncalibrated run the newest earlier calibration of the same categories. Say whether there was one."""
+    if report.borrowed or not report.judged or report.rates.labels >= MIN_EVIDENCE:
+        return False
+    # A name given to imported verdicts is no proof that the same judge gave them.
+    if run.judge.provider == Provider.RECORDED or Loan.objects.filter(run=run).exists():
+        return False
+    for lender in list_lenders(run).filter(pk__lt=run.pk)[:_LENDERS_TRIED]:
+        theirs = read_report(lender).report
+        if theirs is None or (theirs.labels.simulated and not run.judge.simulated):
+            continue
+        category, *others = report.category_sizes
+        if report.category_sizes.keys() == theirs.category_sizes.keys():
+            category, rates = "", theirs.rates
+        else:
+            rates = Rates() if others or not category else theirs.categories.get(category, Rates())
+        if _can_lend(rates):
+            _lend(run, lender, theirs, rates, category, replace=False)
+            return True
+    return False
+
+
+def _can_lend(rates: Rates) -> bool:
+    return rates.skill is not None and rates.labels >= MIN_EVIDENCE
+
+
+def _lend(run: Run, lender: Run, report: Report, rates: Rates, category: str, *, replace: bool) -> Loan:
+    assert rates.q1 and rates.q0
+    loan = Loan(
+        run=run,
+        batch_name=lender.criterion.batch.name,
+        category=category,
+        q1=rates.q1.value,
+        q0=rates.q0.value,
+        m1=rates.m1,
+        m0=rates.m0,
+        simulated=bool(report.labels.simulated),
+        measured_at=last_measured(lender),
+    )
+    try:
+        with transaction.atomic():
+            if replace:
+                Loan.objects.filter(run=run).delete()
+            loan.save()
+    except IntegrityError:
+        return Loan.objects.get(run=run)
+    return loan

@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from calibration.assessment import assess
+from calibration.headline import write_headline
+from calibration.loans import borrow_calibration, list_lenders
+from calibration.notes import write_caveats
+from judging.errors import InputError
+from judging.lookups import find_batch, find_run
+from judging.management.base import BatchCommand
+
+
+class Command(BatchCommand):
+    help = "Correct a new batch with the q1 and q0 of an earlier one, until a spot check tests them."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--from", dest="lender", required=True, metavar="BATCH", help="the labelled batch")
+        parser.add_argument("--category", default="", help="borrow from only this category of it")
+        parser.add_argument("--judge", help="the judge whose run borrows (default: the newest run's)")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        criterion = self.criterion(options)
+        run = find_run(criterion, options["judge"])
+        if run is None:
+            raise InputError("Judge the batch first: a calibration corrects a judge's rate.")
+        lender = list_lenders(run).filter(criterion__batch=find_batch(options["lender"])).first()
+        # The run itself is never among its lenders, so it draws the message that says who is.
+        borrow_calibration(run, lender or run, options["category"])
+        assessment = assess(criterion, run, wait=True)
+        self.stdout.write(write_headline(assessment))
+        for caveat in write_caveats(assessment):
+            self.tell(caveat)

@@ -1,0 +1,62 @@
+import json
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from calibration.assessment import assess
+from calibration.formatting import write_estimate
+from calibration.stats.estimates import Estimate
+from calibration.summary import Summary, summarise
+from judging.lookups import find_run
+from judging.management.base import BatchCommand
+
+
+class Command(BatchCommand):
+    help = "Print a batch's corrected rate, the judge's figures and the alerts."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--judge", help="report on this judge's newest run (default: the newest of any judge)")
+        parser.add_argument("--json", action="store_true", help="print JSON")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        criterion = self.criterion(options)
+        summary = summarise(assess(criterion, find_run(criterion, options["judge"]), wait=True))
+        if options["json"]:
+            self.stdout.write(json.dumps(asdict(summary), indent=2, allow_nan=False))
+        else:
+            for line in _write_lines(summary):
+                self.stdout.write("".join(char if char.isprintable() else " " for char in line).rstrip())
+
+
+def _write_lines(summary: Summary) -> Iterator[str]:
+    yield summary.headline
+    yield ""
+    if summary.judge:
+        yield _row("Judge", f"{summary.judge} ({summary.strategy})")
+    yield _row("Items", f"{summary.judged:,} of {summary.items:,} judged")
+    yield _row("Conflicts", f"{summary.conflicts:,}")
+    yield _row("Failed", f"{summary.failed:,}")
+    yield _row("Labels", f"{summary.labels:,}")
+    figures: list[tuple[str, Estimate | None, str]] = [
+        ("Corrected rate", summary.corrected_rate, "percent"),
+        ("Labels alone", summary.labels_alone, "percent"),
+        ("Accuracy" if summary.kind == "choice" else "Judge's rate", summary.judge_rate, "percent"),
+        ("Right in every order", summary.always_right, "percent"),
+        ("q1 (sensitivity)", summary.q1, "percent"),
+        ("q0 (specificity)", summary.q0, "percent"),
+        ("Consistency", summary.consistency, "percent"),
+        ("Position bias", summary.position_bias, "signed"),
+        *((f"Picks of {letter}", share, "percent") for letter, share in summary.positions.items()),
+        *((f"{name}, corrected", model.corrected_rate, "percent") for name, model in summary.models.items()),
+    ]
+    yield from (_row(name, write_estimate(estimate, style)) for name, estimate, style in figures if estimate)
+    if summary.alerts or summary.notes:
+        yield ""
+    yield from (f"{alert.severity.capitalize()}: {alert.message}" for alert in summary.alerts)
+    yield from (f"Note: {note}" for note in summary.notes)
+
+
+def _row(name: str, value: str) -> str:
+    return f"{name:<22} {value}"

@@ -1,0 +1,119 @@
+"""Stored reports, alerts, borrowed calibrations and drift checks."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from judging.models import Item, Run
+
+
+class Snapshot(models.Model):
+    """A run's latest report. It can always be worked out again, so a change of format only needs a new stamp."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="snapshot")
+    stamp = models.TextField(blank=True, help_text="Names the state of everything that the report was made from.")
+    report = models.TextField(blank=True)
+    calibrated = models.BooleanField(default=False, help_text="Has enough labels of its own to lend q1 and q0.")
+    rests_until = models.DateTimeField(default=timezone.now, help_text="Workers leave it alone until then.")
+
+    def __str__(self) -> str:
+        return f"report on run {self.pk}"
+
+
+class Traits(models.Model):
+    """How a pair's answers differ, each as (A - B) / (A + B). Kept so that reports need not read the texts again."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="traits")
+    length = models.FloatField()
+    style = models.FloatField()
+    complexity = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"traits of item {self.pk}"
+
+
+class Severity(models.TextChoices):
+    WARNING = "warning", _("Warning")
+    CRITICAL = "critical", _("Critical")
+
+
+class Alert(models.Model):
+    class Kind(models.TextChoices):
+        POSITION_BIAS = "position_bias", _("Position bias")
+        LOW_CONSISTENCY = "low_consistency", _("Low consistency")
+        LENGTH_BIAS = "length_bias", _("Length bias")
+        SELF_PREFERENCE = "self_preference", _("Self-preference")
+        STYLE_BIAS = "style_bias", _("Style bias")
+        COMPLEXITY_BIAS = "complexity_bias", _("Complexity bias")
+        ANCHORING = "anchoring", _("Anchoring")
+        WEAK_JUDGE = "weak_judge", _("Weak judge")
+        FAILED_CALLS = "failed_calls", _("Failed calls")
+        DRIFT = "drift", _("Drift")
+        STALE_CALIBRATION = "stale_calibration", _("Stale calibration")
+
+    class State(models.TextChoices):
+        OPEN = "open", _("Open")
+        ACKNOWLEDGED = "acknowledged", _("Acknowledged")
+        RESOLVED = "resolved", _("Resolved")
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="alerts", db_index=False)
+    kind = models.CharField(max_length=20, choices=Kind)
+    topic = models.CharField(max_length=20, blank=True, help_text="Tells apart alerts of one kind.")
+    severity = models.CharField(max_length=8, choices=Severity)
+    evidence = models.JSONField(help_text="The values that go into its message.")
+    state = models.CharField(max_length=12, choices=State, default=State.OPEN)
+    acknowledged_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
+    posted = models.CharField(max_length=8, blank=True, help_text="The severity that went to the webhook.")
+    mailed = models.CharField(max_length=8, blank=True, help_text="The severity that went out by email.")
+    opened_at = models.DateTimeField(default=timezone.now)
+    resolved_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["severity", "-id"]
+        constraints = [models.UniqueConstraint(fields=["run", "kind", "topic"], name="alert_once")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} ({self.severity})"
+
+
+class Loan(models.Model):
+    """The q1 and q0 that a run borrows, as they stood when it took them."""
+
+    run = models.OneToOneField(Run, models.CASCADE, related_name="loan")
+    batch_name = models.TextField(help_text="Of the lender, which may since have been deleted.")
+    category = models.TextField(blank=True)
+    q1 = models.FloatField()
+    q0 = models.FloatField()
+    m1 = models.FloatField()
+    m0 = models.FloatField()
+    simulated = models.BooleanField(help_text="Some of the labels behind it are.")
+    measured_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"loan from {self.batch_name}"
+
+
+class Watch(models.Model):
+    """A standing order to judge a fixed set of a run's labelled items again, and compare."""
+
+    run = models.OneToOneField(Run, models.CASCADE, related_name="watch")
+    item_ids = models.JSONField()
+    every_days = models.PositiveSmallIntegerField(null=True, blank=True, help_text="Empty when it is switched off.")
+    checked_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"watch on run {self.run_id}"
+
+
+class DriftCheck(models.Model):
+    watch = models.ForeignKey(Watch, models.CASCADE, related_name="checks")
+    run = models.OneToOneField(Run, models.CASCADE, related_name="drift_check")
+    result = models.TextField(blank=True, help_text="Filled in once the run has finished.")
+    revision = models.PositiveBigIntegerField(default=0, help_text="Of the run, when the result was worked out.")
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"drift check {self.run_id}"

@@ -1,0 +1,161 @@
+"""What a reader must know to trust the figures, and why any of them is missing."""
+
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from calibration.assessment import Assessment
+from calibration.figures.borrowed import Borrowed
+from calibration.formatting import write_estimate, write_number
+from calibration.headline import name_outcome
+from calibration.reports import Report
+from calibration.stats.borrowing import SPOT_CHECK_LABELS
+from calibration.stats.stratified import MAX_UNSURE_SHARE
+from judging.kinds import Kind
+from judging.models import Batch, Run
+
+
+def write_notes(assessment: Assessment) -> list[str]:
+    """Everything: what a page shows as caveats, and the reasons that it gives beside each missing figure."""
+    batch, report = assessment.batch, assessment.report
+    if not report.judged:
+        return [_("Nothing has been judged yet, so there are no figures. Start a run, or import recorded verdicts.")]
+    reasons = [explain_no_rate(report, batch), explain_no_accuracy(report, batch), explain_no_stability(report, batch)]
+    return [*write_caveats(assessment), *filter(None, reasons)]
+
+
+def is_representative(run: Run) -> bool:
+    """Whether the run's items are the whole batch, or a random part of it."""
+    return not run.selection.keys() & {"items", "category", "where", "recorded"}
+
+
+def write_caveats(assessment: Assessment) -> list[str]:
+    batch, run, report = assessment.batch, assessment.run, assessment.report
+    if run is None or not report.judged:
+        return []
+    caveats = [*_describe_run(run, report), *_describe_labels(report)]
+    if report.borrowed:
+        caveats.append(_describe_loan(report.borrowed))
+    if batch.kind == Kind.PAIR and len(batch.model_names) > 2:
+        caveats.append(
+            _(
+                "With more than two models, q1, q0 and the overall rates are side A's. Compare models by their win rates."
+            )
+        )
+    if kept := report.stability.kept_in_order:
+        text = ngettext(
+            "%(count)s question kept its order, because an option such as “all of the above” refers to the others.",
+            "%(count)s questions kept their order, because an option such as “all of the above” refers to the others.",
+            kept,
+        )
+        caveats.append(text % {"count": kept})
+    if batch.skipped:
+        text = ngettext(
+            "%(count)s row of the file was skipped.", "%(count)s rows of the file were skipped.", batch.skipped
+        )
+        caveats.append(text % {"count": batch.skipped})
+    return caveats
+
+
+def _describe_run(run: Run, report: Report) -> Iterator[str]:
+    batch = run.criterion.batch
+    if run.judge.simulated:
+        yield _("The judge is simulated: no model gave these verdicts.")
+    if report.judged < batch.item_count:
+        counts = {"judged": f"{report.judged:,}", "items": f"{batch.item_count:,}"}
+        if is_representative(run):
+            yield _("The figures come from a random %(judged)s of the batch's %(items)s items.") % counts
+        else:
+            yield _("The figures describe only the %(judged)s chosen items of %(items)s, not the batch.") % counts
+    if report.failed and batch.kind == Kind.CHOICE:
+        yield _("Questions with an unreadable reply: %(count)s. Such a reply counts as wrong.") % {
+            "count": report.failed
+        }
+    elif report.failed and batch.kind != Kind.RANKING:
+        yield _("Items with no verdict: %(count)s. Each counts as half in the judge's rate.") % {"count": report.failed}
+
+
+def _describe_labels(report: Report) -> Iterator[str]:
+    labels = report.labels
+    if labels.simulated:
+        yield _("Labels that are simulated, and came from no person: %(count)s.") % {"count": labels.simulated}
+    if labels.picked:
+        yield _(
+            "Labels on items that someone chose: %(count)s. They settle those items, but stay out of the estimate "
+            "until the draw reaches them. If they are a random sample, import them as one."
+        ) % {"count": labels.picked}
+    if labels.disputed:
+        yield _(
+            "Items on which reviewers disagree: %(count)s. Each counts as the mean of its votes until it is adjudicated."
+        ) % {"count": labels.disputed}
+    if labels.unsure:
+        yield _("Items labelled “cannot tell”: %(count)s.") % {"count": labels.unsure}
+        if labels.unsure > MAX_UNSURE_SHARE * (labels.unsure + labels.counted):
+            yield _("Because so many could not be told, the interval is widened to hold whatever they are.")
+
+
+def _describe_loan(loan: Borrowed) -> str:
+    parts = {"source": f"{loan.batch} / {loan.category}" if loan.category else loan.batch, "least": SPOT_CHECK_LABELS}
+    if loan.rate:
+        parts["rate"] = write_estimate(loan.rate)
+    sentences = {
+        "unchecked": _(
+            "The calibration borrowed from “%(source)s” gives %(rate)s. It assumes that the judge errs here as it did "
+            "there, and is unchecked until this batch has %(least)s labels."
+        ),
+        "checked": _("The calibration borrowed from “%(source)s” gave %(rate)s, and passed its spot check."),
+        "withdrawn": _("The calibration borrowed from “%(source)s” failed its spot check, so its rate is withdrawn."),
+        "refused": _(
+            "The calibration borrowed from “%(source)s” gives no rate: there the judge was not clearly better than "
+            "chance, or no true rate could explain what it says here."
+        ),
+    }
+    simulated = " " + _("It rests on simulated labels.") if loan.simulated else ""
+    return sentences[loan.state] % parts + simulated
+
+
+def explain_no_rate(report: Report, batch: Batch) -> str:
+    if batch.kind == Kind.CHOICE:
+        return _("Answers are marked by exact match, so there is nothing to correct and no q1 or q0.")
+    if batch.kind == Kind.RANKING and (report.agreement or not report.gaps):
+        return _("A ranking has no single rate, q1 or q0: each model has its own rate of being best.")
+    if report.rates.corrected:
+        return ""
+    if not report.labels.counted:
+        return _("There is no corrected rate, q1 or q0 until people label some items from the review queue.")
+    gaps = ", ".join(
+        _("“%(outcome)s” (%(share)s of the items)")
+        % {"outcome": name_outcome(name, batch), "share": write_number(share)}
+        for name, share in report.gaps.items()
+    )
+    return _(
+        "There is no corrected rate, q1 or q0 yet, because no label covers these outcomes: %(gaps)s. "
+        "Label the audit in the review queue, which draws from each of them."
+    ) % {"gaps": gaps}
+
+
+def explain_no_accuracy(report: Report, batch: Batch) -> str:
+    rates = report.rates
+    if rates.corrected is None or rates.skill:
+        return ""
+    if rates.q1 is None:
+        return _("There is no q1 yet, because people have not labelled any item a win or a pass.")
+    return _("There is no q0 yet, because people have not labelled any item a loss or a fail.")
+
+
+def explain_no_stability(report: Report, batch: Batch) -> str:
+    stability = report.stability
+    if batch.kind == Kind.SINGLE:
+        if stability.consistency:
+            return _("A single answer has no position, so there is no position bias.")
+        return _("A single answer that is judged once has no consistency and no position bias.")
+    if report.failed == report.judged:
+        return _("No item has a verdict, so there is no consistency and no position bias.")
+    if stability.consistency is None and stability.position_bias is None:
+        return _("Each item was shown in one order only, so there is no consistency and no position bias.")
+    if stability.consistency is None:
+        return _("Each item was shown in one order only, so there is no consistency.")
+    if stability.position_bias is None:
+        return _("Every verdict was a tie, so there is no position bias.")
+    return ""

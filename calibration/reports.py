@@ -1,0 +1,153 @@
+"""Everything that is measured about one run. Sentences are made from it later, in the reader's language."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from django.db.models import Count, Q
+
+from calibration.figures import rates as rate_figures
+from calibration.figures.biases import Anchoring, Bias, measure_anchoring, measure_biases
+from calibration.figures.borrowed import Borrowed, measure_borrowed
+from calibration.figures.plans import Plan, make_plan
+from calibration.figures.positions import Stability, measure_stability
+from calibration.figures.rates import Cell, Rates
+from calibration.figures.standings import (
+    MAX_MODELS,
+    Leaderboards,
+    ModelRate,
+    list_best_rates,
+    list_win_rates,
+    rate_models,
+)
+from calibration.frames import HEAD, Frame, load_frame
+from calibration.models import Loan
+from calibration.stats.estimates import Estimate, mean_rate
+from calibration.stats.stratified import stratified_mean
+from calibration.traits import read_traits
+from judging.kinds import CONFLICT, FAILED, PASS, Kind
+from judging.models import Batch, Run
+from reviews.models import UNSURE, Label, Sample
+
+# No alert fires, and no calibration is lent, on fewer items or labels than this.
+MIN_EVIDENCE = 30
+
+
+@dataclass(frozen=True)
+class LabelCounts:
+    """Items, not votes."""
+
+    total: int = 0
+    counted: int = 0  # of those, the ones in the estimate
+    picked: int = 0  # and the ones that are left out because someone chose them
+    disputed: int = 0
+    unsure: int = 0
+    simulated: int = 0
+
+
+@dataclass(frozen=True)
+class Report:
+    judged: int = 0
+    outcomes: dict[str, int] = field(default_factory=dict)  # with "a" for a win of the subject
+    category_sizes: dict[str, int] = field(default_factory=dict)
+    served_models: list[str] = field(default_factory=list)
+    labels: LabelCounts = LabelCounts()
+    stability: Stability = Stability()
+    rates: Rates = Rates()
+    categories: dict[str, Rates] = field(default_factory=dict)
+    labels_alone: Estimate | None = None
+    agreement: Estimate | None = None
+    confusion: list[Cell] = field(default_factory=list)
+    gaps: dict[str, float] = field(default_factory=dict)
+    plan: Plan | None = None
+    borrowed: Borrowed | None = None
+    biases: dict[str, Bias] = field(default_factory=dict)
+    anchoring: Anchoring | None = None
+    leaderboards: Leaderboards | None = None
+    models: list[ModelRate] = field(default_factory=list)
+    always_right: Estimate | None = None
+
+    @property
+    def failed(self) -> int:
+        return self.outcomes.get(FAILED, 0)
+
+    @property
+    def conflicts(self) -> int:
+        return self.outcomes.get(CONFLICT, 0)
+
+    @property
+    def calibrated(self) -> bool:
+        return self.rates.skill is not None and self.rates.labels >= MIN_EVIDENCE
+
+
+def has_leaderboard(batch: Batch) -> bool:
+    return batch.kind == Kind.PAIR and 2 < len(batch.model_names) <= MAX_MODELS
+
+
+def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan: Loan | None = None) -> Report:
+    frame = load_frame(run, sample)
+    if not len(frame):
+        return Report(labels=count_labels(sample))
+    report = Report(
+        judged=len(frame),
+        outcomes=dict(Counter(rate_figures.orient_outcomes(frame))),
+        category_sizes=dict(Counter(frame.categories.count()).most_common(rate_figures.MAX_CATEGORIES)),
+        served_models=list_served_models(run),
+        labels=count_labels(sample, frame),
+        stability=measure_stability(frame, run),
+    )
+    kind = run.criterion.batch.kind
+    if kind != Kind.RANKING:
+        rates, categories = rate_figures.measure_rates(frame), rate_figures.measure_categories(frame)
+        report = replace(report, rates=rates, categories=categories)
+    if sample is None:
+        return replace(report, always_right=mean_rate(frame.outcomes.equals(PASS), frame.prompts))
+
+    strata = list(sample.strata.all())
+    report = replace(
+        report,
+        agreement=stratified_mean(frame.strata, frame.support(frame.outcomes), clusters=frame.prompts),
+        gaps=rate_figures.find_gaps(frame, {stratum.pk: stratum.outcome for stratum in strata}),
+    )
+    if kind == Kind.RANKING:
+        return replace(report, models=list_best_rates(frame))
+    report = replace(
+        report,
+        labels_alone=rate_figures.measure_labels_alone(frame),
+        confusion=rate_figures.tabulate_confusion(frame) if report.rates.corrected else [],
+        plan=make_plan(frame, {stratum.pk: stratum.spread for stratum in strata}, report.rates.corrected),
+        borrowed=measure_borrowed(frame, loan) if loan else None,
+    )
+    return _add_pair_figures(report, frame, run, probe) if kind == Kind.PAIR else report
+
+
+def _add_pair_figures(report: Report, frame: Frame, run: Run, probe: Run | None) -> Report:
+    head = frame[:HEAD]
+    traits = read_traits(head, run)
+    report = replace(report, biases=measure_biases(head, traits), anchoring=measure_anchoring(probe) if probe else None)
+    if not has_leaderboard(run.criterion.batch):
+        return report
+    boards = rate_models(frame, head, traits)
+    return replace(report, leaderboards=boards, models=list_win_rates(boards))
+
+
+def list_served_models(run: Run) -> list[str]:
+    """The names that the server gave for the judge's model. A reused reply says nothing of the server today."""
+    calls = run.calls.filter(judge=run.judge, reused=False).exclude(served_model="")
+    return list(calls.order_by("served_model").values_list("served_model", flat=True).distinct()[:10])
+
+
+def count_labels(sample: Sample | None, frame: Frame | None = None) -> LabelCounts:
+    if sample is None:
+        return LabelCounts()
+    entries = sample.entries.filter(labelled=True)
+    counts = entries.aggregate(
+        total=Count("pk", filter=~Q(gold=UNSURE)),
+        unsure=Count("pk", filter=Q(gold=UNSURE)),
+        disputed=Count("pk", filter=Q(gold="")),
+    )
+    counts["simulated"] = Label.objects.filter(entry__in=entries, simulated=True).values("entry").distinct().count()
+    if frame is not None:
+        undrawn = set(entries.filter(drawn=False).exclude(gold=UNSURE).values_list("item", flat=True))
+        counts["counted"] = int(frame.labelled.sum())
+        counts["picked"] = len(undrawn.intersection(frame.ids[~frame.labelled].tolist())) if undrawn else 0
+    return LabelCounts(**counts)

@@ -1,0 +1,125 @@
+"""The report as programs get it. Keys may be added here, but never renamed or removed."""
+
+from dataclasses import dataclass
+
+from calibration.assessment import Assessment
+from calibration.figures.plans import Target
+from calibration.figures.rates import Rates
+from calibration.headline import write_headline
+from calibration.notes import write_notes
+from calibration.stats.estimates import Estimate
+from judging.kinds import LETTERS
+
+
+@dataclass(frozen=True)
+class AlertSummary:
+    kind: str
+    severity: str
+    message: str
+
+
+@dataclass(frozen=True)
+class CategorySummary:
+    items: int
+    labels: int
+    judge_rate: Estimate | None
+    corrected_rate: Estimate | None
+    q1: Estimate | None
+    q0: Estimate | None
+
+
+@dataclass(frozen=True)
+class ModelSummary:
+    items: int
+    judge_rate: Estimate | None
+    corrected_rate: Estimate | None
+
+
+@dataclass(frozen=True)
+class BorrowedSummary:
+    batch: str
+    category: str | None
+    state: str
+    rate: Estimate | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    batch: str
+    kind: str
+    criterion: str
+    run: int | None
+    judge: str | None
+    strategy: str | None
+    simulated: bool
+    headline: str
+    subject: str | None
+    items: int
+    judged: int
+    failed: int
+    conflicts: int
+    labels: int
+    cannot_tell: int
+    consistency: Estimate | None
+    position_bias: Estimate | None
+    judge_rate: Estimate | None
+    corrected_rate: Estimate | None
+    labels_alone: Estimate | None
+    q1: Estimate | None
+    q0: Estimate | None
+    agreement: Estimate | None
+    always_right: Estimate | None
+    borrowed: BorrowedSummary | None
+    label_plan: list[Target]
+    biases: dict[str, Estimate | None]
+    positions: dict[str, Estimate]
+    categories: dict[str, CategorySummary]
+    models: dict[str, ModelSummary]
+    alerts: list[AlertSummary]
+    notes: list[str]
+
+
+def summarise(assessment: Assessment) -> Summary:
+    batch, run, report = assessment.batch, assessment.run, assessment.report
+    loan = report.borrowed
+    biases = {trait: bias.excess for trait, bias in report.biases.items()}
+    if biases:
+        biases["anchoring"] = report.anchoring and report.anchoring.shift
+    return Summary(
+        batch=batch.name,
+        kind=batch.kind,
+        criterion=assessment.criterion.name,
+        run=run and run.pk,
+        judge=run and run.judge.name,
+        strategy=run and run.strategy,
+        simulated=bool(run and run.judge.simulated or report.labels.simulated),
+        headline=write_headline(assessment),
+        subject=batch.subject or None,
+        items=batch.item_count,
+        judged=report.judged,
+        failed=report.failed,
+        conflicts=report.conflicts,
+        labels=report.labels.total,
+        cannot_tell=report.labels.unsure,
+        consistency=report.stability.consistency,
+        position_bias=report.stability.position_bias,
+        judge_rate=report.rates.judged,
+        corrected_rate=report.rates.corrected,
+        labels_alone=report.labels_alone,
+        q1=report.rates.q1,
+        q0=report.rates.q0,
+        agreement=report.agreement,
+        always_right=report.always_right,
+        borrowed=loan and BorrowedSummary(loan.batch, loan.category or None, loan.state, loan.rate),
+        label_plan=report.plan.targets if report.plan else [],
+        biases=biases,
+        positions={LETTERS[index].upper(): place.share for index, place in enumerate(report.stability.positions)},
+        categories={name: _summarise_category(rates) for name, rates in report.categories.items()},
+        models={rate.model: ModelSummary(rate.items, rate.judged, rate.corrected) for rate in report.models},
+        alerts=[AlertSummary(str(f.kind), str(f.severity), f.message) for f in assessment.findings],
+        notes=write_notes(assessment),
+    )
+
+
+def _summarise_category(rates: Rates) -> CategorySummary:
+    return CategorySummary(rates.items, rates.labels, rates.judged, rates.corrected, rates.q1, rates.q0)

@@ -1,0 +1,60 @@
+"""The ways in which a pair's two answers differ, apart from their worth."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+from django.db import IntegrityError
+
+from calibration.frames import Frame
+from calibration.models import Traits
+from calibration.stats.arrays import Floats
+from judging import traits
+from judging.families import family_of, judge_family
+from judging.models import ItemText, Run
+from judging.texts import Text
+
+LENGTH, SELF, STYLE, COMPLEXITY = "length", "self", "style", "complexity"
+
+_MEASURES: dict[str, Callable[[Text], float]] = {
+    LENGTH: traits.length,
+    STYLE: traits.markdown_count,
+    COMPLEXITY: traits.complexity,
+}
+_ITEMS_AT_ONCE = 500
+
+
+def read_traits(frame: Frame, run: Run) -> dict[str, Floats]:
+    """Per trait and item: above 0 where side A has more of it, below 0 where side B has."""
+    stored = Traits.objects.filter(item__batch=run.criterion.batch_id, item__key__lte=int(frame.keys[-1]))
+    gaps = {item_id: rest for item_id, *rest in stored.values_list("item", *_MEASURES)}
+    missing = iter([item_id for item_id in frame.ids.tolist() if item_id not in gaps])
+    while chunk := list(islice(missing, _ITEMS_AT_ONCE)):
+        gaps |= _measure(chunk)
+    table = np.array([gaps.get(item_id, [0.0] * len(_MEASURES)) for item_id in frame.ids.tolist()])
+    family = judge_family(run.judge)
+    kinship = frame.lineups.map(lambda lineup: _kinship(json.loads(lineup), family))
+    return dict(zip(_MEASURES, table.T, strict=True)) | {SELF: kinship}
+
+
+def _measure(item_ids: list[int]) -> dict[int, list[float]]:
+    gaps = {
+        item_id: [_gap(*map(measure, answers)) for measure in _MEASURES.values()]
+        for item_id, answers in ItemText.objects.filter(pk__in=item_ids).values_list("pk", "answers")
+    }
+    rows = [Traits(item_id=item_id, **dict(zip(_MEASURES, row, strict=True))) for item_id, row in gaps.items()]
+    with suppress(IntegrityError):  # the batch is being deleted
+        Traits.objects.bulk_create(rows, ignore_conflicts=True)
+    return gaps
+
+
+def _gap(a: float, b: float) -> float:
+    return (a - b) / (a + b) if a + b else 0.0
+
+
+def _kinship(models: list[str], family: str) -> int:
+    if not (models and family):
+        return 0
+    return (family_of(models[0]) == family) - (family_of(models[1]) == family)
