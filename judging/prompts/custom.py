@@ -1,0 +1,53 @@
+"""A user's own prompt, and the placeholders that it may hold."""
+
+import re
+from collections.abc import Mapping
+
+from django.utils.translation import gettext as _
+
+from judging.errors import InputError
+from judging.kinds import Kind
+
+_PLACEHOLDER = re.compile(r"(?<![\w\\}])\{([a-z][a-z0-9_]+)\}")
+_FOR_ANY_KIND = {"prompt", "question", "answers", "criterion", "reference", "context"}
+_FOR_ONE_KIND: dict[str, set[str]] = {Kind.PAIR: {"answer_a", "answer_b"}, Kind.SINGLE: {"answer"}}
+_KNOWN = _FOR_ANY_KIND.union(*_FOR_ONE_KIND.values())
+_KNOWN_PLACEHOLDER = re.compile(r"\{(" + "|".join(sorted(_KNOWN)) + r")\}")
+
+
+def list_placeholders(template: str) -> set[str]:
+    return set(_KNOWN_PLACEHOLDER.findall(template))
+
+
+def has_own_format(template: str) -> bool:
+    """Say whether the prompt asks for a verdict such as [[A]], and so must not be held to JSON."""
+    return "[[" in template
+
+
+def fill(template: str, parts: Mapping[str, str]) -> str:
+    """Fill in one pass, so that an answer which holds a placeholder keeps it as text."""
+    return _KNOWN_PLACEHOLDER.sub(lambda found: parts.get(found[1], ""), template)
+
+
+def check_template(template: str) -> None:
+    if unknown := set(_PLACEHOLDER.findall(template)) - _KNOWN:
+        raise InputError(
+            _("The prompt has the unknown placeholder %(name)s. Choose from: %(known)s.")
+            % {"name": _braced({min(unknown)}), "known": _braced(_KNOWN)}
+        )
+    if list_placeholders(template) - _FOR_ANY_KIND not in (set(), *_FOR_ONE_KIND.values()):
+        raise InputError(_("Place both {answer_a} and {answer_b} for pairs, or {answer} alone for pass or fail."))
+
+
+def explain_misfit(template: str, kind: str) -> str:
+    """Say why the prompt cannot be used on this kind of batch, if it cannot."""
+    if stray := list_placeholders(template) - _FOR_ANY_KIND - _FOR_ONE_KIND.get(kind, set()):
+        return _(
+            "The judge's prompt places %(names)s, which this kind of batch does not have. "
+            "Use another judge, or place {answers}, which fits every kind."
+        ) % {"names": _braced(stray)}
+    return ""
+
+
+def _braced(names: set[str]) -> str:
+    return ", ".join("{" + name + "}" for name in sorted(names))

@@ -1,0 +1,14 @@
+"""The parameters of a judge that decide what it is asked."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Prompting:
+    language: str = "en"
+    prompt: str = ""  # in place of the built-in instructions
+    scores: bool = False
+    letter_only: bool = False  # multiple choice: no reasoning
+    strip_markdown: bool = False
+    length_penalty: bool = False
+    ideal_length: int = 200
