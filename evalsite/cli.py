@@ -2,10 +2,76 @@
 
 import os
 import sys
+from difflib import get_close_matches
+from importlib.metadata import version
+from typing import NoReturn
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+from django.db import OperationalError
+
+# The order of the work. Commands that are not named here follow, by name.
+_ORDER = ["demo", "serve", "upload", "addjudge", "judge", "draw", "label", "report", "export", "gate"]
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
-    execute_from_command_line(sys.argv)
+    try:
+        _run(sys.argv[1:])
+        sys.stdout.flush()
+    except ImproperlyConfigured as error:
+        _stop(str(error))
+    except OperationalError as error:
+        _stop(f"The database cannot be used: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+
+
+def _run(arguments: list[str]) -> None:
+    if arguments in (["--version"], ["version"]):
+        print(f"evalsite {version('evalsite')}")
+        return
+    django.setup()
+    if arguments in ([], ["--help"], ["-h"], ["help"]):
+        print(_describe_commands())
+    elif arguments[0] == "help" or arguments[0] in get_commands():
+        execute_from_command_line(["evalsite", *arguments])
+    else:
+        guess = "".join(f" Did you mean {name}?" for name in get_close_matches(arguments[0], _own_commands(), n=1))
+        _stop(f"There is no command {arguments[0]!r}.{guess} `evalsite --help` lists them.")
+
+
+def _own_commands() -> dict[str, str]:
+    return {name: app for name, app in sorted(get_commands().items()) if not app.startswith("django")}
+
+
+def _describe_commands() -> str:
+    apps = _own_commands()
+    names = sorted(apps, key=lambda name: _ORDER.index(name) if name in _ORDER else len(_ORDER))
+    width = max(map(len, names))
+    lines = [f"  {name:{width}}  {_first_sentence(load_command_class(apps[name], name).help)}" for name in names]
+    return "\n".join(
+        [
+            "Evalsite corrects an LLM judge's rate with a few blind labels from people.",
+            "",
+            "usage: evalsite COMMAND [options]",
+            "",
+            *lines,
+            "",
+            "`evalsite COMMAND --help` explains one. Django's own, such as check and migrate, work too.",
+        ]
+    )
+
+
+def _first_sentence(text: str) -> str:
+    return " ".join(text.split()).partition(". ")[0].rstrip(".")
+
+
+def _stop(message: str) -> NoReturn:
+    print(f"evalsite: {message}", file=sys.stderr)
+    sys.exit(2)
