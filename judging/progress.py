@@ -22,7 +22,7 @@ class Progress:
     failed: int
     calls_made: int
     spent: float
-    # These three are None unless the run is running, and the first two until it has concluded an item.
+    # These three are None unless the run has work to do, and the first two until it has concluded an item.
     rate: float | None  # items a second, over about the last minute
     seconds_left: float | None  # to the end of the pilot, if there is one
     seconds_idle: float | None
@@ -35,7 +35,7 @@ class Progress:
 def read_progress(run: Run) -> Progress:
     """Describe the run as it was loaded."""
     rate = seconds_left = seconds_idle = None
-    if run.state == Run.State.RUNNING:
+    if run.has_work:
         now = timezone.now()
         seconds_idle = _measure_idleness(run, now)
         items, seconds = _fade(run, now)

@@ -53,6 +53,7 @@ class Run(models.Model):
     calls_made = models.PositiveIntegerField(default=0)
     spent = models.FloatField(default=0)
 
+    live = models.BooleanField(default=False, help_text="Takes items as they are submitted, so it never finishes.")
     planned = models.PositiveIntegerField(default=0, help_text="Items whose first calls have been written down.")
     last_key = models.BigIntegerField(default=-1, help_text="Items are planned in key order, and this far.")
     recent_items = models.FloatField(default=0, help_text="With `recent_seconds`, a fading measure of the rate.")
@@ -68,6 +69,10 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return f"{self.judge} ({self.strategy})"
+
+    @property
+    def has_work(self) -> bool:
+        return self.state == self.State.RUNNING and self.concluded < self.total
 
 
 class Call(models.Model):

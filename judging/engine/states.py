@@ -1,0 +1,38 @@
+"""Which runs have work, and when a run finishes or pauses by itself."""
+
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext_noop
+
+from judging.models import Run
+from judging.signals import run_finished, send_on_commit
+
+# Stored in English and translated when shown.
+PILOT_DONE = gettext_noop("The pilot is done. Look at its results, then resume the run to judge the rest.")
+CAP_REACHED = gettext_noop("The spending cap is reached. Resume the run with a higher cap to judge the rest.")
+
+
+def working_runs() -> QuerySet[Run]:
+    return Run.objects.filter(state=Run.State.RUNNING, concluded__lt=F("total"))
+
+
+def runs_of_lane(name: str) -> QuerySet[Run]:
+    on_panel = Run.panel.through.objects.filter(judge__name=name).values("run")
+    return working_runs().filter(Q(judge__name=name) | Q(second_judge__name=name) | Q(pk__in=on_panel))
+
+
+def lock_run(run_id: int) -> Run | None:
+    return Run.objects.select_for_update(no_key=True).filter(pk=run_id).first()
+
+
+def update_state(run: Run) -> None:
+    """Finish or pause a locked run if its counts say so. The caller saves it."""
+    if run.concluded >= run.total and not run.live:
+        if run.state in (Run.State.RUNNING, Run.State.PAUSED):
+            run.state, run.pause_reason, run.finished_at = Run.State.FINISHED, "", timezone.now()
+            send_on_commit(run_finished, run_id=run.pk)
+    elif run.state == Run.State.RUNNING:
+        if run.pilot is not None and run.concluded >= run.pilot:
+            run.state, run.pause_reason = Run.State.PAUSED, PILOT_DONE
+        elif run.spending_cap is not None and run.spent >= run.spending_cap:
+            run.state, run.pause_reason = Run.State.PAUSED, CAP_REACHED
