@@ -41,7 +41,7 @@ def prepare(judge: Judge, run: Run, item: Item, order: str, round: int = 0) -> R
         body, optional = _write_body(options, *WIRES[judge.provider].write_body(judge.model, prompt, options, repeated))
         payload = json.dumps(body).encode()
 
-    digest = sha256(payload)
+    digest = sha256(payload if body else payload + prompt.user.encode(errors="replace"))
     reading = (lengths, options.ideal_length) if penalised else None
     digest.update(repr((str(judge.provider), judge.base_url, round if repeated else None, occasion, reading)).encode())
     shown = [own_words(option) for option in material.answers] if kind == Kind.CHOICE else ()

@@ -16,6 +16,7 @@ from judging.texts import Text, own_words
 
 SERVED_MODEL = "simulated"
 
+_NOTE = "Simulated: no model read this item."
 _NORMAL = NormalDist()
 
 
@@ -24,10 +25,8 @@ def write_reply(
 ) -> bytes:
     """Reply as a model would. The same judge, item, order and occasion give the same reply in every process."""
     seed = stable_key(options.seed, judge.name, item.external_id, item.text.answers, order, hinted, occasion)
-    # The number stands for the item, so that only the same call has the same reply and so the same digest.
-    note = f"Simulated reply {seed:x}: no model read this item."
     if options.failure_rate and _draw(seed, "failure") < options.failure_rate:
-        return f"{note} It is one of the failures that this judge was set to have.".encode()
+        return f"{_NOTE} It is one of the failures that this judge was set to have.".encode()
 
     qualities = arrange(_read_qualities(item, material.kind, options), order)
     bonuses = _add_up_bonuses(judge, options, item, material, order, hinted)
@@ -37,7 +36,7 @@ def write_reply(
     ]
     letters = LETTERS[: len(order)].upper()
     seen = ", ".join(f"{letter} {merit:+.2f}" for letter, merit in zip(letters, merits, strict=True))
-    reply: dict[str, object] = {"reasoning": f"{note} Quality with bonuses and noise: {seen}."}
+    reply: dict[str, object] = {"reasoning": f"{_NOTE} Quality with bonuses and noise: {seen}."}
     if asks_for_scores(options, material.kind):
         reply["scores"] = dict(zip(letters, (round(min(10, max(0, 5 + 1.5 * m)), 2) for m in merits), strict=True))
     return json.dumps(reply | {"verdict": _decide(material.kind, merits, options)}).encode()

@@ -1,0 +1,179 @@
+"""The pages that list, show, add, edit and test judges."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Count
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from judging.access import may_manage, may_view
+from judging.errors import InputError
+from judging.judge_forms import JudgeForm, form_class, list_settings
+from judging.judges import is_frozen, runs_of, save_judge
+from judging.lookups import find_judge
+from judging.models import Judge, Provider
+from judging.providers.presets import PRESETS
+from judging.providers.trial import fitting_kinds, prepare_example, try_judge
+
+_FIRST = ["name", "provider", "base_url", "model", "key_variable", "seed", "noise"]
+_FOLDED = {
+    gettext_lazy("Prompt and defences"): [
+        "language",
+        "prompt",
+        "scores",
+        "letter_only",
+        "strip_markdown",
+        "length_penalty",
+        "ideal_length",
+    ],
+    gettext_lazy("Limits and prices"): ["concurrency", "requests_per_minute", "timeout", "input_price", "output_price"],
+    gettext_lazy("Request"): ["temperature", "max_tokens", "structured_output", "probabilities", "extra_body"],
+}
+_DEFENCES = ("strip_markdown", "length_penalty")
+_RUNS_SHOWN = 10
+
+
+@may_view
+def list_judges(request: HttpRequest) -> HttpResponse:
+    newest: dict[str, Judge] = {}
+    counts: dict[str, int] = {}
+    for judge in Judge.objects.annotate(
+        run_count=Count("runs", distinct=True)
+        + Count("panel_runs", distinct=True)
+        + Count("second_runs", distinct=True)
+    ).order_by("name", "-version"):
+        newest.setdefault(judge.name, judge)
+        counts[judge.name] = counts.get(judge.name, 0) + judge.run_count
+    return render(request, "judges/list.html", {"rows": [(newest[name], counts[name]) for name in newest]})
+
+
+@may_view
+def show_judge(request: HttpRequest, judge_id: int) -> HttpResponse:
+    return render(request, "judges/judge.html", _describe(request, get_object_or_404(Judge, pk=judge_id)))
+
+
+@may_manage
+@require_POST
+def test_judge(request: HttpRequest, judge_id: int) -> HttpResponse:
+    judge = _find_callable(judge_id)
+    trial = try_judge(judge)
+    if request.headers.get("HX-Request"):
+        return render(request, "judges/trial.html", {"trial": trial})
+    return render(request, "judges/judge.html", _describe(request, judge) | {"trial": trial})
+
+
+@may_manage
+@sensitive_post_parameters()
+def add_judge(request: HttpRequest) -> HttpResponse:
+    chosen = request.GET.get("preset", "")
+    start = Judge(**PRESETS[chosen].judge_fields()) if chosen in PRESETS else Judge()
+    if chosen == Provider.SIMULATED:
+        start.provider = Provider.SIMULATED
+    form = form_class(start.provider)(request.POST or None, initial=list_settings(start))
+    if form.is_valid() and Judge.objects.filter(name=form.cleaned_data["name"]).exists():
+        form.add_error("name", _("There is a judge of this name already. Choose another name, or edit that judge."))
+    if judge := _save(form):
+        messages.success(request, _("The judge is added. Test it before you start a run."))
+        return redirect("judge", judge.pk)
+    context = {"presets": PRESETS, "chosen": chosen if chosen in PRESETS or start.simulated else ""}
+    return render(request, "judges/form.html", context | _lay_out(form, start))
+
+
+@may_manage
+@sensitive_post_parameters()
+def edit_judge(request: HttpRequest, judge_id: int) -> HttpResponse:
+    judge = find_judge(_find_callable(judge_id).name)
+    turned_on = {name: True for name in _DEFENCES if name == request.GET.get("turn_on")}
+    form = form_class(judge.provider)(request.POST or None, initial=list_settings(judge) | turned_on)
+    form.fields["name"].disabled = True
+    if saved := _save(form):
+        if saved.pk == judge.pk:
+            messages.success(request, _("The judge is saved."))
+        else:
+            said = _("Saved as version %(new)s. Earlier runs and their calibration stay with version %(old)s.")
+            messages.success(request, said % {"new": saved.version, "old": judge.version})
+        return redirect("judge", saved.pk)
+    context = {"judge": judge, "frozen": is_frozen(judge)}
+    return render(request, "judges/form.html", context | _lay_out(form, judge, unfold=set(turned_on)))
+
+
+def _find_callable(judge_id: int) -> Judge:
+    judge = get_object_or_404(Judge, pk=judge_id)
+    if judge.provider == Provider.RECORDED:
+        raise Http404
+    return judge
+
+
+def _save(form: JudgeForm) -> Judge | None:
+    if form.is_valid():
+        try:
+            return save_judge(form.cleaned_data["name"], **form.judge_fields())
+        except InputError as error:
+            form.add_error(None, str(error))
+    return None
+
+
+def _lay_out(form: JudgeForm, judge: Judge, unfold: set[str] | None = None) -> dict[str, Any]:
+    """Show what a judge cannot do without, and fold the rest away unless it needs attention."""
+    wanted = {*form.errors, *(unfold or ())}
+    sections = [
+        {"title": title, "fields": fields, "open": not wanted.isdisjoint(names)}
+        for title, names in _FOLDED.items()
+        if (fields := [form[name] for name in names if name in form.fields])
+    ]
+    placed = set(_FIRST).union(*_FOLDED.values())
+    first = [form[name] for name in _FIRST if name in form.fields] + [each for each in form if each.name not in placed]
+    return {"form": form, "first": first, "sections": sections, "simulated": judge.simulated}
+
+
+def _describe(request: HttpRequest, judge: Judge) -> dict[str, Any]:
+    versions = list(Judge.objects.filter(name=judge.name))
+    runs = runs_of(judge).filter(criterion__batch__ready=True).select_related("criterion__batch")
+    context: dict[str, Any] = {"judge": judge, "newest": versions[0], "runs": runs[:_RUNS_SHOWN]}
+    if judge.provider == Provider.RECORDED:
+        return context | {"versions": [(version, []) for version in versions]}
+    older = [*versions[1:], None]
+    context |= {
+        "settings": _list_shown_settings(judge),
+        "versions": [(new, _list_changes(new, old)) for new, old in zip(versions, older, strict=True)],
+    }
+    if not judge.simulated:
+        kinds = fitting_kinds(judge)
+        kind = next((kind for kind in kinds if kind == request.GET.get("kind")), kinds[0])
+        context |= {"kinds": kinds, "kind": kind, "prompt": prepare_example(judge, kind).prompt}
+    return context
+
+
+def _list_shown_settings(judge: Judge) -> list[tuple[str, object]]:
+    """List the server, the limits and whatever differs from the defaults. The prompt is shown on its own."""
+    settings = list_settings(judge)
+    form = form_class(judge.provider)(initial=settings)
+    defaults = list_settings(Judge(provider=judge.provider))
+    rows: list[tuple[str, object]] = []
+    for name in dict.fromkeys([*_FIRST, *settings]):
+        always = name in ("provider", "seed", "noise", "concurrency", "timeout")
+        if name in settings and name not in ("name", "prompt") and (always or settings[name] != defaults[name]):
+            rows.append((str(form[name].label), _show(form[name])))
+    return rows
+
+
+def _show(field: forms.BoundField) -> object:
+    value = field.value()
+    if isinstance(field.field, forms.ChoiceField):
+        return dict(field.field.widget.choices)[value]
+    if isinstance(value, bool):
+        return _("Yes") if value else _("No")
+    return f"{value:g}" if isinstance(value, float) else value
+
+
+def _list_changes(new: Judge, old: Judge | None) -> list[str]:
+    if old is None:
+        return []
+    before, labels = list_settings(old), form_class(new.provider).base_fields
+    return [str(labels[name].label) for name, value in list_settings(new).items() if value != before[name]]
