@@ -3,24 +3,40 @@
 import uuid
 
 from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
-from judging.models import Criterion, Item, Run
+from judging.kinds import CONFLICT, FAILED
+from judging.models import Batch, Criterion, Item, Run
 
 # Label values beside those of judging.kinds.
 UNSURE = "unsure"
 WITHDRAWN = "withdrawn"
+
+MAX_AUDIT = 10_000_000
+
+# Conditions on an Entry. Each has a partial index, which a query uses only if it spells the condition the same way.
+AWAITED = Q(given__lt=F("wanted"), ruled=False)
+DEADLOCKED = Q(labelled=True, gold="")
 
 
 class Sample(models.Model):
     """One criterion's queue. Its row is the lock for everything that draws or labels."""
 
     criterion = models.OneToOneField(Criterion, models.CASCADE, related_name="sample")
-    audit_size = models.PositiveIntegerField(_("audit size"), default=200)
+    audit_size = models.PositiveIntegerField(_("audit size"), default=200, validators=[MaxValueValidator(MAX_AUDIT)])
     adaptive = models.BooleanField(_("adaptive allocation"), default=True)
-    held_out_percent = models.PositiveSmallIntegerField(_("held-out share of the labels, in percent"), default=20)
+    held_out_percent = models.PositiveSmallIntegerField(
+        _("held-out share of the labels, in percent"), default=20, validators=[MaxValueValidator(100)]
+    )
+    overlap_percent = models.PositiveSmallIntegerField(
+        _("share of items for several people, in percent"), default=0, validators=[MaxValueValidator(100)]
+    )
+    overlap_reviewers = models.PositiveSmallIntegerField(
+        _("people for each of those items"), default=2, validators=[MinValueValidator(2), MaxValueValidator(3)]
+    )
     revision = models.PositiveBigIntegerField(default=0, help_text="Goes up with each label or new entry.")
 
     def __str__(self) -> str:
@@ -31,25 +47,43 @@ class Sample(models.Model):
         return key % 100 < self.held_out_percent
 
 
+class Bookmark(models.Model):
+    """How far a run's outcomes have joined the sample."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="bookmark")
+    last_outcome = models.BigIntegerField(default=0)
+    revision = models.PositiveBigIntegerField(null=True, blank=True, help_text="The run's, when all had joined.")
+
+    def __str__(self) -> str:
+        return f"run {self.pk} up to outcome {self.last_outcome}"
+
+
 class Stratum(models.Model):
     """The items to which one run was the first to give an outcome, and gave this one.
 
     Two runs never share a stratum: each judges in key order, so the draw would favour the earlier one's items.
+    Items that come out of key order (retried failures, a live batch's newcomers) form a later wave for that reason.
     """
 
     sample = models.ForeignKey(Sample, models.CASCADE, related_name="strata")
     run = models.ForeignKey(Run, models.CASCADE, related_name="strata")
     outcome = models.TextField(help_text="Oriented: where the batch has a subject, “a” means that the subject won.")
+    wave = models.PositiveIntegerField(default=0)
     size = models.PositiveIntegerField(default=0)
     drawn = models.PositiveIntegerField(default=0)
     spread = models.FloatField(help_text="The stratum's share of the draw goes with size × spread.")
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["run", "outcome"], name="stratum_once")]
+        constraints = [models.UniqueConstraint(fields=["run", "outcome", "wave"], name="stratum_once")]
 
     def __str__(self) -> str:
         return self.outcome
+
+    @property
+    def unsettled(self) -> bool:
+        """The judge gave these items no verdict, so the queue holds all of them and not just an audit."""
+        return self.outcome in (CONFLICT, FAILED)
 
 
 class Entry(models.Model):
@@ -61,37 +95,30 @@ class Entry(models.Model):
     stratum = models.ForeignKey(Stratum, models.RESTRICT, null=True, blank=True, related_name="entries", db_index=False)
     key = models.BigIntegerField()
     drawn = models.BooleanField(default=False, help_text="Reached by chance, so its label may enter the estimate.")
+    wanted = models.PositiveSmallIntegerField(default=0, help_text="How many votes the queue asks for; 0 until drawn.")
+    reserved = models.BooleanField(default=False, help_text="Out for offline labelling.")
 
     votes = models.JSONField(default=list, help_text="Each reviewer's standing label, “unsure” included.")
     gold = models.CharField(max_length=6, blank=True, help_text="Empty with no votes, or while they are deadlocked.")
     labelled = models.BooleanField(default=False, help_text="Has a vote or a ruling.")
+    given = models.PositiveIntegerField(default=0, help_text="The length of `votes`.")
+    ruled = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "sample"], name="entry_once")]
         indexes = [
             models.Index(fields=["stratum", "drawn", "key"], name="entry_draw_order"),
             models.Index(fields=["sample"], condition=Q(labelled=True), name="entry_labelled"),
+            models.Index(fields=["sample", "reserved", "key"], condition=AWAITED, name="entry_awaited"),
+            models.Index(fields=["sample", "key"], condition=DEADLOCKED, name="entry_deadlocked"),
         ]
 
     def __str__(self) -> str:
         return f"entry for item {self.item_id}"
 
 
-class Lease(models.Model):
-    """One showing of an item to one person. The page holds only its id, so the order stays on the server."""
-
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    entry = models.ForeignKey(Entry, models.CASCADE, related_name="leases")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True, related_name="leases")
-    order = models.CharField(max_length=8)
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return str(self.id)
-
-
 class Label(models.Model):
-    """Append-only: a change of mind or an undo is one more row."""
+    """Append-only: a change of mind or an undo is one more row, and only `standing` changes on the old one."""
 
     class Source(models.TextChoices):
         QUEUE = "queue", _("from the queue")
@@ -109,10 +136,56 @@ class Label(models.Model):
     simulated = models.BooleanField(default=False)
     seconds = models.FloatField(null=True, blank=True)
     note = models.TextField(blank=True)
+    standing = models.BooleanField(default=True, help_text="Not replaced or withdrawn since, and no withdrawal itself.")
+    gold = models.CharField(max_length=6, blank=True, help_text="The item's gold label once this row was added.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["entry", "reviewer"], condition=Q(standing=True) & ~Q(source="ruling"), name="vote_once"
+            ),
+            models.UniqueConstraint(fields=["entry"], condition=Q(standing=True, source="ruling"), name="ruling_once"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.reviewer}: {self.value}"
+
+
+class Lease(models.Model):
+    """One showing of an item to one person. The page holds only its id, so the order stays on the server.
+
+    A row of a blind sheet is a showing too: it has no user, and its id is the row's ticket.
+    """
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    sample = models.ForeignKey(Sample, models.CASCADE, related_name="leases", db_index=False)
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="leases")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True, related_name="leases")
+    order = models.CharField(max_length=8)
+    source = models.CharField(max_length=6, choices=Label.Source, default=Label.Source.QUEUE)
+    queued = models.BooleanField(default=False, help_text="Served by a queue, which moves on afterwards.")
+    used = models.BooleanField(default=False, help_text="A label has come of it.")
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(null=True, blank=True, help_text="Until then it keeps others off the item.")
+
+    class Meta:
+        indexes = [models.Index(fields=["sample", "expires_at"], name="lease_by_expiry")]
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+
+class Assignment(models.Model):
+    """Limits both sides: the reviewer to the batches assigned, and the batch to the reviewers assigned."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="assignments", db_index=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="assignments")
+    adjudicates = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "user"], name="assignment_once")]
+
+    def __str__(self) -> str:
+        return f"{self.user} on {self.batch}"

@@ -1,0 +1,102 @@
+"""Putting items into strata as their outcomes arrive. The caller holds the sample's lock."""
+
+from collections import Counter
+
+from django.db import connection
+from django.db.models import F
+
+from judging.kinds import CONFLICT, FAILED, LETTERS, Kind
+from judging.models import Batch, Item, Outcome
+from reviews.allocation import default_spread
+from reviews.models import Bookmark, Sample, Stratum
+
+_OUTCOMES_AT_ONCE = 5_000
+# With more, the audit would be spread too thin over the winning models, so the winning place is used.
+_MOST_MODELS = 12
+_FIRST_LIVE_WAVE = 200
+_OTHER_SIDE = {"a": "b", "b": "a"}
+
+# The outcomes whose items need a stratum: they have no entry, or labels only, or this run failed on them before.
+# A failure that has been drawn stays: a stratum that takes in drawn items would overrepresent them.
+_ARRIVALS = """
+    SELECT o.item_id, o.value, i.key, i.lineup, coalesce(s.wave, -1) AS failed_in
+    FROM judging_outcome o
+    JOIN judging_item i ON i.id = o.item_id
+    LEFT JOIN reviews_entry e ON e.item_id = o.item_id AND e.sample_id = %s
+    LEFT JOIN reviews_stratum s ON s.id = e.stratum_id
+    WHERE o.run_id = %s AND o.id > %s AND o.id <= %s
+      AND (s.id IS NULL OR (s.run_id = o.run_id AND s.outcome = 'failed' AND NOT e.drawn))
+"""
+_JOIN = """
+    WITH homes (value, lineup, failed_in, stratum_id) AS (VALUES {homes})
+    INSERT INTO reviews_entry
+        (sample_id, item_id, key, stratum_id, drawn, wanted, reserved, votes, gold, labelled, given, ruled)
+    SELECT %s, a.item_id, a.key, h.stratum_id, FALSE, 0, FALSE, '[]', '', FALSE, 0, FALSE
+    FROM ({arrivals}) a CROSS JOIN homes h
+    WHERE h.value = a.value AND h.lineup = a.lineup AND h.failed_in = a.failed_in
+    ON CONFLICT (item_id, sample_id) DO UPDATE SET stratum_id = excluded.stratum_id
+    RETURNING stratum_id, drawn
+"""
+
+
+def _name_stratum(batch: Batch, value: str, models: list[str]) -> str:
+    if len(value) > 1 or not models:
+        return value
+    if batch.kind == Kind.PAIR:
+        return _OTHER_SIDE[value] if batch.subject and models[1] == batch.subject else value
+    winner = models[LETTERS.index(value)]
+    return value if winner in ("", CONFLICT, FAILED) or len(batch.model_names) > _MOST_MODELS else winner
+
+
+def join_outcomes(sample: Sample, batch: Batch, run_id: int, revision: int) -> bool:
+    """Join the next piece of a run's outcomes, and say whether it was the last. `revision` was read beforehand."""
+    bookmark = Bookmark.objects.get_or_create(run_id=run_id)[0]
+    outcomes = Outcome.objects.filter(run_id=run_id, pk__gt=bookmark.last_outcome).order_by("pk")
+    ids = list(outcomes.values_list("pk", flat=True)[:_OUTCOMES_AT_ONCE])
+    if ids:
+        _join_range(sample, batch, run_id, bookmark.last_outcome, ids[-1])
+        bookmark.last_outcome = ids[-1]
+    done = len(ids) < _OUTCOMES_AT_ONCE
+    bookmark.revision = revision if done else None
+    bookmark.save()
+    return done
+
+
+def _join_range(sample: Sample, batch: Batch, run_id: int, after: int, last: int) -> None:
+    span = [sample.pk, run_id, after, last]
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT DISTINCT value, lineup, failed_in FROM ({_ARRIVALS}) a ORDER BY 3, 1, 2", span)
+        groups = cursor.fetchall()
+        if not groups:
+            return
+        homes = _find_homes(sample, batch, run_id, groups)
+        statement = _JOIN.format(homes=", ".join(["(%s, %s, %s, %s)"] * len(homes)), arrivals=_ARRIVALS)
+        cursor.execute(statement, [*(cell for home in homes for cell in home), sample.pk, *span])
+        joined = Counter(cursor.fetchall())
+    for (stratum_id, drawn), count in joined.items():
+        Stratum.objects.filter(pk=stratum_id).update(size=F("size") + count, drawn=F("drawn") + count * drawn)
+    if any(failed_in >= 0 for _value, _lineup, failed_in in groups):
+        for stratum in sample.strata.filter(run_id=run_id, outcome=FAILED):
+            Stratum.objects.filter(pk=stratum.pk).update(size=stratum.entries.count())
+    # A retry empties a stratum of failures, or takes them back between the two statements above.
+    if any(value == FAILED or failed_in >= 0 for value, _lineup, failed_in in groups):
+        sample.strata.filter(size=0).delete()
+    sample.revision += 1
+    sample.save(update_fields=["revision"])
+
+
+def _find_homes(
+    sample: Sample, batch: Batch, run_id: int, groups: list[tuple[str, str, int]]
+) -> list[tuple[str, str, int, int]]:
+    """Add to each group the id of the stratum that it joins, making those that are new."""
+    strata = {(stratum.outcome, stratum.wave): stratum for stratum in sample.strata.filter(run_id=run_id)}
+    # A live batch starts a wave each time it doubles, so that early labels never speak for all later traffic.
+    wave = (sum(stratum.size for stratum in strata.values()) // _FIRST_LIVE_WAVE).bit_length() if batch.live else 0
+    homes = []
+    for value, lineup, failed_in in groups:
+        name = _name_stratum(batch, value, Item(lineup=lineup).model_names)
+        home = (name, max(wave, failed_in + 1))
+        if home not in strata:
+            strata[home] = sample.strata.create(run_id=run_id, outcome=name, wave=home[1], spread=default_spread(name))
+        homes.append((value, lineup, failed_in, strata[home].pk))
+    return homes

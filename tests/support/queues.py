@@ -1,0 +1,53 @@
+"""Runs whose outcomes a test dictates, and labels for them."""
+
+from judging.formats.records import LabelRow
+from judging.models import Judge, Outcome, Provider, Run
+from reviews.offline import import_labels
+
+
+def criterion_of(batch):
+    return batch.criteria.first()
+
+
+def in_key_order(batch):
+    return list(batch.items.order_by("key"))
+
+
+def begin_run(batch, **fields):
+    judge = Judge.objects.create(name=f"secret-judge-{Judge.objects.count()}", provider=Provider.RECORDED)
+    return Run.objects.create(
+        criterion=criterion_of(batch), judge=judge, strategy="swap", total=batch.item_count, **fields
+    )
+
+
+def conclude(run, items, outcome):
+    """`outcome` is a value, or a function from the number in an item's id to one."""
+    values = [outcome(int(item.external_id)) if callable(outcome) else outcome for item in items]
+    Outcome.objects.bulk_create(
+        Outcome(run=run, item=item, value=value, score=0.5, trail="") for item, value in zip(items, values, strict=True)
+    )
+    run.concluded = run.outcomes.count()
+    run.revision += 1
+    run.save()
+
+
+def mixed(number):
+    """A tenth are conflicts, three tenths b, and the rest a."""
+    return "conflict" if number % 10 == 0 else "b" if number % 10 <= 3 else "a"
+
+
+def judged(batch, outcome=mixed):
+    """Finish a run over the whole batch, and return the criterion."""
+    run = begin_run(batch, state=Run.State.FINISHED)
+    conclude(run, list(batch.items.order_by("pk")), outcome)
+    return run.criterion
+
+
+def label_ids(criterion, ids, label="a", **options):
+    rows = [LabelRow(f"line {number}", str(id), label) for number, id in enumerate(ids, 1)]
+    return import_labels(criterion, rows, **options)
+
+
+def strata_of(criterion):
+    """Size and draws by outcome, with a later wave's number after it."""
+    return {f"{each.outcome}{each.wave or ''}": (each.size, each.drawn) for each in criterion.sample.strata.all()}
