@@ -1,4 +1,4 @@
-"""Making batches and changing their settings."""
+"""Making batches."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -44,12 +44,11 @@ class _Contents:
         if len(self.columns) < limits.COLUMNS:
             self.columns.update(dict.fromkeys(row.extra))
 
-    def pack(self, rows: Iterable[ItemRow], kind: str, live: bool) -> Iterator[list[tuple[int, PackedRow]]]:
-        """Clean the rows and yield them in pieces that each make one short transaction."""
+    def pack(self, rows: Iterable[ItemRow]) -> Iterator[list[tuple[int, PackedRow]]]:
+        """Yield the rows in pieces that each make one short transaction."""
         piece: list[tuple[int, PackedRow]] = []
         size = 0
-        for given in rows:
-            row = clean_row(given, kind, live=live)
+        for row in rows:
             packed = pack_row(row)
             spelled = "\0".join((*packed, "")).encode()
             self.add(row)
@@ -77,6 +76,14 @@ def clean_name(name: str, length: int = 200) -> str:
 
 
 def create_batch(
+    name: str, kind: str, rows: Iterable[ItemRow], *, subject: str = "", seed: str = "", live: bool = False
+) -> Batch:
+    """Make a batch of rows that come from code. Those from files go through importing.import_batch."""
+    cleaned = (clean_row(row, kind, live=live) for row in rows)
+    return store_batch(name, kind, cleaned, subject=subject, seed=seed, live=live)
+
+
+def store_batch(
     name: str,
     kind: str,
     rows: Iterable[ItemRow],
@@ -86,7 +93,7 @@ def create_batch(
     live: bool = False,
     before_ready: Callable[[Batch], None] | None = None,
 ) -> Batch:
-    """Store all of the rows or none. If the name already holds these very items, return that batch untouched.
+    """Store all of the clean rows or none. If the name already holds these very items, return that batch.
 
     `before_ready` runs in the transaction that makes a new batch visible, and may set its fields.
     """
@@ -94,7 +101,7 @@ def create_batch(
     if len(seed) > _SEED_CHARACTERS:
         raise InputError(_("A seed may have up to %(limit)s characters.") % {"limit": _SEED_CHARACTERS})
     contents = _Contents()
-    pieces = contents.pack(rows, kind, live)
+    pieces = contents.pack(rows)
     if not ready_batches().filter(name=name).exists():
         seed = make_storable(seed) or blake2b(name.encode(), digest_size=8).hexdigest()
         batch = Batch.objects.create(name=hidden_name(), kind=kind, seed=seed, live=live, touched_at=timezone.now())
@@ -138,7 +145,7 @@ def _publish(
         raise InputError(_("There are no items to store."))
     contents.describe(batch)
     batch.digest = contents.digest.hexdigest()
-    batch.subject = _check_subject(batch, subject) or _default_subject(batch)
+    batch.subject = check_subject(batch, subject) or _default_subject(batch)
     try:
         with transaction.atomic():
             _hold(batch)
@@ -165,7 +172,7 @@ def _default_subject(batch: Batch) -> str:
     return next(iter(subject_choices(batch)), "")
 
 
-def _check_subject(batch: Batch, subject: str) -> str:
+def check_subject(batch: Batch, subject: str) -> str:
     if subject and subject not in subject_choices(batch):
         raise InputError(
             _(

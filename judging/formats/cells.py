@@ -17,9 +17,11 @@ _ROLES = {"human": "user", "gpt": "assistant", "bot": "assistant", "model": "ass
 def read_string(value: object) -> str:
     """Text stays as it is, nothing is empty text, and any other value becomes its JSON spelling."""
     if not isinstance(value, str):
-        value = "" if value is None else json.dumps(read_json(value), ensure_ascii=False)
+        value = read_json(value)
+        if not isinstance(value, str):
+            value = "" if value is None else json.dumps(value, ensure_ascii=False)
     if len(value) > limits.CELL_CHARACTERS:
-        raise InputError(_("A cell may have up to %(limit)s characters.") % {"limit": f"{limits.CELL_CHARACTERS:,}"})
+        raise too_long()
     return value if value.isascii() and "\0" not in value else make_storable(value)
 
 
@@ -32,7 +34,7 @@ def read_name(value: object) -> str:
                 % {"value": value}
             )
         value = int(value)
-    name = "" if isinstance(value, float) and math.isnan(value) else read_string(value).strip()
+    name = read_string(value).strip()
     if len(name) > limits.NAME_CHARACTERS:
         raise InputError(
             _("An id, a model or a category may have up to %(limit)s characters.") % {"limit": limits.NAME_CHARACTERS}
@@ -44,6 +46,8 @@ def read_json(value: object, depth: int = 0) -> object:
     """Return the value as JSON that both databases store."""
     if depth > limits.NESTING:
         raise too_deep()
+    if isinstance(value, str):
+        return read_string(value)
     if isinstance(value, Mapping):
         return {read_string(key): read_json(inner, depth + 1) for key, inner in value.items()}
     if isinstance(value, list | tuple):
@@ -59,9 +63,22 @@ def too_deep() -> InputError:
     return InputError(_("Values may be nested up to %(limit)s levels deep.") % {"limit": limits.NESTING})
 
 
+def too_long() -> InputError:
+    return InputError(_("A cell may have up to %(limit)s characters.") % {"limit": f"{limits.CELL_CHARACTERS:,}"})
+
+
+def is_crowded(spelling: str) -> bool:
+    """Whether this JSON may hold more values than a row is allowed."""
+    return len(spelling) > limits.ROW_VALUES and sum(map(spelling.count, ",[{")) > limits.ROW_VALUES
+
+
+def is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
 def unpack(value: object) -> object:
     """Return the list or object that a cell spells in JSON, or else the cell."""
-    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
+    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{") and not is_crowded(value):
         try:
             return json.loads(value, strict=False)
         except (ValueError, RecursionError):

@@ -1,5 +1,6 @@
 """Collecting what is wrong with a file, so that one message names it all."""
 
+from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from judging.errors import InputError
@@ -7,6 +8,7 @@ from judging.texts import make_storable
 
 _CAUSES_SHOWN = 10
 _PLACES_SHOWN = 5
+_ENOUGH = 5_000
 
 
 def quote(value: object, length: int = 60) -> str:
@@ -30,17 +32,23 @@ class Faults:
             if len(places) < _PLACES_SHOWN:
                 places.append(where)
 
+    def add_or_stop(self, where: str, cause: str) -> None:
+        """As `add`, but a large file that is wrong throughout is not read to its end."""
+        self.add(where, cause)
+        if self.count >= _ENOUGH:
+            self.raise_if_any(_("The rest of the file was not checked."))
+
     def describe(self) -> list[str]:
         lines = [f"{'; '.join(places)}: {cause}" for cause, places in self._places.items()]
         if more := self.count - sum(map(len, self._places.values())):
             lines.append(ngettext("There is %(count)s more.", "There are %(count)s more.", more) % {"count": more})
         return lines
 
-    def raise_if_any(self) -> None:
+    def raise_if_any(self, *closing: str) -> None:
         if self.count:
             heading = ngettext(
                 "Nothing was stored. Fix this fault and try again:",
                 "Nothing was stored. Fix these faults and try again:",
                 self.count,
             )
-            raise InputError(make_storable("\n".join([heading, *self.describe()])))
+            raise InputError(make_storable("\n".join([heading, *self.describe(), *closing])))

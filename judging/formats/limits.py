@@ -6,6 +6,8 @@ FILE_BYTES = 8192 * MB  # as given, and again once decompressed
 FILES = 200
 ROWS = 2_000_000
 COLUMNS = 1_000
+LINES = 2 * ROWS  # empty ones included
+ROW_VALUES = 1_000_000  # in JSON, where each takes far more memory than its spelling
 ROW_CHARACTERS = 16_000_000
 CELL_CHARACTERS = 4_000_000
 NAME_CHARACTERS = 500  # an id, a model, a category or a column's name
@@ -14,7 +16,7 @@ EXPANSION = 500  # times the compressed size
 FREE_EXPANSION_BYTES = 64 * MB  # up to here, any ratio will do
 WORKBOOK_BYTES = 1024 * MB
 WORKBOOK_PART_BYTES = 128 * MB  # any part but a sheet is held in memory whole
-ROW_GROUP_BYTES = 4096 * MB
+JOINED_MODELS = 50  # answers to one prompt
 MODELS = 1_000
 CATEGORIES = 1_000  # those that the pages list; items may have more
 

@@ -1,48 +1,158 @@
-"""Files of verdicts and of labels."""
+"""Files of verdicts and of labels. Whoever stores the rows checks them against the batch."""
 
-import json
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
+from django.utils.translation import gettext as _
+
+from judging.errors import InputError
+from judging.formats.cells import read_name, read_string, unpack
+from judging.formats.columns import bind, list_columns, simplify
+from judging.formats.faults import Faults, quote
+from judging.formats.items import SIDES
 from judging.formats.sources import Source
+from judging.formats.tables import Record, Table
+from judging.kinds import FAIL, PASS, TIE
+
+_Row = TypeVar("_Row")
+
+_JUDGMENT = [
+    "id",
+    "model_a",
+    "model_b",
+    "g1_winner",
+    "g2_winner",
+    "g1_judgment",
+    "g2_judgment",
+    "judge_model",
+    "judge",
+    "turn",
+]
+_LABEL = ["id", "ticket", "label", "reviewer", "note"]
+_ANNOTATOR = re.compile(r"(annotator|reviewer|rater)\d+")
+_SPELLINGS = {**SIDES, "yes": PASS, "true": PASS, "no": FAIL, "false": FAIL}
+_PANDALM = {"0": TIE, "1": "a", "2": "b"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class VerdictRow:
     where: str
     id: str
     order: str
     verdict: str
     reply: str = ""
-    # For whoever records these: when `models` is set (MT-Bench judgments), `order` is in terms of these two models,
-    # "ab" showing models[0] first, and not of the item's sides. Use `order_for(item.model_names)`, never `order`.
+    # MT-Bench judgments name a question and two models, not an item: see judgments.align_verdicts.
     models: tuple[str, ...] = ()
-
-    def order_for(self, item_models: list[str]) -> str | None:
-        """The order in terms of the item's own sides; None when the item is not between this row's models."""
-        if not self.models or list(self.models) == item_models:
-            return self.order
-        return self.order[::-1] if list(self.models) == item_models[::-1] else None
+    judge: str = ""
+    turn: int = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class LabelRow:
     where: str
     id: str
-    label: str
+    label: str  # empty where the row was left blank
     reviewer: str = ""
     note: str = ""
-    ticket: str = ""
-
-
-def _read(source: Source, names: list[str]) -> list[list[str]]:
-    with source.open_text() as text:
-        rows = [json.loads(line) for line in text if line.strip()]
-    return [[f"line {n}", *(str(row.get(name) or "") for name in names)] for n, row in enumerate(rows, 1)]
+    ticket: str = ""  # stands for the id on a blind sheet
 
 
 def read_verdicts(source: Source) -> list[VerdictRow]:
-    return [VerdictRow(*row) for row in _read(source, ["id", "order", "verdict", "reply"])]
+    table = Table(source)
+    if bind(_JUDGMENT, table.columns, {}).keys() >= set(_JUDGMENT[:5]):
+        return _collect(table.records(_JUDGMENT, {}), _make_judgments)
+    fields = ["id", "verdict", "order", "reply"]
+    if not bind(fields, table.columns, {}).keys() >= {"id", "verdict"}:
+        cause = _("A file of verdicts needs the columns id and verdict, and for pairs order. It has: %(columns)s.")
+        raise source.refuse(cause % {"columns": list_columns(table.columns)})
+    return _collect(table.records(fields, {}), _make_verdicts)
 
 
-def read_labels(source: Source) -> list[LabelRow]:
-    return [LabelRow(*row) for row in _read(source, ["id", "label", "reviewer", "note", "ticket"])]
+def read_labels(source: Source, columns: Sequence[str] = ()) -> list[LabelRow]:
+    """`columns` each hold one reviewer's labels, and give that reviewer's name."""
+    table = Table(source, columns)
+    bound = bind([*_LABEL, "cmp_key"], table.columns, {})
+    present = {simplify(column): column for column in table.columns}
+    if missing := next((column for column in columns if simplify(column) not in present), None):
+        cause = _("There is no column “%(name)s”. The columns are: %(columns)s.")
+        raise source.refuse(cause % {"name": quote(missing), "columns": list_columns(table.columns)})
+    reviewers = list(dict.fromkeys(present[simplify(column)] for column in columns))
+    if not reviewers and "label" not in bound:
+        reviewers = [column for name, column in present.items() if _ANNOTATOR.fullmatch(name)]
+    if not bound.keys() & {"id", "ticket"} or not (reviewers or "label" in bound):
+        cause = _("A file of labels needs the columns id and label. It has: %(columns)s.")
+        raise source.refuse(cause % {"columns": list_columns(table.columns)})
+    # Elsewhere a 1 or a 0 could mean anything, so digits are read only in PandaLM's own file.
+    spellings = _SPELLINGS | _PANDALM if "cmp_key" in bound else _SPELLINGS
+    if reviewers:
+        return _collect(table.records(["id"], {}), lambda record: _make_votes(record, reviewers, spellings))
+    return _collect(table.records(_LABEL, {}), lambda record: _make_labels(record, spellings))
+
+
+def _collect(records: Iterable[Record], make: Callable[[Record], list[_Row]]) -> list[_Row]:
+    rows: list[_Row] = []
+    faults = Faults()
+    for record in records:
+        try:
+            rows += make(record)
+        except InputError as error:
+            faults.add_or_stop(record.where, str(error))
+    faults.raise_if_any()
+    return rows
+
+
+def _word(value: object) -> str:
+    return quote(read_name(value)).lower()
+
+
+def _id(record: Record) -> str:
+    if not (name := read_name(record.fields.get("id"))) and not read_name(record.fields.get("ticket")):
+        raise InputError(_("The row has no id."))
+    return name
+
+
+def _make_verdicts(record: Record) -> list[VerdictRow]:
+    field = record.fields.get
+    return [
+        VerdictRow(
+            record.where, _id(record), _word(field("order")), _word(field("verdict")), read_string(field("reply"))
+        )
+    ]
+
+
+def _make_judgments(record: Record) -> list[VerdictRow]:
+    """Game 1 showed model_1 first and game 2 showed model_2 first. Each winner is given as a model."""
+    field = record.fields.get
+    models = (read_name(field("model_a")), read_name(field("model_b")))
+    judge = unpack(field("judge_model") or field("judge"))
+    name = read_name(judge[0] if isinstance(judge, list) and judge else judge)
+    turn = read_name(field("turn")) or "1"
+    if not (turn.isascii() and turn.isdigit()):
+        raise InputError(_("The turn must be a whole number."))
+    rows = []
+    for game, order, shown in [("g1", "ab", ("model_1", "model_2")), ("g2", "ba", ("model_2", "model_1"))]:
+        winner = _word(field(f"{game}_winner"))
+        verdict = dict(zip(shown, ("first", "second"), strict=True)).get(winner, winner)
+        reply = read_string(field(f"{game}_judgment"))
+        rows.append(VerdictRow(record.where, _id(record), order, verdict, reply, models, name, int(turn)))
+    return rows
+
+
+def _read_label(value: object, spellings: Mapping[str, str]) -> str:
+    word = _word(value)
+    return spellings.get(simplify(word) if word[:1].isalpha() else word, word)
+
+
+def _make_labels(record: Record, spellings: Mapping[str, str]) -> list[LabelRow]:
+    field = record.fields.get
+    label, reviewer = _read_label(field("label"), spellings), read_name(field("reviewer"))
+    return [
+        LabelRow(record.where, _id(record), label, reviewer, read_string(field("note")), read_name(field("ticket")))
+    ]
+
+
+def _make_votes(record: Record, reviewers: list[str], spellings: Mapping[str, str]) -> list[LabelRow]:
+    labels = {read_name(reviewer): _read_label(record.others.get(reviewer), spellings) for reviewer in reviewers}
+    return [LabelRow(record.where, _id(record), label, reviewer) for reviewer, label in labels.items() if label]

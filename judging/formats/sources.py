@@ -5,9 +5,10 @@ import io
 import shutil
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -48,6 +49,15 @@ class Source:
     def refuse(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause}")
 
+    def name_line(self, number: int) -> str:
+        return _("%(file)s, line %(number)s") % {"file": self.name, "number": number}
+
+    def name_row(self, number: int) -> str:
+        return _("%(file)s, row %(number)s") % {"file": self.name, "number": number}
+
+    def refuse_line(self, number: int, cause: object) -> InputError:
+        return InputError(f"{self.name_line(number)}: {cause}")
+
     def size(self) -> int:
         try:
             if not self.path.is_file():
@@ -80,7 +90,7 @@ class Source:
                 yield file
 
     @contextmanager
-    def open_text(self, newline: str = "") -> Iterator[io.TextIOWrapper]:
+    def open_text(self, newline: str | None = "") -> Iterator[io.TextIOWrapper]:
         with self.open_bytes() as stream:
             try:
                 text = io.TextIOWrapper(stream, self.encoding or "utf-8-sig", newline=newline)
@@ -145,6 +155,18 @@ def refuse_expansion(source: Source) -> InputError:
     return source.refuse(
         _("The file unpacks to more than the limits allow. Split it, or save it as plain JSON Lines or CSV.")
     )
+
+
+def watch(sources: Sequence[Source], report: Callable[[float], None]) -> list[Source]:
+    """The same files, telling `report` what share of them all has been read."""
+    sizes = [source.size() for source in sources]
+    read = [0.0] * len(sources)
+
+    def on_read(at: int, share: float) -> None:
+        read[at] = share * sizes[at]
+        report(sum(read) / max(sum(sizes), 1))
+
+    return [replace(source, on_read=partial(on_read, at)) for at, source in enumerate(sources)]
 
 
 def save_file(file: File, path: Path, encoding: str | None = None) -> Source:

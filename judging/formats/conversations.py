@@ -1,0 +1,68 @@
+"""Taking conversations apart into a prompt and its answers."""
+
+import re
+
+from judging.formats.cells import is_message, read_string, read_text, unpack
+from judging.texts import Message, Text
+
+_SPEAKER = re.compile(r"(?:\A\s*|\r?\n\r?\n)(Human|Assistant): ?")
+
+
+def read_dialogue(value: object, *, flat: bool) -> Text:
+    """As read_text, but also one bare message, or a transcript of “Human:” and “Assistant:” turns."""
+    found = unpack(value) if flat else value
+    if is_message(found):
+        return read_text([found])
+    text = read_text(value, flat=flat)
+    if not isinstance(text, str) or not (opening := _SPEAKER.match(text)) or opening[1] != "Human":
+        return text
+    parts = _SPEAKER.split(text)[1:]
+    return [
+        Message(role="user" if speaker == "Human" else "assistant", content=words)
+        for speaker, words in zip(parts[::2], parts[1::2], strict=True)
+    ]
+
+
+def as_turns(text: Text, role: str) -> list[Message]:
+    if isinstance(text, str):
+        return [Message(role=role, content=text)] if text else []
+    return text
+
+
+def as_text(turns: list[Message], role: str) -> Text:
+    """One turn by the usual speaker is plain text."""
+    if not turns:
+        return ""
+    return turns[0]["content"] if len(turns) == 1 and turns[0]["role"] == role else turns
+
+
+def split_prompt(prompt: Text, answers: list[Text]) -> tuple[Text, list[Text]]:
+    """Move the turns that open every answer into the prompt. What follows the first difference stays whole."""
+    dialogues = [answer for answer in answers if isinstance(answer, list)]
+    shared = 0
+    if len(dialogues) == len(answers):
+        for at, turns in enumerate(zip(*dialogues, strict=False)):
+            if any(turn != turns[0] for turn in turns):
+                break
+            if turns[0]["role"] == "user":
+                shared = at + 1
+    if shared:
+        opening = dialogues[0][:shared]
+        prompt = as_turns(prompt, "user") + opening if opening[0]["role"] == "assistant" else opening
+    return (
+        as_text(as_turns(prompt, "user"), "user"),
+        [answer if isinstance(answer, str) else as_text(answer[shared:], "assistant") for answer in answers],
+    )
+
+
+def read_turns(values: list[object]) -> list[str]:
+    """MT-Bench lists a speaker's turns as text; the first Arena-Hard has {"content": text}."""
+    return [read_string(value.get("content") if isinstance(value, dict) else value) for value in values]
+
+
+def interleave(replies: list[str], follow_ups: list[str]) -> Text:
+    """An answer that goes on: the first reply, the user's next turn, the reply to that, and so on."""
+    turns = [Message(role="assistant", content=replies[0])]
+    for question, reply in zip(follow_ups, replies[1:], strict=True):
+        turns += [Message(role="user", content=question), Message(role="assistant", content=reply)]
+    return as_text(turns, "assistant")

@@ -1,0 +1,64 @@
+"""CSV and TSV, with whichever separator the spreadsheet chose."""
+
+import csv
+import io
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from django.utils.translation import gettext as _
+
+from judging.formats import limits
+from judging.formats.cells import too_long
+from judging.formats.grids import HEAD_ROWS, Cells, Rows, count_names, is_empty, name_cells
+from judging.formats.lines import Lines
+from judging.formats.sources import Source
+
+_SEPARATORS = ",\t;|"
+_SAMPLE = 1 << 16
+
+# The default of 131,072 is less than a long answer. The module has one limit for the whole process.
+csv.field_size_limit(limits.CELL_CHARACTERS)
+
+
+def read_delimited(source: Source, named: Collection[str]) -> Rows:
+    with source.open_text() as text:
+        sample = text.read(_SAMPLE)
+    heads = {separator: _parse_head(sample, separator) for separator in _SEPARATORS}
+    separator = max(heads, key=lambda candidate: _rate(heads[candidate], named))
+    header = max(heads[separator], key=lambda cells: count_names(cells, named), default=[])
+    # In a file typed as "prompt, answer", the space belongs to the separator. In any other it is the cell's own.
+    spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    with source.open_text() as text:
+        yield from name_cells(source, _parse(source, Lines(source, text), separator, spaced), named, separator)
+
+
+def _parse_head(sample: str, separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        parsed = csv.reader(io.StringIO(sample, newline=""), delimiter=separator)
+        rows.extend(islice((cells for cells in parsed if not is_empty(cells)), HEAD_ROWS))
+    return rows
+
+
+def _rate(head: list[list[str]], named: Collection[str]) -> tuple[int, int, int]:
+    """The right separator brings out the columns' names, or failing that gives rows of one width."""
+    names = max((count_names(cells, named) for cells in head), default=0)
+    widths = [len(cells) for cells in head if len(cells) > 1]
+    alike, width = max(((widths.count(width), width) for width in widths), default=(0, 0))
+    return names if names > 1 else 0, alike, width
+
+
+def _parse(source: Source, lines: Lines, separator: str, spaced: bool) -> Iterator[Cells]:
+    start = 1
+    try:
+        # Without `strict`, a quote that is never closed would swallow the rows after it.
+        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True):
+            yield start, cells
+            start = lines.number + 1
+            lines.end_row()
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise source.refuse_line(start, too_long()) from None
+        cause = _('A cell opens with a double quote and does not end with one. Inside a quoted cell, write " as "".')
+        raise source.refuse_line(start, cause) from None

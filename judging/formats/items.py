@@ -1,0 +1,176 @@
+"""Making an item of one row, in each of the shapes that rows come in."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+from django.utils.translation import gettext as _
+
+from judging.errors import InputError
+from judging.formats.cells import is_blank, read_list, read_name, read_string, read_text, unpack
+from judging.formats.columns import PLACES, simplify
+from judging.formats.conversations import as_turns, read_dialogue, read_turns, split_prompt
+from judging.formats.options import find_correct, read_options
+from judging.formats.rows import ItemRow
+from judging.formats.tables import Record
+from judging.kinds import TIE
+from judging.orders import stable_key
+from judging.texts import Message, Text
+
+# By simplified spelling. Chatbot Arena's are among them.
+SIDES = {"a": "a", "modela": "a", "b": "b", "modelb": "b", "tie": TIE, "tiebothbad": TIE, "bothbad": TIE}
+
+
+def pair_id(question: str, first: str, second: str) -> str:
+    """The id of a pair, where several pairs of models answer one question."""
+    return f"{question}:{first}:{second}"
+
+
+def _make(
+    record: Record,
+    prompt: Text,
+    answers: Sequence[Text],
+    models: Sequence[object] = (),
+    correct: str = "",
+    claim: str = "",
+) -> ItemRow:
+    fields, extra = record.fields, record.others
+    if "extra" in fields:
+        packed = unpack(fields["extra"])
+        if isinstance(packed, dict):
+            extra = packed | extra
+        elif not is_blank(packed):
+            extra = extra | {"extra": packed}
+    reference = fields.get("reference")
+    if isinstance(reference, list):  # MT-Bench has one for each turn
+        reference = "\n\n".join(filter(None, map(read_string, reference)))
+    return ItemRow(
+        read_name(fields.get("id")),
+        prompt,
+        answers,
+        [read_name(model) for model in models],
+        read_name(fields.get("category")),
+        read_string(reference),
+        correct,
+        claim,
+        extra,
+    )
+
+
+def _need(record: Record, field: str) -> object:
+    if field not in record.fields:
+        raise InputError(_("The row has no “%(column)s”.") % {"column": field})
+    return record.fields[field]
+
+
+def _text(record: Record, field: str) -> Text:
+    return read_text(_need(record, field), flat=record.table.flat)
+
+
+def _prompt(record: Record) -> Text:
+    value = record.fields.get("prompt")
+    prompt = read_text(value, flat=record.table.flat)
+    if isinstance(prompt, str):
+        if isinstance(value, dict) or (isinstance(value, list) and not any(isinstance(part, dict) for part in value)):
+            raise InputError(
+                _('A prompt must be text or a list of messages. From pandas, save the file with orient="records".')
+            )
+        if not is_blank(given := record.fields.get("input")):
+            prompt = f"{prompt}\n\n{read_string(given)}"
+    return prompt
+
+
+def _models(record: Record, count: int) -> list[object]:
+    return [record.fields.get(f"model_{letter}") for letter in PLACES[:count]]
+
+
+def _claim(record: Record) -> str:
+    claim = read_name(record.fields.get("claim"))
+    models = [read_name(model) for model in _models(record, 2)]
+    if claim and models.count(claim) == 1:
+        return SIDES.get(claim, PLACES[models.index(claim)])
+    return SIDES.get(simplify(claim), claim)
+
+
+def make_pair(record: Record) -> ItemRow:
+    answers = [_text(record, "answer_a"), _text(record, "answer_b")]
+    return _make(record, _prompt(record), answers, _models(record, 2), claim=_claim(record))
+
+
+def make_judged_pair(record: Record) -> ItemRow:
+    row = make_pair(record)
+    return replace(row, id=pair_id(row.id, *row.models), extra={})
+
+
+def make_pandalm_pair(record: Record) -> ItemRow:
+    models = read_name(record.fields.get("cmp_key")).split("_")
+    return replace(make_pair(record), models=models if len(models) == 2 else [])
+
+
+def make_battle(record: Record) -> ItemRow:
+    prompt, answers = split_prompt("", [_text(record, "conversation_a"), _text(record, "conversation_b")])
+    return _make(record, prompt, answers, _models(record, 2), claim=_claim(record))
+
+
+def make_preference(record: Record) -> ItemRow:
+    dialogues = [read_dialogue(_need(record, field), flat=record.table.flat) for field in ("chosen", "rejected")]
+    prompt, answers = split_prompt(_prompt(record), dialogues)
+    if prompt and not is_blank(system := record.fields.get("system")):
+        prompt = [Message(role="system", content=read_string(system)), *as_turns(prompt, "user")]
+    models = [record.fields.get("chosen_model"), record.fields.get("rejected_model")]
+    # The texts alone decide the sides, so the same two land in the same places whichever was chosen.
+    if stable_key(prompt, answers[0]) > stable_key(prompt, answers[1]):
+        return _make(record, prompt, answers[::-1], models[::-1], claim="b")
+    return _make(record, prompt, answers, models, claim="a")
+
+
+def make_single(record: Record) -> ItemRow:
+    return _make(record, _prompt(record), [_text(record, "answer")], [record.fields.get("model")])
+
+
+def make_chat(record: Record) -> ItemRow:
+    """A conversation whose last reply is the answer."""
+    prompt, answers = split_prompt("", [_text(record, "messages")])
+    return _make(record, prompt, answers, [record.fields.get("model")])
+
+
+def make_ranking(record: Record) -> ItemRow:
+    if "answers" not in record.fields:
+        fields = takewhile(record.fields.__contains__, (f"answer_{letter}" for letter in PLACES))
+        answers = [_text(record, field) for field in fields]
+        return _make(record, _prompt(record), answers, _models(record, len(answers)))
+    listed = read_list(record.fields["answers"], "answers")
+    models = [] if is_blank(record.fields.get("models")) else read_list(record.fields["models"], "models")
+    objects = [answer for answer in listed if isinstance(answer, dict) and answer.keys() & {"text", "response"}]
+    if objects and len(objects) == len(listed):
+        models = models or [answer.get("model") for answer in objects]
+        listed = [answer.get("text", answer.get("response")) for answer in objects]
+    return _make(record, _prompt(record), [read_text(answer) for answer in listed], models)
+
+
+def make_choice(record: Record) -> ItemRow:
+    options, marks = read_options(record.fields, flat=record.table.flat)
+    return _make(record, _prompt(record), options, correct=find_correct(record.fields, options, marks))
+
+
+def make_mingli_choice(record: Record) -> ItemRow:
+    """The question is about a person, and means nothing without their birth details."""
+    row, birth = make_choice(record), unpack(record.fields.get("birth_info"))
+    details = read_string(birth.get("raw") if isinstance(birth, dict) else birth)
+    prompt = f"{details}\n\n{row.prompt}" if details and isinstance(row.prompt, str) and row.prompt else row.prompt
+    return replace(row, prompt=prompt, extra={**row.extra, "birth_info": birth})
+
+
+def make_question(record: Record) -> ItemRow:
+    """Half an item, to be joined: `answers` holds the user's later turns."""
+    if "turns" not in record.fields:
+        return _make(record, _prompt(record), [])
+    prompt, *follow_ups = read_turns(read_list(record.fields["turns"], "turns")) or [""]
+    return _make(record, prompt, follow_ups)
+
+
+def make_replies(record: Record) -> ItemRow:
+    """Half an item, to be joined: `answers` holds one model's reply in each turn."""
+    choice = next(iter(read_list(_need(record, "choices"), "choices")), None)
+    turns = read_turns(read_list(choice.get("turns") if isinstance(choice, dict) else None, "turns"))
+    return _make(record, "", turns or [""], [record.fields.get("model")])

@@ -1,0 +1,151 @@
+"""The one reader of items: files in, clean rows out."""
+
+import filecmp
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from judging.errors import InputError
+from judging.formats import limits
+from judging.formats.columns import list_columns, simplify
+from judging.formats.faults import Faults, quote
+from judging.formats.joining import Join, Placed
+from judging.formats.layouts import MAPPABLE, Input, Role, recognise, refuse_columns
+from judging.formats.options import NoAnswerError
+from judging.formats.rows import ItemRow, clean_row
+from judging.formats.sources import Source
+from judging.formats.tables import Table
+from judging.kinds import Kind
+
+
+def open_tables(sources: Sequence[Source], mapping: Mapping[str, str], limit: int | None = None) -> list[Table]:
+    """Look at the start of each file. One that is given twice counts once."""
+    if not 1 <= len(sources) <= limits.FILES:
+        raise InputError(_("Give from 1 to %(limit)s files.") % {"limit": limits.FILES})
+    tables: list[Table] = []
+    for source in sources:
+        table = Table(source, list(mapping.values()), limit)
+        twins = (other.source for other in tables if other.source.name == source.name)
+        if not any(filecmp.cmp(source.path, twin.path, shallow=False) for twin in twins):
+            tables.append(table)
+    return tables
+
+
+class Reading:
+    """The kind is known at once. `skipped` and `notes` are complete when `rows` has run out."""
+
+    def __init__(self, tables: Sequence[Table], kind: str, mapping: Mapping[str, str]) -> None:
+        _check_choices(tables, kind, mapping)
+        self.inputs = [recognise(table, kind, mapping) for table in tables]
+        self._parts = [given for given in self.inputs if given.layout.role is not Role.JUDGMENTS]
+        self.kind, self._joined = self._plan(kind)
+        self._faults, self._skips = Faults(), Faults()
+        self._empty_answers = 0
+
+    def _plan(self, kind: str) -> tuple[str, bool]:
+        """Return the batch's kind, and whether its files are to be joined or read one after another."""
+        by_role = {role: [given for given in self._parts if given.layout.role is role] for role in Role}
+        whole, answers, questions = by_role[Role.ITEMS], by_role[Role.ANSWERS], by_role[Role.QUESTIONS]
+        if whole:
+            if odd := next((given for given in self._parts if given.layout.kind != whole[0].layout.kind), None):
+                cause = _("This file is of another kind than %(other)s. Upload the two as separate batches.")
+                raise odd.table.source.refuse(cause % {"other": whole[0].table.source.name})
+            return whole[0].layout.kind, False
+        if not self._parts:
+            cause = _("These judgments come without the texts. Add the question file and the models' answer files.")
+            raise self.inputs[0].table.source.refuse(cause)
+        if not answers or kind == Kind.CHOICE:
+            raise _refuse_questions(self._parts[0])
+        if not questions and not any(given.bound.keys() & {"prompt", "messages"} for given in answers):
+            cause = _("These answers come without their prompts. Add the question file, or map a column to prompt.")
+            raise answers[0].table.source.refuse(f"{cause} {_describe_columns(answers[0].table)}")
+        kind = kind or (Kind.PAIR if len(answers) > 1 else Kind.SINGLE)
+        return kind, kind != Kind.SINGLE or len(self._parts) > 1
+
+    @property
+    def skipped(self) -> int:
+        return self._skips.count
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if self.skipped:
+            heading = ngettext("%(count)s row was skipped.", "%(count)s rows were skipped.", self.skipped)
+            notes.append(" ".join([heading % {"count": self.skipped}, *self._skips.describe()]))
+        if count := self._empty_answers:
+            note = ngettext(
+                "%(count)s answer is empty, and is judged so.", "%(count)s answers are empty, and are judged so.", count
+            )
+            notes.append(note % {"count": count})
+        for given in self.inputs:
+            if given.exported and given.others:
+                note = _("%(file)s is an export, so its results were left out: %(columns)s.")
+                notes.append(note % {"file": given.table.source.name, "columns": list_columns(given.others)})
+        return notes
+
+    def rows(self) -> Iterator[ItemRow]:
+        """Yield clean rows until the first fault, check the rest, and then raise with all that was found."""
+        seen: set[int] = set()  # hashes, which take half the memory of the ids
+        found = Join(self._parts, self.kind, self._faults, self._skips).rows() if self._joined else self._read_each()
+        for where, given in found:
+            try:
+                row = clean_row(given, self.kind)
+                if hash(row.id) in seen:
+                    raise InputError(
+                        _("An earlier row has the same id. Give each its own, or number the rows with --map id=")
+                    )
+            except InputError as error:
+                self._faults.add_or_stop(where(), str(error))
+                continue
+            seen.add(hash(row.id))
+            if len(seen) > limits.ROWS:
+                raise InputError(_("A batch may have up to %(limit)s items.") % {"limit": f"{limits.ROWS:,}"})
+            self._empty_answers += row.answers.count("")
+            if not self._faults.count:
+                yield row
+        self._faults.raise_if_any()
+        if not seen:
+            raise InputError("\n".join([_("No row could be made into an item."), *self._skips.describe()]))
+
+    def _read_each(self) -> Iterator[Placed]:
+        several = len(self._parts) > 1
+        for given in self._parts:
+            numbered, stem = "id" not in given.bound, given.table.source.stem
+            for count, record in enumerate(given.records(), 1):
+                if numbered and "id" not in record.fields:
+                    record.fields["id"] = f"{stem}:{count}" if several else str(count)
+                if several and self.kind == Kind.CHOICE:  # MMLU has a file for each subject
+                    record.fields.setdefault("category", stem)
+                try:
+                    yield partial(given.table.name_place, record.number), given.layout.make(record)
+                except NoAnswerError as error:
+                    self._skips.add(record.where, str(error))
+                except InputError as error:
+                    self._faults.add_or_stop(record.where, str(error))
+
+
+def _check_choices(tables: Sequence[Table], kind: str, mapping: Mapping[str, str]) -> None:
+    if kind and kind not in Kind.values:
+        raise InputError(_("The kind is pair, single, ranking or choice, not “%(name)s”.") % {"name": quote(kind)})
+    present = {simplify(column) for table in tables for column in table.columns}
+    for field, column in mapping.items():
+        if field not in MAPPABLE:
+            cause = _(
+                "There is no field “%(name)s”. The usual ones are id, prompt, answer, answer_a, answer_b, answers, "
+                "model, model_a, model_b, options, correct, chosen, rejected, category and reference."
+            )
+            raise InputError(cause % {"name": quote(field)})
+        if column and simplify(column) not in present:
+            cause = _("There is no column “%(name)s”.") % {"name": quote(column)}
+            raise tables[0].source.refuse(f"{cause} {_describe_columns(tables[0])}")
+
+
+def _describe_columns(table: Table) -> str:
+    return _("The columns are: %(columns)s.") % {"columns": list_columns(table.columns)}
+
+
+def _refuse_questions(given: Input) -> InputError:
+    hint = _("If it holds only the questions, upload it together with the models' answer files.")
+    return InputError(f"{refuse_columns(given.table)} {hint}")

@@ -1,0 +1,114 @@
+"""Any of the file formats as a stream of rows with named columns."""
+
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+
+from django.utils.translation import gettext as _
+
+from judging.formats import limits
+from judging.formats.columns import bind
+from judging.formats.delimited import read_delimited
+from judging.formats.grids import Rows
+from judging.formats.json_files import read_json_file
+from judging.formats.sources import Source
+
+_HEAD_ROWS = 20
+_BINDINGS_KEPT = 256
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_DELIMITED_SUFFIXES = (".csv", ".tsv")
+
+
+@dataclass(slots=True)
+class Record:
+    """One row, with the values of the fields asked for apart from its other columns."""
+
+    table: "Table"
+    number: int
+    fields: dict[str, object]
+    others: dict[str, object]
+
+    @property
+    def where(self) -> str:
+        return self.table.name_place(self.number)
+
+
+class Table:
+    """A file whose format and columns are known. `named` are columns that the user says it has."""
+
+    def __init__(self, source: Source, named: Collection[str] = (), limit: int | None = None) -> None:
+        self.source, self._named, self._limit = source, named, limit
+        self.cut_short = False
+        self.format, self._read = _choose_reader(source)
+        columns: dict[str, None] = {}
+        self.first: Mapping[str, object] = {}
+        with closing(self._rows()) as rows:
+            for _number, row in islice(rows, _HEAD_ROWS):
+                self.first = self.first or row
+                columns.update(dict.fromkeys(row))
+        if not columns:
+            raise source.refuse(_("The file has no rows of data."))
+        self.columns = list(columns)
+
+    @property
+    def flat(self) -> bool:
+        """Whether a cell may spell a list or a conversation in JSON."""
+        return self.format != "json"
+
+    def name_place(self, number: int) -> str:
+        return self.source.name_row(number) if self.format in ("xlsx", "parquet") else self.source.name_line(number)
+
+    def records(self, fields: Sequence[str], chosen: Mapping[str, str]) -> Iterator[Record]:
+        """Read the file from its start. In JSON each row has columns of its own, so each set of them is bound."""
+        bindings: dict[tuple[str, ...], tuple[dict[str, str], list[str]]] = {}
+        with closing(self._rows()) as rows:
+            for count, (number, row) in enumerate(rows):
+                if count == self._limit:
+                    self.cut_short = True
+                    return
+                columns = tuple(row)
+                if columns not in bindings:
+                    if len(bindings) == _BINDINGS_KEPT:
+                        bindings.clear()
+                    bound = bind(fields, columns, chosen)
+                    bindings[columns] = bound, [column for column in columns if column not in bound.values()]
+                bound, others = bindings[columns]
+                values = {field: row[column] for field, column in bound.items()}
+                yield Record(self, number, values, {column: row[column] for column in others})
+
+    def _rows(self) -> Generator[tuple[int, dict[str, object]], None, None]:
+        with closing(self._read(self.source, self._named)) as rows:
+            for count, (number, row) in enumerate(rows):
+                if count == limits.ROWS:
+                    cause = _("A file may have up to %(limit)s rows. Split it.")
+                    raise self.source.refuse(cause % {"limit": f"{limits.ROWS:,}"})
+                if len(row) > limits.COLUMNS:
+                    cause = _("A row may have up to %(limit)s columns.")
+                    raise self.source.refuse_line(number, cause % {"limit": f"{limits.COLUMNS:,}"})
+                yield number, row
+
+
+def _choose_reader(source: Source) -> tuple[str, Callable[[Source, Collection[str]], Rows]]:
+    """Go by the content where it is plain, because names such as data.txt and download say nothing."""
+    with source.open_bytes() as stream:
+        start = stream.read(4)
+    if start == b"PAR1":
+        from judging.formats.parquet import read_parquet
+
+        return "parquet", read_parquet
+    if start == b"PK\x03\x04":
+        from judging.formats.workbooks import read_workbook
+
+        return "xlsx", read_workbook
+    if start == b"\xd0\xcf\x11\xe0":
+        raise source.refuse(_("This is an old or password-protected Excel file. Save it as a plain .xlsx or as CSV."))
+    with source.open_text() as text:
+        opening = text.read(4096).lstrip("\ufeff \t\r\n")
+    if opening[:100].count("\0") > 10:
+        raise source.refuse(
+            _("This is not UTF-8 text. If it is UTF-16, name the encoding utf-16-le on the page or with --encoding.")
+        )
+    if source.suffix in _JSON_SUFFIXES or (source.suffix not in _DELIMITED_SUFFIXES and opening[:1] in "[{"):
+        return "json", read_json_file
+    return "csv", read_delimited

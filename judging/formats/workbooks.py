@@ -1,0 +1,100 @@
+"""Excel workbooks."""
+
+import datetime
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from itertools import islice
+from typing import IO, Any
+
+import openpyxl
+from django.utils.translation import gettext as _
+
+from judging.errors import InputError
+from judging.formats import limits
+from judging.formats.columns import list_columns
+from judging.formats.faults import quote
+from judging.formats.grids import HEAD_ROWS, Cells, Rows, count_names, is_empty, name_cells
+from judging.formats.sources import Source, refuse_expansion
+
+_SHEET_ROWS = 1_048_576  # Excel's own limit
+_SHEETS = 100
+_PERCENT = re.compile(r"0(?:\.(0+))?%")
+
+# It warns of every style and extension that it drops, and only the values are wanted.
+warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
+
+
+def read_workbook(source: Source, named: Collection[str]) -> Rows:
+    with source.open_seekable() as file:
+        with _explaining(source):
+            _check_sizes(source, file)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        with closing(book):
+            sheets = [sheet for sheet in book.worksheets[:_SHEETS] if sheet.sheet_state == "visible"]
+            if sheet := _choose_sheet(source, sheets, named):
+                yield from name_cells(source, _read_sheet(source, sheet), named)
+
+
+@contextmanager
+def _explaining(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever zipfile, the XML parser or its own code raises
+        cause = _("This is not a readable .xlsx workbook (%(cause)s). Save it again as .xlsx or as CSV.")
+        raise source.refuse(cause % {"cause": quote(error, 100)}) from None
+
+
+def _check_sizes(source: Source, file: IO[bytes]) -> None:
+    """zipfile never unpacks more than a part's stated size."""
+    with zipfile.ZipFile(file) as archive:
+        parts = archive.infolist()
+    held = sum(part.file_size for part in parts if "worksheets/" not in part.filename and "media/" not in part.filename)
+    allowed = min(limits.WORKBOOK_BYTES, limits.expanded_bytes(source.size()))
+    if held > limits.WORKBOOK_PART_BYTES or sum(part.file_size for part in parts) > allowed:
+        raise refuse_expansion(source)
+
+
+def _choose_sheet(source: Source, sheets: list[Any], named: Collection[str]) -> Any:
+    """The one sheet whose columns are recognised, or else the first that is not empty."""
+    scores = {}
+    for sheet in sheets:
+        head = islice((cells for _number, cells in _read_sheet(source, sheet) if not is_empty(cells)), HEAD_ROWS)
+        if counts := [count_names(cells, named) for cells in head]:
+            scores[sheet] = max(counts)
+    tables = [sheet for sheet, score in scores.items() if score > 1]
+    if len(tables) > 1:
+        cause = _("Several sheets hold a table (%(sheets)s). Save the one that you mean as a file of its own.")
+        raise source.refuse(cause % {"sheets": list_columns(sheet.title for sheet in tables)})
+    return next(iter(tables or scores), None)
+
+
+def _read_sheet(source: Source, sheet: Any) -> Iterator[Cells]:
+    sheet.reset_dimensions()  # some programs state a size that is too small
+    with _explaining(source):
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            if number > _SHEET_ROWS:
+                raise refuse_expansion(source)
+            yield number, [_read_cell(cell) for cell in cells]
+
+
+def _read_cell(cell: Any) -> object:
+    """The value as the sheet shows it, where Excel has retyped what was typed: 007, 10% or a date."""
+    value = cell.value
+    if isinstance(value, str):
+        return value.replace("_x000D_", "\r")
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time.min:
+        return value.date().isoformat()
+    if type(value) in (int, float):
+        shape = cell.number_format or ""
+        if percent := _PERCENT.fullmatch(shape):
+            return f"{value:.{len(percent[1] or '')}%}"
+        if isinstance(value, int) and value >= 10**15:
+            return float(value) if value % 10 == 0 else value  # Excel turns the digits after the 15th to zeros
+        if isinstance(value, int) and len(shape) > 1 and not shape.strip("0"):
+            return str(value).zfill(len(shape))
+    return "" if value is None else value

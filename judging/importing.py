@@ -1,0 +1,77 @@
+"""From files to a batch: the one path that the page, the command and the API take."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from django.utils.translation import gettext as _
+
+from judging.batches import clean_name, store_batch
+from judging.errors import InputError
+from judging.formats.faults import quote
+from judging.formats.judgments import align_verdicts
+from judging.formats.reading import Reading, open_tables
+from judging.formats.records import VerdictRow, read_verdicts
+from judging.formats.sources import Source
+from judging.lookups import find_criterion, ready_batches
+from judging.models import Batch
+from judging.recorded import record_verdicts
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    kind: str = ""  # empty: as the columns suggest
+    columns: Mapping[str, str] = field(default_factory=dict)  # from field to column; "" turns a field off
+    subject: str = ""
+    seed: str = ""
+
+
+def parse_columns(pairs: Iterable[str]) -> dict[str, str]:
+    """Read a mapping that is given as FIELD=COLUMN."""
+    columns = {}
+    for pair in pairs:
+        name, equals, column = pair.partition("=")
+        if not equals:
+            cause = _("“%(text)s” is not a mapping. Write FIELD=COLUMN, such as prompt=Question.")
+            raise InputError(cause % {"text": quote(pair)})
+        columns[name.strip().lower()] = column.strip()
+    return columns
+
+
+def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | None = None) -> Batch:
+    """Store all that the files hold, or nothing. Importing the same items under the same name again changes nothing."""
+    name, options = clean_name(name), options or ImportOptions()
+    reading = Reading(open_tables(sources, options.columns), options.kind, options.columns)
+    judgments: dict[str, list[VerdictRow]] = {}
+    for given in reading.inputs:
+        for row in read_verdicts(given.table.source) if given.judged else []:
+            judgments.setdefault(row.judge, []).append(row)
+
+    def finish(batch: Batch) -> None:
+        batch.skipped, batch.notes = reading.skipped, reading.notes + _record(batch, judgments)
+        judgments.clear()
+        if twin := ready_batches().filter(digest=batch.digest).first():
+            batch.notes.append(_("The batch “%(name)s” holds the same items.") % {"name": twin.name})
+
+    batch = store_batch(
+        name, reading.kind, reading.rows(), subject=options.subject, seed=options.seed, before_ready=finish
+    )
+    _record(batch, judgments)  # left over if the items were there already
+    return batch
+
+
+def _record(batch: Batch, judgments: Mapping[str, list[VerdictRow]]) -> list[str]:
+    notes = []
+    for judge, rows in judgments.items():
+        # The suffix keeps the name free for a judge that Evalsite calls itself.
+        name, aligned = f"{judge or 'judge'}-recorded", align_verdicts(batch, rows)
+        run = record_verdicts(find_criterion(batch), name, aligned)
+        note = _("The judgments of %(count)s items were stored as a run of the judge “%(name)s”.")
+        notes.append(note % {"count": run.total, "name": name})
+        if all(row.turn == 1 for row in aligned) and _has_later_turns(batch):
+            notes.append(_("Those judgments are of the first turn only, while reviewers see the whole conversation."))
+    return notes
+
+
+def _has_later_turns(batch: Batch) -> bool:
+    answers = batch.items.order_by("key").values_list("text__answers", flat=True)[0]
+    return isinstance(answers[0], list)

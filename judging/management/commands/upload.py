@@ -1,0 +1,61 @@
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.utils import timezone
+
+from judging.formats.faults import quote
+from judging.formats.sources import Source, watch
+from judging.importing import ImportOptions, import_batch, parse_columns
+from judging.kinds import Kind
+from judging.management.base import EvalsiteCommand
+
+
+class Command(EvalsiteCommand):
+    help = "Make a batch from one or more files: JSON Lines, JSON, CSV, TSV, xlsx or Parquet, gzipped or not."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("files", nargs="+", metavar="FILE", help="items, or questions and an answer file per model")
+        parser.add_argument("--name", help="the batch's name (default: the first file's)")
+        parser.add_argument("--kind", choices=Kind.values, default="", help="default: as the columns suggest")
+        parser.add_argument(
+            "--map",
+            action="append",
+            default=[],
+            metavar="FIELD=COLUMN",
+            help="read a field from this column, such as prompt=Task; id= alone numbers the rows",
+        )
+        parser.add_argument("--encoding", help="of text files, such as cp1252, gb18030 or utf-16 (default: UTF-8)")
+        parser.add_argument("--subject", default="", help="the model whose rate is reported (default: the first)")
+        parser.add_argument("--seed", default="", help="fixes the order of sampling (default: made from the name)")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        sources = [Source.at(path, options["encoding"]) for path in options["files"]]
+        name = sources[0].stem if options["name"] is None else options["name"]
+        chosen = ImportOptions(options["kind"], parse_columns(options["map"]), options["subject"], options["seed"])
+        started = timezone.now()
+        with self._progress() as report:
+            batch = import_batch(name, watch(sources, report), chosen)
+        if batch.created_at < started:
+            self.tell("The batch already holds these items, so none were added.")
+        for note in batch.notes:
+            self.tell(quote(note, 5000))
+        parts = [f"{batch.item_count} items ({batch.kind})"]
+        if batch.skipped:
+            parts.append(f"{batch.skipped} skipped")
+        if batch.model_names:
+            parts.append(f"models: {quote(', '.join(batch.model_names), 300)}")
+        self.stdout.write(f"{quote(batch.name, 200)}: {'; '.join(parts)}")
+
+    @contextmanager
+    def _progress(self) -> Iterator[Callable[[float], None]]:
+        if not self.stderr.isatty():
+            yield lambda share: None
+            return
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True) as progress:
+            task = progress.add_task("Reading", total=1)
+            yield lambda share: progress.update(task, completed=share)
