@@ -77,7 +77,7 @@ def spot_check(
     rate = estimate_mean(sample)
     if rate is None:
         return None
-    people, people_variance = sample.tally().moments()
+    people, people_variance = rate.value, sample.tally().variance()
     gap = float(judged.mean()) - (q1 * people + (1 - q0) * (1 - people))
     variance = (
         (q0 + q1 - 1) ** 2 * (people_variance + sample.unlabelled_share**2 / 4)

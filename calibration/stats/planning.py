@@ -3,13 +3,14 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize
 
-from calibration.stats.arrays import Floats, Keys, read_numbers
+from calibration.stats.arrays import Floats, Keys, read_features, read_numbers
+from calibration.stats.regression import assisted_tally
 from calibration.stats.sample import read_sample
 from calibration.stats.tally import Tally
 
@@ -40,14 +41,20 @@ class LabelsNeeded:
 
 
 def make_forecast(
-    strata: Keys, labels: ArrayLike, *, clusters: Keys | None = None, spreads: Mapping[Hashable, float] | None = None
+    strata: Keys,
+    labels: ArrayLike,
+    *,
+    clusters: Keys | None = None,
+    spreads: Mapping[Hashable, float] | None = None,
+    predictors: ArrayLike | None = None,
 ) -> Forecast | None:
     """The basis for the plans below; None without items. A stratum with no label is planned for at its worst."""
     sample = read_sample(strata, labels, clusters)
     if not sample.keys:
         return None
     chosen = read_numbers([(spreads or {}).get(key, 1.0) for key in sample.keys], "spreads", bounds=(1e-6, 1e6))
-    return Forecast(sample.tally(labelled_only=False), chosen)
+    features = None if predictors is None else read_features(predictors, "predictors", len(sample.values))
+    return Forecast(assisted_tally(sample, features, labelled_only=False), chosen)
 
 
 def half_width_at(forecast: Forecast, total: int) -> float:
@@ -88,8 +95,9 @@ def labels_saved(forecast: Forecast) -> int | None:
         tally.sums[labelled],
         tally.squares[labelled],
         tally.cluster_variance,
+        tally.explained,
     )
-    mean, square = known.mean(), float(known.shares @ (known.squares / known.counts))
+    mean, square = known.mean(), float(known.shares @ (known.squares / known.counts)) + known.explained
     items, reached = known.sizes.sum(keepdims=True), _half_width(known)
 
     def matches(count: int) -> bool:
@@ -128,7 +136,7 @@ def _project(forecast: Forecast, total: int, *, steady: bool = False) -> Tally:
     added = _allocate(forecast, total) - tally.counts
     means, variances = tally.smooth(np.where(steady & (tally.counts > 0), 0.0, tally.pseudo_labels))
     sums, squares = tally.sums + added * means, tally.squares + added * (variances + means**2)
-    return Tally(tally.sizes, tally.counts + added, sums, squares, tally.cluster_variance)
+    return replace(tally, counts=tally.counts + added, sums=sums, squares=squares)
 
 
 def _allocate(forecast: Forecast, total: int) -> Floats:

@@ -5,35 +5,45 @@ from collections.abc import Hashable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibration.stats.arrays import Floats, Keys, read_numbers
+from calibration.stats.arrays import Floats, Keys, read_features, read_numbers
 from calibration.stats.estimates import Estimate, enclose, ratio, rescale
+from calibration.stats.regression import assisted_tally
 from calibration.stats.sample import Sample, read_sample
 
 MAX_UNSURE_SHARE = 0.05
 
 
 def corrected_rate(
-    strata: Keys, labels: ArrayLike, *, clusters: Keys | None = None, unsure: ArrayLike | None = None
+    strata: Keys,
+    labels: ArrayLike,
+    *,
+    clusters: Keys | None = None,
+    unsure: ArrayLike | None = None,
+    predictors: ArrayLike | None = None,
 ) -> Estimate | None:
     """The rate that people would give if they labelled every item, with its 95% interval.
 
     Each argument has one entry per item. `strata` holds any hashable values, and `labels` numbers in [0, 1], or NaN
     for no label; a stratum's labelled items must be a random sample of it. `clusters` identifies each item's prompt.
     `unsure` is true where a reviewer could not tell and the label is NaN: when those are over 5% of the items drawn,
-    the interval holds whether they are all 0 or all 1.
+    the interval holds whether they are all 0 or all 1. `predictors` has a row of numbers per item, got without
+    looking at the labels; from 50 labels on, the estimate is adjusted by a regression on them.
 
     The value is the mean of the strata's mean labels, weighted by their sizes. Strata with no label are left out of
     it, and the interval allows them any rate. If they hold over 10% of the items, the result is None.
     Raises ValueError for arguments of unequal length and for labels outside [0, 1].
     """
     sample = read_sample(strata, labels, clusters)
-    estimate = estimate_mean(sample)
+    features = None if predictors is None else read_features(predictors, "predictors", len(sample.values))
+    estimate = estimate_mean(sample, features)
     if unsure is None:
         return estimate
     undecided = (read_numbers(unsure, "unsure", size=len(sample.values)) > 0) & np.isnan(sample.values)
     if estimate is None or undecided.sum() <= MAX_UNSURE_SHARE * (undecided.sum() + len(sample.labelled)):
         return estimate
-    worst, best = (estimate_mean(sample.with_values(np.where(undecided, end, sample.values))) for end in (0.0, 1.0))
+    worst, best = (
+        estimate_mean(sample.with_values(np.where(undecided, end, sample.values)), features) for end in (0.0, 1.0)
+    )
     return enclose(estimate.value, (worst or estimate).low, (best or estimate).high)
 
 
@@ -90,11 +100,11 @@ def unlabelled_strata(strata: Keys, labels: ArrayLike) -> dict[Hashable, float]:
     }
 
 
-def estimate_mean(sample: Sample) -> Estimate | None:
+def estimate_mean(sample: Sample, predictors: Floats | None = None) -> Estimate | None:
     """The stratified mean of a sample whose values lie in [0, 1]."""
     if not sample.is_usable:
         return None
-    tally = sample.tally()
+    tally = assisted_tally(sample, predictors)
     return _allow_for_unlabelled(enclose(tally.mean(), *tally.interval()), sample)
 
 

@@ -6,22 +6,28 @@ import numpy as np
 from scipy import special
 
 from calibration.stats.arrays import Floats
+from calibration.stats.clustering import Z
 
-# For the interval only, a stratum gets this many labels of 0 and as many of 1: its share of the first figure, plus
-# the second. Without them, unanimous labels would claim certainty.
-_PSEUDO_SHARED = 0.75
-_PSEUDO_EACH = 0.02
+# A stratum's bounds are quantiles of a Beta with this prior count on each side, a little more than Jeffreys's half.
+_PRIOR = 0.6
+# A small sample's rate moves in big steps, which leave gaps in coverage. Each bound is pushed outward by a further
+# count of this figure over the number of labels, up to the whole count of an exact interval.
+_STEP_ALLOWANCE = 6.0
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Per stratum: its items, its labels, and the sum and sum of squares of those labels, which lie in [0, 1]."""
+    """Per stratum: its items, its labels, and the sum and sum of squares of those labels, which lie in [0, 1].
+
+    `explained` is the variance between items that predictors have taken out of those squares.
+    """
 
     sizes: Floats
     counts: Floats
     sums: Floats
     squares: Floats
     cluster_variance: float = 0.0
+    explained: float = 0.0
 
     @property
     def shares(self) -> Floats:
@@ -29,7 +35,8 @@ class Tally:
 
     @property
     def pseudo_labels(self) -> Floats:
-        return _PSEUDO_SHARED * self.shares + _PSEUDO_EACH
+        """Labels of 0, and as many of 1, that keep a variance above 0 while hardly moving the mean."""
+        return 0.75 * self.shares + 0.02
 
     def mean(self) -> float:
         """The stratified mean. Every stratum must have a label."""
@@ -41,26 +48,40 @@ class Tally:
         means = (self.sums + pseudo) / counts
         return means, np.maximum((self.squares + pseudo) / counts - means**2, 0.0)
 
-    def moments(self) -> tuple[float, float]:
-        """The centre and the variance that the interval is built from."""
-        centre, variance = self._moments(1.0)
-        if self.cluster_variance:
-            return self._moments(1 + self.cluster_variance / variance)
-        return centre, variance
+    def variance(self) -> float:
+        """Of the stratified mean: from the choice of labels, the choice of items, and shared prompts."""
+        means, variances = self.smooth(self.pseudo_labels)
+        within = self.shares**2 @ (variances / (self.counts + 2 * self.pseudo_labels))
+        return float(within) + self._between(means) + self.cluster_variance
 
     def interval(self) -> tuple[float, float]:
-        """The central 95% of the Beta distribution with that centre and variance."""
-        centre, variance = self.moments()
-        size = max(centre * (1 - centre) / variance - 1, 1.0)
-        low, high = special.betaincinv(centre * size, (1 - centre) * size, [0.025, 0.975])
-        return float(low), float(high)
-
-    def _moments(self, design_effect: float) -> tuple[float, float]:
-        # Where a label is worth 1/d of an independent one, a pseudo-label has to weigh d labels.
-        pseudo = self.pseudo_labels * design_effect
-        means, variances = self.smooth(pseudo)
+        """A 95% interval that adds up, in squares, how far each stratum's own interval reaches on each side."""
         shares = self.shares
+        means = np.clip(np.divide(self.sums, self.counts, out=np.full(len(shares), 0.5), where=self.counts > 0), 0, 1)
+        design_effect = 1 / (1 - self.cluster_variance / self.variance())
+        # Ties and predictors make labels vary less than coin flips, so that each is worth more than one.
+        smoothed, variances = self.smooth(1.0)
+        trials = self.counts * smoothed * (1 - smoothed) / variances / design_effect
+        outer = min(1.0, _PRIOR + _STEP_ALLOWANCE / max(float(self.counts.sum()), 1.0))
+        rates = np.array([means, 1 - means])
+        reaches = np.maximum(
+            rates - special.betaincinv(rates * trials + _PRIOR, (1 - rates) * trials + outer, 0.025), 0
+        )
+        within = np.maximum(reaches**2 @ shares**2, Z**2 * design_effect * self._variance_floor(means))
+        down, up = np.sqrt(within + Z**2 * design_effect * self._between(means)).tolist()
         centre = float(shares @ means)
-        within = shares**2 @ (variances / (self.counts + 2 * pseudo))
-        between = shares @ (means - centre) ** 2 / self.sizes.sum()
-        return centre, float(within + between) * design_effect
+        return max(0.0, centre - down), min(1.0, centre + up)
+
+    def _between(self, means: Floats) -> float:
+        return float(self.shares @ (means - self.shares @ means) ** 2 + self.explained) / float(self.sizes.sum())
+
+    def _variance_floor(self, means: Floats) -> float:
+        """The unbiased variance within strata, faded out as they become few.
+
+        A sum over many strata is less skewed than each of them, so their own reaches would fall short on one side.
+        """
+        shares = self.shares
+        squares = np.maximum(self.squares / np.maximum(self.counts, 1), means**2)
+        overall = shares @ squares - (shares @ means) ** 2
+        variances = np.where(self.counts > 1, (squares - means**2) / np.maximum(self.counts - 1, 1), overall)
+        return float(shares**2 @ variances * min(1.0, 1.2 * (1 - shares @ shares)))

@@ -1,0 +1,1 @@
+"""How the corrected rate compares with other estimators on real judges."""

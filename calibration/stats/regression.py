@@ -1,0 +1,60 @@
+"""Sharpen a stratified mean with numbers that are known for every item, such as other judges' scores."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from calibration.stats.arrays import Floats, add_up
+from calibration.stats.sample import Sample
+from calibration.stats.tally import Tally
+
+MIN_LABELS = 50
+# Each slope is pulled toward 0 as if by this many labels that showed no relation.
+_RIDGE = 20.0
+
+
+def assisted_tally(sample: Sample, predictors: Floats | None, *, labelled_only: bool = True) -> Tally:
+    """The sample's tally, with what a ridge regression on the predictors explains moved out of the labels.
+
+    Each stratum's mean is adjusted for how its labelled items differ from all its items. A label's residual is
+    taken from the fit without that label, so a predictor that only fits noise cannot narrow the interval.
+    """
+    tally = sample.tally(labelled_only=labelled_only)
+    if predictors is None or not MIN_LABELS <= len(sample.labelled) < len(sample.values):
+        return tally
+    features = _standardise(sample, predictors)
+    table = np.column_stack([sample.values[sample.labelled], features[sample.labelled]])
+    means = np.column_stack([sample.sum_by_stratum(column) for column in table.T])
+    means /= np.maximum(sample.counts, 1)[:, None]
+    table -= means[sample.strata[sample.labelled]]
+    slopes, residuals = _fit(table[:, 1:], table[:, 0], sample.weights)
+    kept = sample.counts > 0 if labelled_only else sample.sizes > 0
+    adjusted = np.clip(means[:, 0] - means[:, 1:] @ slopes, 0, 1)[kept]
+    return replace(
+        tally,
+        sums=tally.counts * adjusted,
+        squares=tally.counts * adjusted**2 + sample.sum_by_stratum(residuals**2)[kept],
+        explained=max(0.0, float(np.average(table[:, 0] ** 2 - residuals**2, weights=sample.weights))),
+    )
+
+
+def _standardise(sample: Sample, predictors: Floats) -> Floats:
+    """The predictors that vary within strata, with mean 0 in each stratum and variance 1 overall."""
+    features = np.zeros(predictors.shape, order="F")
+    for index, column in enumerate(predictors.T):
+        scaled = column / (np.abs(column).max() or 1.0)
+        means = add_up(sample.strata, scaled, len(sample.keys)) / np.maximum(sample.sizes, 1)
+        scaled -= means[sample.strata]
+        deviation = float(scaled.std())
+        if deviation > 1e-9:
+            features[:, index] = scaled / deviation
+    return features
+
+
+def _fit(features: Floats, values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The ridge slopes, and the leave-one-out residuals."""
+    # Scaled like this, the weights add up to the effective number of labels.
+    weighted = features.T * (weights * weights.sum() / (weights @ weights))
+    solved = np.linalg.solve(weighted @ features + _RIDGE * np.eye(features.shape[1]), weighted)
+    slopes = solved @ values
+    return slopes, (values - features @ slopes) / (1 - (features * solved.T).sum(axis=1))
