@@ -1,6 +1,7 @@
 """Tasks that judge. Any of them can arrive twice, late or never."""
 
 from celery import shared_task
+from celery.signals import worker_shutdown, worker_shutting_down
 
 from judging.engine import sweeping, threads
 
@@ -13,3 +14,10 @@ def work_lane(name: str) -> None:
 @shared_task(name="judging.tasks.sweep")
 def sweep() -> None:
     sweeping.sweep()
+
+
+# Once when the signal comes, and again after the last task, which may have taken up another lane.
+@worker_shutting_down.connect
+@worker_shutdown.connect
+def _give_back_lanes(**_details: object) -> None:
+    threads.stop_lanes(threads.list_lanes())

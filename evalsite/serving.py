@@ -1,0 +1,78 @@
+"""The web server, with a worker inside it unless Redis is set."""
+
+import errno
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+
+from django.conf import settings
+from django.db import connection
+from waitress import create_server
+
+from evalsite.accounts.invitations import first_start_link
+from evalsite.embedded import embedded_worker
+from evalsite.wsgi import application
+from judging.engine.threads import list_lanes, stop_lanes
+from judging.errors import InputError
+from judging.formats.limits import FILE_BYTES, MB
+
+_THREADS = 16
+_EXIT_SECONDS = 1.0
+
+
+def serve(host: str, port: int, make_link: Callable[[str], str] | None = None) -> None:
+    """Serve until Ctrl-C or SIGTERM, after which the process is to end.
+
+    `make_link` turns the site's address into the one to open, in place of the link that creates the first admin.
+    """
+    with _listen(host, port) as listener:
+        server = create_server(
+            application,
+            sockets=[listener],
+            threads=_THREADS,
+            connection_limit=500,
+            asyncore_use_poll=True,
+            max_request_body_size=FILE_BYTES + MB,  # with the form around the file
+            clear_untrusted_proxy_headers=False,  # The settings decide whether to believe them.
+        )
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
+        with suppress(KeyboardInterrupt), nullcontext() if settings.REDIS_URL else embedded_worker():
+            _announce(*listener.getsockname()[:2], make_link)
+            connection.close()
+            server.run()
+    stop_lanes(list_lanes())
+    # Python would wait for a long task, such as an import, which is taken up again at the next start anyway.
+    deadline = threading.Timer(_EXIT_SECONDS, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise InputError("A port is a number from 0 to 65535.")
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise InputError(f"Port {port} is taken. Stop what is using it, or choose another with --port.") from error
+        raise InputError(f"Cannot listen on {host!r}, port {port}: {error}. Check --host and --port.") from error
+
+
+def _announce(host: str, port: int, make_link: Callable[[str], str] | None) -> None:
+    local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    address = settings.EVALSITE_URL or (f"http://[{local}]:{port}" if ":" in local else f"http://{local}:{port}")
+    if host not in ("127.0.0.1", "::1") and not settings.EVALSITE_URL:
+        print("Other computers are refused until EVALSITE_URL is set to the address that they use.", file=sys.stderr)
+    if settings.REDIS_URL:
+        print("REDIS_URL is set, so runs need `evalsite worker` and `evalsite beat` beside this.", file=sys.stderr)
+    lines = [f"Evalsite is running at {address} (Ctrl-C stops it)."]
+    if make_link:
+        lines.append(f"Open {make_link(address)}")
+    elif link := first_start_link(address):
+        lines.append(f"Create the first admin with this one-time link: {link}")
+    print("\n".join(lines), flush=True)
