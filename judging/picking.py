@@ -14,6 +14,7 @@ from judging.formats.rows import ItemRow, clean_row
 from judging.kinds import CONFLICT, FAILED, LETTERS, Kind
 from judging.lookups import find_criterion, ready_batches
 from judging.models import Batch, Call, Criterion, Item, Judge, Run, Strategy
+from judging.progress import read_progress
 from judging.runs import check_callable
 from judging.strategies.rotation import mean_scores
 from judging.texts import Text
@@ -69,17 +70,15 @@ def _open_batch(name: str) -> Batch:
 
 
 def _open_run(criterion: Criterion, judge: Judge) -> Run:
-    runs = criterion.runs.filter(
-        judge=judge, strategy=Strategy.ROTATE, state__in=[Run.State.RUNNING, Run.State.PAUSED], selection={}
-    )
+    runs = criterion.runs.filter(judge=judge, live=True).exclude(state=Run.State.CANCELLED)
     if (run := runs.first()) is None:
         with transaction.atomic():
             # Several first requests can arrive together, and must share one run.
             Criterion.objects.select_for_update(no_key=True).get(pk=criterion.pk)
-            run = runs.first() or Run.objects.create(criterion=criterion, judge=judge, strategy=Strategy.ROTATE)
-    if run.state == Run.State.PAUSED:
+            run = runs.first() or criterion.runs.create(judge=judge, strategy=Strategy.ROTATE, live=True)
+    if run.state == Run.State.PAUSED:  # Refused before the item is stored, so that its id can be sent again.
         raise InputError(
             _("Run %(run)s, which takes these requests, is paused. Resume it first. %(reason)s")
-            % {"run": run.pk, "reason": run.pause_reason}
+            % {"run": run.pk, "reason": read_progress(run).pause_reason}
         )
     return run

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from judging.batches import clean_name
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
+from judging.formats.judgments import align_verdicts
 from judging.formats.records import VerdictRow
 from judging.kinds import FAIL, PASS, TIE, Kind
 from judging.lookups import find_item_ids
@@ -44,7 +45,7 @@ def record_verdicts(criterion: Criterion, judge_name: str, rows: Iterable[Verdic
     if batch.kind not in _ORDERS:
         raise InputError(_("Recorded verdicts can be imported for pairs and for pass-or-fail answers only."))
     name = _check_name(judge_name)
-    verdicts = _read_rows(batch, list(rows))
+    verdicts = _read_rows(batch, align_verdicts(batch, rows))
     swapped = any(len(orders) == 2 for orders in verdicts.values())
     if swapped:
         for orders in verdicts.values():
@@ -100,19 +101,12 @@ def _read_rows(batch: Batch, rows: list[VerdictRow]) -> _Verdicts:
     if not rows:
         raise InputError(_("The file has no verdicts."))
     item_ids = find_item_ids(batch, {row.id for row in rows})
-    lineups = _read_lineups([item_ids[row.id] for row in rows if row.models and row.id in item_ids])
     positions, faults = _POSITIONS[batch.kind], Faults()
     verdicts: _Verdicts = {}
     for row in rows:
+        order = row.order or ("a" if batch.kind == Kind.SINGLE else "")
         if row.id not in item_ids:
             faults.add(row.where, _("The batch has no item with the id “%(id)s”.") % {"id": quote(row.id)})
-            continue
-        order = row.order_for(lineups.get(item_ids[row.id], []))
-        if order == "" and batch.kind == Kind.SINGLE:
-            order = "a"
-        if order is None:
-            cause = _("The item “%(id)s” does not compare the models %(models)s.")
-            faults.add(row.where, cause % {"id": quote(row.id), "models": quote(", ".join(row.models), 200)})
         elif order not in _ORDERS[batch.kind]:
             faults.add(row.where, _explain_order(batch.kind))
         elif row.verdict not in positions:
@@ -125,10 +119,6 @@ def _read_rows(batch: Batch, rows: list[VerdictRow]) -> _Verdicts:
             verdicts[item_ids[row.id]][order] = _Verdict(answer, make_storable(row.reply))
     faults.raise_if_any()
     return verdicts
-
-
-def _read_lineups(item_ids: Iterable[int]) -> dict[int, list[str]]:
-    return {item.pk: item.model_names for items in _load_items(set(item_ids)) for item in items}
 
 
 def _explain_order(kind: str) -> str:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import TypedDict, Unpack
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from judging import engine
+from judging.control import resume_run
 from judging.errors import InputError
 from judging.families import shared_family
 from judging.kinds import Kind
@@ -51,14 +53,22 @@ class RunOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Draft:
-    """A run that has passed every check and is not saved yet."""
+    """A run that has passed every check, with its panel, which an unsaved run cannot hold."""
 
     run: Run
     panel: list[Judge]
 
+    @classmethod
+    def of(cls, run: Run) -> "Draft":
+        return cls(run, list(run.panel.order_by("pk")))
+
     @property
     def judges(self) -> list[Judge]:
         return [self.run.judge, *self.panel, *filter(None, [self.run.second_judge])]
+
+
+def visible_runs() -> QuerySet[Run]:
+    return Run.objects.filter(criterion__batch__ready=True).select_related("judge", "criterion__batch")
 
 
 def start_run(criterion: Criterion, judge: Judge, **options: Unpack[RunOptions]) -> Run:
@@ -80,6 +90,16 @@ def start_or_find(draft: Draft) -> tuple[Run, bool]:
         Criterion.objects.select_for_update(no_key=True).filter(pk=draft.run.criterion_id).first()
         same = find_same_run(draft)
         return (same, False) if same else (start_draft(draft), True)
+
+
+def carry_on(run: Run, draft: Draft) -> bool:
+    """Resume a run under the draft's pilot and cap, unless it has got as far as the draft asks."""
+    if run.state == Run.State.FINISHED or run.concluded >= (draft.run.pilot or math.inf):
+        return False
+    with transaction.atomic():
+        Run.objects.filter(pk=run.pk).update(pilot=draft.run.pilot)
+        resume_run(run, draft.run.spending_cap)
+    return True
 
 
 def draft_run(criterion: Criterion, judge: Judge, **options: Unpack[RunOptions]) -> Draft:
@@ -111,8 +131,8 @@ def draft_run(criterion: Criterion, judge: Judge, **options: Unpack[RunOptions])
     _check_limits(run)
     for column in run.context_columns:
         check_column(batch, column)
-    run.total = selected_items(run).count() if run.selection or batch.live else batch.item_count
-    if not run.total and not batch.live:
+    run.total = selected_items(run).count() if run.selection else batch.item_count
+    if not run.total:
         raise InputError(_("No item matches the selection. Check the category and the filters."))
     return draft
 
@@ -124,6 +144,8 @@ def _choose_strategy(kind: str, options: RunOptions) -> str:
             strategy = Strategy.ANCHOR
         elif options.get("panel"):
             strategy = Strategy.PANEL
+        elif options.get("rounds") is not None:
+            strategy = Strategy.ROUNDS
         else:
             strategy = default_strategy(kind)
     if strategy not in STRATEGIES[kind]:
@@ -179,7 +201,10 @@ def _check_limits(run: Run) -> None:
 
 def find_same_run(draft: Draft) -> Run | None:
     """Return the newest run, unless it was cancelled, that differs from the draft at most in its pilot and cap."""
-    for run in draft.run.criterion.runs.filter(judge=draft.run.judge).exclude(state=Run.State.CANCELLED):
+    runs = draft.run.criterion.runs.filter(judge=draft.run.judge, live=False).exclude(state=Run.State.CANCELLED)
+    if draft.run.criterion.batch.live:  # It may have grown since.
+        runs = runs.filter(total=draft.run.total)
+    for run in runs:
         same = all(getattr(run, field) == getattr(draft.run, field) for field in _IDENTITY)
         if same and list(run.panel.order_by("pk")) == draft.panel:
             return run

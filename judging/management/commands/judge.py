@@ -1,0 +1,123 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from judging.errors import InputError
+from judging.forecast import explain_basis, forecast_run, list_figures
+from judging.formats.faults import quote
+from judging.formats.records import read_verdicts
+from judging.formats.sources import Source
+from judging.lookups import find_judge
+from judging.management.base import BatchCommand
+from judging.management.watching import report_run, watch_run
+from judging.models import Criterion, Strategy
+from judging.recorded import record_verdicts
+from judging.runs import (
+    DEFAULT_ROUNDS,
+    PILOT_SIZE,
+    Draft,
+    carry_on,
+    draft_run,
+    find_same_run,
+    list_warnings,
+    start_or_find,
+)
+from judging.selection import parse_selection
+
+
+class Command(BatchCommand):
+    help = "Judge a batch and wait for the end. Running the same command again resumes it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--judge", required=True, metavar="NAME", help="the judge; its newest version is used")
+
+        recorded = parser.add_argument_group("verdicts recorded elsewhere")
+        recorded.add_argument(
+            "--verdicts", metavar="FILE", help="import these, and create the judge; nothing is called"
+        )
+        recorded.add_argument("--encoding", help="the file's encoding (default: UTF-8)")
+
+        how = parser.add_argument_group("strategy")
+        which = parser.add_argument_group("items")
+        money = parser.add_argument_group("money")
+        self._calling = [
+            how.add_argument(
+                "--strategy",
+                choices=Strategy.values,
+                help="default: swap for pairs, single for pass or fail, rotate for rankings and multiple choice",
+            ),
+            how.add_argument("--rounds", type=int, metavar="N", help=f"calls at most (default: {DEFAULT_ROUNDS})"),
+            how.add_argument("--panel", action="append", metavar="NAME", help="another member; repeat for more"),
+            how.add_argument("--sit-out", action="store_true", help="members skip their own family's answers"),
+            how.add_argument("--second-judge", metavar="NAME", help="hears the conflicts before people do"),
+            how.add_argument("--conflicts-as-ties", action="store_true", help="count a pair's conflict as a tie"),
+            how.add_argument("--context", action="append", metavar="COLUMN", help="put an extra column in the prompt"),
+            which.add_argument("--category", help="only this category"),
+            which.add_argument("--where", action="append", metavar="COLUMN=VALUE", help="only these; repeat for more"),
+            which.add_argument("--sample", type=int, metavar="N", help="only a random sample of this size"),
+            which.add_argument("--seed", type=int, metavar="N", help="picks the sample (default: 0)"),
+            money.add_argument("--estimate", action="store_true", help="print calls, tokens and cost; call nothing"),
+            money.add_argument(
+                "--pilot",
+                type=int,
+                nargs="?",
+                const=PILOT_SIZE,
+                metavar="N",
+                help=f"pause after N items (default: {PILOT_SIZE})",
+            ),
+            money.add_argument("--cap", type=float, metavar="AMOUNT", help="pause once the run has spent this much"),
+        ]
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        criterion = self.criterion(options)
+        if options["verdicts"] is not None:
+            self._record(criterion, options)
+            return
+        draft = self._draft(criterion, options)
+        for warning in list_warnings(draft):
+            self.tell(f"Warning: {quote(warning, 1000)}")
+        if options["estimate"]:
+            self._estimate(draft)
+            return
+        run, started = start_or_find(draft)
+        if started:
+            figures = list_figures(forecast_run(draft))
+            self.tell(f"Run {run.pk}, estimated: {'; '.join(f'{name.lower()} {text}' for name, text in figures)}.")
+        elif carry_on(run, draft):
+            self.tell(f"Resuming run {run.pk}.")
+        else:
+            self.tell(f"Run {run.pk} has done this already, so nothing is called.")
+            report_run(self, run)
+            return
+        watch_run(self, run)
+
+    def _record(self, criterion: Criterion, options: dict[str, Any]) -> None:
+        for flag in self._calling:
+            if options[flag.dest] is not flag.default:
+                raise InputError(f"--verdicts imports a finished run, so leave out {flag.option_strings[0]}.")
+        rows = read_verdicts(Source.at(options["verdicts"], options["encoding"]))
+        report_run(self, record_verdicts(criterion, options["judge"], rows))
+
+    def _draft(self, criterion: Criterion, options: dict[str, Any]) -> Draft:
+        return draft_run(
+            criterion,
+            find_judge(options["judge"]),
+            strategy=options["strategy"],
+            rounds=options["rounds"],
+            panel=[find_judge(name) for name in options["panel"] or ()],
+            recuse=options["sit_out"],
+            second_judge=find_judge(options["second_judge"]) if options["second_judge"] else None,
+            conflicts_as_ties=options["conflicts_as_ties"],
+            context_columns=options["context"] or (),
+            selection=parse_selection(options["category"], options["where"] or (), options["sample"], options["seed"]),
+            pilot=options["pilot"],
+            spending_cap=options["cap"],
+        )
+
+    def _estimate(self, draft: Draft) -> None:
+        if same := find_same_run(draft):
+            self.tell(f"Run {same.pk} has judged {same.concluded:,} of these items. This is for the rest.")
+        forecast = forecast_run(Draft.of(same) if same else draft)
+        for name, text in list_figures(forecast):
+            self.stdout.write(f"{name}: {text}")
+        self.tell(explain_basis(forecast))

@@ -1,0 +1,69 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from judging.control import cancel_run, pause_run, resume_run, retry_failed
+from judging.errors import InputError, NotFoundError
+from judging.forecast import write_cost
+from judging.formats.faults import quote
+from judging.lookups import find_batch
+from judging.management.base import EvalsiteCommand
+from judging.management.watching import watch_run
+from judging.models import Run
+from judging.run_summaries import count_failures
+from judging.runs import visible_runs
+
+
+class Command(EvalsiteCommand):
+    help = "List the runs, or pause, resume, cancel or retry one."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = ["list", "pause", "resume", "cancel", "retry"]
+        parser.add_argument(
+            "action", nargs="?", choices=actions, default="list", help="retry: ask for the failed again"
+        )
+        parser.add_argument("run", nargs="?", type=int, help="the run's number")
+        parser.add_argument("--batch", help="list: only this batch's runs")
+        parser.add_argument("--cap", type=float, metavar="AMOUNT", help="resume: a new spending cap")
+        parser.add_argument("--no-wait", action="store_true", help="resume, retry: leave the work to the workers")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        action = options["action"]
+        if options["cap"] is not None and action != "resume":
+            raise InputError("--cap goes with resume: evalsite run resume RUN --cap AMOUNT")
+        if action == "list":
+            self._list(options["batch"])
+            return
+        run = self._find(action, options["run"])
+        if action == "retry":
+            self.tell(f"Failed items to ask for again: {retry_failed(run):,}")
+        elif action == "resume":
+            resume_run(run, options["cap"])
+        else:
+            (pause_run if action == "pause" else cancel_run)(run)
+        if action in ("resume", "retry") and not options["no_wait"]:
+            watch_run(self, run)
+        else:
+            self.stdout.write(f"Run {run.pk} is {run.state}.")
+
+    def _find(self, action: str, number: int | None) -> Run:
+        if number is None:
+            raise InputError(f"Give the run's number: evalsite run {action} RUN. `evalsite run` lists them.")
+        if run := visible_runs().filter(pk=number).first():
+            return run
+        raise NotFoundError(f"There is no run {number}. `evalsite run` lists them.")
+
+    def _list(self, batch_name: str | None) -> None:
+        runs = visible_runs().filter(criterion__batch=find_batch(batch_name)) if batch_name else visible_runs()
+        if not runs:
+            self.tell("There are no runs. Start one with: evalsite judge BATCH --judge NAME")
+            return
+        failures = count_failures(runs)
+        rows = [["RUN", "BATCH", "CRITERION", "JUDGE", "STRATEGY", "STATE", "ITEMS", "FAILED", "CALLS", "COST"]]
+        for run in runs:
+            judge = quote(run.judge) + " (simulated)" * run.judge.simulated
+            names = [quote(run.criterion.batch.name), quote(run.criterion.name), judge, run.strategy, run.state]
+            counts = [f"{run.concluded}/{run.total}", str(failures.get(run.pk, 0)), str(run.calls_made)]
+            rows.append([str(run.pk), *names, *counts, write_cost(run.spent)])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for row in rows:
+            self.stdout.write("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -1,0 +1,96 @@
+import json
+
+import pytest
+
+from judging.errors import InputError
+from judging.formats.records import VerdictRow, read_verdicts
+from judging.formats.sources import Source
+from judging.models import Call, Judge, Run
+from judging.recorded import record_verdicts
+from judging.selection import selected_items
+from tests.support.batches import load_ready, make_choices, make_pairs, make_singles
+
+pytestmark = pytest.mark.django_db
+
+
+def record(batch, *lines, judge="elsewhere", models=()):
+    rows = [VerdictRow(f"line {n}", *line.split(","), models=models) for n, line in enumerate(lines, 1)]
+    return record_verdicts(batch.criteria.get(), judge, rows)
+
+
+def outcomes(run):
+    return dict(run.outcomes.values_list("item__external_id", "value"))
+
+
+@pytest.mark.parametrize(("name", "judges"), [("llmbar", 4), ("vicuna80", 5), ("nq301", 1)])
+def test_real_judges_give_the_known_counts(shared_data, name, judges):
+    known = json.loads((shared_data / "ready" / "expected.json").read_text())
+    criterion = load_ready(shared_data, name).criteria.get()
+    for path in (shared_data / "ready" / name).glob("verdicts-*.jsonl"):
+        run = record_verdicts(criterion, path.stem.removeprefix("verdicts-"), read_verdicts(Source.at(path)))
+        values = list(outcomes(run).values())
+        found = {"items": len(values), "conflicts": values.count("conflict"), "failed": values.count("failed")}
+        assert found == {key: known[f"{name}/{run.judge.name}"][key] for key in found}
+    assert criterion.runs.count() == judges
+
+
+def test_a_verdict_is_a_position_and_is_stored_as_the_answer():
+    run = record(make_pairs(count=2), "1,ab,second,Why B", "1,ba,first", "2,ab,first", "2,ba,first")
+    assert outcomes(run) == {"1": "b", "2": "conflict"}
+    assert (run.state, run.strategy, run.total, run.calls_made, run.selection) == ("finished", "swap", 2, 4, {})
+    assert run.calls.get(item__external_id="1", order="ab").reply.text == "Why B"
+
+
+def test_a_missing_order_fails_its_item_and_a_missing_item_is_left_out():
+    run = record(make_pairs(count=3), "1,ab,tie", "1,ba,tie", "2,ab,first")
+    assert outcomes(run) == {"1": "tie", "2": "failed"}
+    assert run.calls.get(state="failed").reply.error == "The file has no row for this order."
+    assert {item.external_id for item in selected_items(run)} == {"1", "2"}
+
+
+def test_one_order_an_item_is_the_single_strategy():
+    run = record(make_pairs(count=2), "1,ab,first", "2,ba,first")
+    assert (run.strategy, outcomes(run)) == ("single", {"1": "a", "2": "b"})
+
+
+def test_pass_or_fail_verdicts_need_no_order():
+    assert outcomes(record(make_singles(count=2), "1,,pass", "2,,error")) == {"1": "pass", "2": "failed"}
+
+
+def test_a_row_that_names_its_models_is_turned_to_the_items_sides():
+    batch = make_pairs(count=1, models=("new", "old"))
+    assert outcomes(record(batch, "1,ab,first", "1,ba,second", models=("old", "new"))) == {"1": "b"}
+
+
+def test_the_same_file_again_changes_nothing_and_another_is_a_new_version():
+    batch = make_pairs(count=1)
+    first = record(batch, "1,ab,first", "1,ba,second")
+    assert record(batch, "1,ba,second", "1,ab,first") == first
+    assert record(batch, "1,ab,first", "1,ba,first").judge.version == 2
+    assert Call.objects.count() == 4
+
+
+def test_a_judge_keeps_its_version_across_batches():
+    assert record(make_pairs("one"), "1,ab,tie").judge == record(make_pairs("two"), "1,ab,first").judge
+
+
+def test_a_bad_file_names_every_fault_and_stores_nothing():
+    with pytest.raises(InputError) as refusal:
+        record(make_pairs(count=2), "1,ab,first", "9,ab,first", "1,,first", "2,ab,pass", "1,ab,tie")
+    assert str(refusal.value).splitlines()[1:] == [
+        "line 2: The batch has no item with the id “9”.",
+        "line 3: The order must be ab (answer A was shown first) or ba.",
+        "line 4: The verdict “pass” is not one of: first, second, tie, error.",
+        "line 5: An earlier row already has this verdict for “1”.",
+    ]
+    assert not Run.objects.exists() and not Judge.objects.exists()
+
+
+def test_what_cannot_be_recorded():
+    Judge.objects.create(name="called")
+    with pytest.raises(InputError, match="under another name"):
+        record(make_pairs(), "1,ab,first", judge="called")
+    with pytest.raises(InputError, match="no verdicts"):
+        record(make_pairs())
+    with pytest.raises(InputError, match="pairs and for pass-or-fail answers only"):
+        record(make_choices(), "1,,first")
