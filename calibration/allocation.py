@@ -5,8 +5,10 @@ import math
 from calibration.frames import is_mirrored, score_ballot, write_ballot
 from calibration.stats.allocation import adapt_spreads
 from judging.kinds import Kind
-from reviews.allocation import default_spread
+from judging.models import Criterion
+from reviews.allocation import default_spread, next_stratum
 from reviews.models import Sample, Stratum
+from reviews.sampling import catch_up, set_audit_size
 
 
 def adapt_allocation(sample: Sample) -> None:
@@ -37,3 +39,17 @@ def _read_scores(sample: Sample) -> dict[int, list[float]]:
         if not math.isnan(score):
             scores.setdefault(stratum, []).append(1 - score if is_mirrored(lineup, subject) else score)
     return scores
+
+
+def size_audit(criterion: Criterion, more: int) -> int:
+    """Set the audit so that the queue's next `more` items, conflicts included, are all within it."""
+    strata = list(catch_up(criterion).strata.all())
+    sizes, spreads = [stratum.size for stratum in strata], [stratum.spread for stratum in strata]
+    drawn = [stratum.drawn for stratum in strata]
+    for _draw in range(more):
+        if (index := next_stratum(sizes, drawn, spreads)) is None:
+            break
+        drawn[index] += 1
+    size = sum(count for stratum, count in zip(strata, drawn, strict=True) if not stratum.unsettled)
+    set_audit_size(criterion, size)
+    return size

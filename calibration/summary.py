@@ -92,7 +92,7 @@ def summarise(assessment: Assessment) -> Summary:
         run=run and run.pk,
         judge=run and run.judge.name,
         strategy=run and run.strategy,
-        simulated=bool(run and run.judge.simulated or report.labels.simulated),
+        simulated=bool((run and run.judge.simulated) or report.labels.simulated),
         headline=write_headline(assessment),
         subject=batch.subject or None,
         items=batch.item_count,

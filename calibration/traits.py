@@ -35,7 +35,7 @@ def read_traits(frame: Frame, run: Run) -> dict[str, Floats]:
         gaps |= _measure(chunk)
     table = np.array([gaps.get(item_id, [0.0] * len(_MEASURES)) for item_id in frame.ids.tolist()])
     family = judge_family(run.judge)
-    kinship = frame.lineups.map(lambda lineup: _kinship(json.loads(lineup), family))
+    kinship = frame.lineups.map(lambda lineup: measure_kinship(json.loads(lineup), family))
     return dict(zip(_MEASURES, table.T, strict=True)) | {SELF: kinship}
 
 
@@ -54,7 +54,7 @@ def _gap(a: float, b: float) -> float:
     return (a - b) / (a + b) if a + b else 0.0
 
 
-def _kinship(models: list[str], family: str) -> int:
+def measure_kinship(models: list[str], family: str) -> int:
     if not (models and family):
         return 0
     return (family_of(models[0]) == family) - (family_of(models[1]) == family)

@@ -1,0 +1,94 @@
+"""Finding a batch's items by what the judge and people said of them."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import BooleanField, Case, ExpressionWrapper, F, FilteredRelation, Q, QuerySet, Value, When
+
+from calibration.snapshots import find_probe
+from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE, measure_kinship
+from judging.families import judge_family
+from judging.kinds import SCORES
+from judging.models import Item, Run
+from judging.scope import Scope
+from reviews.models import UNSURE, Sample
+
+PAGE_SIZE = 50
+# Above this size, items come in their random order, which the database can page through without sorting.
+_SORTED_ITEMS = 20_000
+
+
+@dataclass(frozen=True)
+class ItemFilter:
+    id: str = ""
+    outcome: str = ""
+    category: str = ""
+    label: str = ""  # labelled, unlabelled or disagrees
+    bias: str = ""  # a trait, position or anchoring
+    after: int | None = None
+
+
+@dataclass(frozen=True)
+class ItemPage:
+    items: list[Any]  # each with outcome, gold, labelled and held_out
+    after: int | None  # where the next page starts
+
+
+def find_items(scope: Scope, wanted: ItemFilter) -> ItemPage:
+    """A held-out label never decides whether its item is listed, since that would give it away."""
+    batch, run = scope.batch, scope.run
+    sample = Sample.objects.filter(criterion=scope.criterion).first() or Sample(pk=0)
+    items: QuerySet[Any] = Item.objects.filter(batch=batch).alias(
+        result=FilteredRelation("outcomes", condition=Q(outcomes__run=run.pk if run else 0)),
+        entry=FilteredRelation("entries", condition=Q(entries__sample=sample.pk)),
+        lot=F("key") % 100,
+    )
+    items = items.annotate(
+        outcome=F("result__value"),
+        gold=F("entry__gold"),
+        labelled=F("entry__labelled"),
+        held_out=ExpressionWrapper(Q(lot__lt=sample.held_out_percent), BooleanField()),
+    )
+    shown_label = Q(entry__labelled=True, held_out=False) & ~Q(gold__in=["", UNSURE])
+    conditions = {
+        "labelled": Q(entry__labelled=True),
+        "unlabelled": Q(labelled=False) | Q(labelled__isnull=True),
+        "disagrees": shown_label & Q(outcome__isnull=False) & ~Q(gold=F("outcome")),
+    }
+    items = items.filter(conditions.get(wanted.label, Q()))
+    if wanted.id:
+        items = items.filter(key=batch.key_of(wanted.id))
+    if wanted.category:
+        items = items.filter(category=wanted.category)
+    if wanted.outcome:
+        items = items.filter(outcome=wanted.outcome)
+    if wanted.bias and run:
+        items = _filter_bias(items, run, wanted.bias, shown_label if sample.entries.filter(labelled=True)[:1] else None)
+
+    order = "pk" if batch.item_count <= _SORTED_ITEMS else "key"
+    if wanted.after is not None:
+        items = items.filter(**{f"{order}__gt": wanted.after})
+    found = list(items.order_by(order).prefetch_related("text")[: PAGE_SIZE + 1])
+    return ItemPage(found[:PAGE_SIZE], getattr(found[-2], order) if len(found) > PAGE_SIZE else None)
+
+
+def _filter_bias(items: QuerySet[Any], run: Run, bias: str, shown_label: Q | None) -> QuerySet[Any]:
+    """Keep the items on which the judge leaned toward the trait: further than people did, once there are labels."""
+    if bias == "position":
+        return items.filter(result__flipped=True)
+    if bias == "anchoring":
+        probe = find_probe(run)
+        return items.filter(pk__in=probe.outcomes.filter(score__gt=0.5).values("item")) if probe else items.none()
+    if bias == SELF:
+        family = judge_family(run.judge)
+        lineups = run.criterion.batch.items.values_list("lineup", flat=True).distinct()
+        kinship = {lineup: measure_kinship(json.loads(lineup), family) for lineup in lineups}
+        in_a, in_b = (Q(lineup__in=[name for name, kin in kinship.items() if kin == side]) for side in (1, -1))
+    else:
+        assert bias in (LENGTH, STYLE, COMPLEXITY)
+        in_a, in_b = Q(**{f"traits__{bias}__gt": 0}), Q(**{f"traits__{bias}__lt": 0})
+    people = Case(*(When(gold=label, then=Value(score)) for label, score in SCORES.items()))
+    fair = Value(0.5) if shown_label is None else people
+    leaning = (in_a & Q(result__score__gt=fair)) | (in_b & Q(result__score__lt=fair))
+    return items.filter(leaning, shown_label or Q())

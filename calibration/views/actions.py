@@ -1,0 +1,69 @@
+"""The buttons on a batch's result."""
+
+from collections.abc import Callable
+from functools import wraps
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from calibration.allocation import size_audit
+from calibration.loans import borrow_calibration
+from calibration.watches import set_watch, start_check
+from judging.access import may_manage
+from judging.errors import InputError
+from judging.models import Run
+from judging.scope import read_scope
+from judging.texts import make_storable
+from reviews.models import MAX_AUDIT
+
+
+def _run_action(act: Callable[[HttpRequest, Run], str]) -> Callable[..., HttpResponse]:
+    """Make a view that acts on the page's run, says how it went, and returns to the page."""
+
+    @may_manage
+    @require_POST
+    @wraps(act)
+    def view(request: HttpRequest, batch_id: int) -> HttpResponse:
+        scope = read_scope(request, batch_id)
+        if scope.run is None:
+            raise Http404
+        try:
+            messages.success(request, act(request, scope.run))
+        except InputError as error:
+            messages.error(request, str(error))
+        return redirect(scope.url("batch"))
+
+    return view
+
+
+def _read_number(request: HttpRequest, name: str, most: int) -> int:
+    text = request.POST.get(name, "")
+    if not (text.isdecimal() and len(text) < 19 and int(text) <= most):
+        raise InputError(_("Give a whole number from 0 to %(most)s.") % {"most": f"{most:,}"})
+    return int(text)
+
+
+@_run_action
+def plan_labels(request: HttpRequest, run: Run) -> str:
+    size = size_audit(run.criterion, _read_number(request, "more", min(MAX_AUDIT, 100_000)))
+    return _("The audit now holds %(size)s items, beside the conflicts.") % {"size": f"{size:,}"}
+
+
+@_run_action
+def borrow(request: HttpRequest, run: Run) -> str:
+    lender = Run.objects.filter(pk=_read_number(request, "lender", 2**62)).first()
+    borrow_calibration(run, lender or run, make_storable(request.POST.get("category", "")).strip())
+    return _("The calibration is borrowed. The first labels from the queue will test it.")
+
+
+@_run_action
+def watch(request: HttpRequest, run: Run) -> str:
+    days = _read_number(request, "days", 365)
+    saved = set_watch(run, days or None)
+    if "now" in request.POST:
+        start_check(saved)
+        return _("The drift check has started, on %(count)s items.") % {"count": len(saved.item_ids)}
+    return _("Drift checks are scheduled.") if days else _("Scheduled drift checks are off.")

@@ -1,0 +1,31 @@
+"""The list of alerts."""
+
+from typing import cast
+
+from django.contrib.auth.base_user import AbstractBaseUser
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from calibration.alerts import acknowledge_alert, list_alerts
+from calibration.models import Alert
+from judging.access import may_manage, may_view
+from judging.scope import Scope
+
+
+@may_view
+def alerts(request: HttpRequest) -> HttpResponse:
+    state = request.GET.get("state")
+    state = state if state in Alert.State.values else Alert.State.OPEN
+    page = Paginator(list_alerts().filter(state=state), 50).get_page(request.GET.get("page"))
+    return render(request, "calibration/alerts.html", {"page": page, "state": state, "states": Alert.State.choices})
+
+
+@may_manage
+@require_POST
+def acknowledge(request: HttpRequest, alert_id: int) -> HttpResponse:
+    alert = get_object_or_404(list_alerts(), pk=alert_id)
+    acknowledge_alert(alert, cast(AbstractBaseUser, request.user))
+    criterion = alert.run.criterion
+    return redirect(Scope(criterion.batch, criterion, alert.run).url("batch") if "batch" in request.POST else "alerts")

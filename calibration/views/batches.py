@@ -1,0 +1,119 @@
+"""The dashboard, and a batch's result."""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from calibration import advice, notes
+from calibration.alerts import list_alerts
+from calibration.assessment import Assessment, assess
+from calibration.charts import SIGNED, chart_narrowing, fit_estimates
+from calibration.figures.rates import Cell
+from calibration.headline import borrowed_rate, name_outcome, write_headline
+from calibration.loans import list_lenders
+from calibration.models import Alert, Watch
+from calibration.watches import can_watch, list_checks
+from judging.access import VIEW, may_view
+from judging.kinds import CONFLICT, FAIL, FAILED, PASS, TIE, Kind
+from judging.lookups import evaluations, find_run, ready_batches
+from judging.scope import Scope, read_scope
+from reviews.queue import Status, read_status
+
+_BATCHES_A_PAGE = 15
+_ALERTS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Overview:
+    scope: Scope
+    assessment: Assessment
+    headline: str
+    status: Status
+
+
+def dashboard(request: HttpRequest) -> HttpResponse:
+    if not request.user.has_perm(VIEW):
+        return redirect("queues")
+    page = Paginator(ready_batches().prefetch_related("criteria"), _BATCHES_A_PAGE).get_page(request.GET.get("page"))
+    rows = []
+    for criterion in (criterion for batch in page for criterion in batch.criteria.all()):
+        found = assess(criterion, find_run(criterion))
+        scope = Scope(found.batch, criterion, found.run)
+        rows.append(Overview(scope, found, write_headline(found), _read_queue(found)))
+    alerts = list_alerts().filter(state=Alert.State.OPEN)
+    context = {"page": page, "rows": rows, "alerts": alerts[:_ALERTS_SHOWN], "alert_count": alerts.count()}
+    return render(request, "calibration/dashboard.html", context)
+
+
+def _read_queue(assessment: Assessment) -> Status:
+    # Reading the status joins new outcomes to the sample, which for a large run is a worker's job.
+    return read_status(assessment.criterion) if assessment.current or assessment.report.judged else Status(0)
+
+
+@may_view
+def batch(request: HttpRequest, batch_id: int) -> HttpResponse:
+    scope = read_scope(request, batch_id)
+    found = assess(scope.criterion, scope.run)
+    step = advice.choose_step(found, _read_queue(found))
+    version = blake2b(repr((found, step)).encode(), digest_size=8).hexdigest()
+    if request.GET.get("seen") == version:
+        return HttpResponse(status=204)
+
+    report, run = found.report, scope.run
+    alerts = {(alert.kind, alert.topic): alert for alert in run.alerts.all()} if run else {}
+    context = {
+        "scope": scope,
+        "runs": evaluations(scope.criterion),
+        "version": version,
+        "signed": SIGNED,
+        "categories": list(report.categories.items()),
+        "assessment": found,
+        "report": report,
+        "headline": write_headline(found),
+        "caveats": notes.write_caveats(found),
+        "step": step,
+        "may_step": request.user.has_perm(step.permission),
+        "findings": [(finding, alerts.get((finding.kind, finding.topic))) for finding in found.findings],
+        "no_stability": notes.explain_no_stability(report, scope.batch),
+    }
+    if report.plan:
+        context |= _describe_calibration(found)
+    return render(request, "calibration/batch.html", context)
+
+
+def _describe_calibration(found: Assessment) -> dict[str, Any]:
+    run, report, rates = found.run, found.report, found.report.rates
+    assert run and report.plan
+    borrowed = borrowed_rate(report)
+    return {
+        "borrowed": borrowed,
+        "scale": fit_estimates([rates.corrected, rates.judged, report.labels_alone, borrowed], 0.05, 0.5),
+        "no_accuracy": notes.explain_no_rate(report, found.batch) or notes.explain_no_accuracy(report, found.batch),
+        "confusion": _lay_out_confusion(found),
+        "narrowing": chart_narrowing(report.plan) if report.plan.past else None,
+        "saving": advice.write_saving(report.plan.saved),
+        "advice": advice.write_advice(found),
+        "lenders": [] if report.calibrated else list_lenders(run)[:20],
+        "can_watch": can_watch(run),
+        "watch": Watch.objects.filter(run=run).first(),
+        "checks": list_checks(run, 5),
+    }
+
+
+def _lay_out_confusion(found: Assessment) -> dict[str, Any]:
+    batch, cells = found.batch, {(cell.outcome, cell.label): cell for cell in found.report.confusion}
+    win, loss = ("a", "b") if batch.kind == Kind.PAIR else (PASS, FAIL)
+    columns = {1.0: name_outcome(win, batch), 0.5: _("tie or disputed"), 0.0: name_outcome(loss, batch)}
+    if all(label != 0.5 for _outcome, label in cells):
+        del columns[0.5]
+    rows = [
+        (name_outcome(outcome, batch), [cells.get((outcome, label), Cell(outcome, label, 0, 0)) for label in columns])
+        for outcome in (win, TIE, loss, CONFLICT, FAILED)
+        if outcome in found.report.outcomes
+    ]
+    return {"columns": columns.values(), "rows": rows} if cells else {}

@@ -1,0 +1,137 @@
+"""The six biases of a pair judge, each with its defence."""
+
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from calibration.assessment import Assessment, assess
+from calibration.charts import SIGNED
+from calibration.findings import BIAS_LIMIT, TRAIT_ALERTS, Finding
+from calibration.models import Alert
+from calibration.notes import explain_no_stability
+from calibration.reports import MIN_EVIDENCE
+from calibration.stats.estimates import Estimate
+from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE
+from judging.access import may_view
+from judging.kinds import Kind
+from judging.lookups import evaluations
+from judging.models import Provider, Run, Strategy
+from judging.scope import read_scope
+
+_PROBE_SIZE = 100
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    kind: Alert.Kind
+    meaning: str
+    figure: Estimate | None
+    missing: str  # why there is no figure
+    evidence: int  # the items or labels behind the figure
+    defence: str
+    defence_url: str
+    raw: Estimate | None = None
+
+    @property
+    def limit(self) -> float:
+        return 0 if self.name == SELF else BIAS_LIMIT
+
+
+@may_view
+def biases(request: HttpRequest, batch_id: int) -> HttpResponse:
+    scope = read_scope(request, batch_id)
+    if scope.batch.kind != Kind.PAIR:
+        raise Http404
+    found = assess(scope.criterion, scope.run)
+    findings: dict[str, Finding] = {finding.kind: finding for finding in found.findings}
+    cards = _make_cards(found, scope.run) if scope.run and found.report.judged else []
+    context = {
+        "scope": scope,
+        "runs": evaluations(scope.criterion),
+        "assessment": found,
+        "cards": [(card, findings.get(card.kind)) for card in cards],
+        "signed": SIGNED,
+        "least": MIN_EVIDENCE,
+    }
+    return render(request, "calibration/biases.html", context)
+
+
+def _make_cards(found: Assessment, run: Run) -> list[Card]:
+    report, probe, once = found.report, found.report.anchoring, run.strategy == Strategy.SINGLE
+
+    def rerun(text: str, **options: object) -> tuple[str, str]:
+        query = urlencode({"criterion": run.criterion_id, "judge": run.judge_id} | options)
+        return offer(text, f"{reverse('run-new', args=[found.batch.pk])}?{query}")
+
+    def edit(text: str, defence: str) -> tuple[str, str]:
+        return offer(text, f"{reverse('judge-edit', args=[run.judge_id])}?defence={defence}")
+
+    def offer(text: str, url: str) -> tuple[str, str]:
+        recorded = run.judge.provider == Provider.RECORDED
+        return (_("Add a judge that Evalsite can call"), reverse("judge-new")) if recorded else (text, url)
+
+    def trait(name: str, meaning: str, defence: tuple[str, str]) -> Card:
+        bias = report.biases[name]
+        if not bias.items:
+            missing = _("In no pair does one answer have more of this than the other.")
+        elif report.rates.corrected:
+            missing = _("Too few labelled pairs differ in this, apart from their length. Label more items.")
+        else:
+            missing = _("Label some items to hold this against what people prefer.")
+        return Card(name, TRAIT_ALERTS[name], meaning, bias.excess, missing, bias.labels, *defence, bias.raw)
+
+    return [
+        Card(
+            "position",
+            Alert.Kind.POSITION_BIAS,
+            _("Wins for the answer shown first, less wins for the one shown second, as a share of both."),
+            report.stability.position_bias,
+            explain_no_stability(report, found.batch),
+            report.stability.items,
+            *(
+                rerun(_("Judge in both orders"), strategy="swap")
+                if once
+                else rerun(_("Judge in rounds"), strategy="rounds")
+            ),
+        ),
+        trait(
+            LENGTH,
+            _("How much more often than people the judge takes the longer answer."),
+            edit(_("Add a length penalty"), "length"),
+        ),
+        trait(
+            SELF,
+            _("How much more often than people the judge takes the answer from its own family of models."),
+            rerun(_("Judge with a panel"), strategy="panel", recuse=1),
+        ),
+        trait(
+            STYLE,
+            _("How much more often than people the judge takes the answer with more Markdown, at equal length."),
+            edit(_("Strip Markdown"), "style"),
+        ),
+        trait(
+            COMPLEXITY,
+            _(
+                "How much more often than people the judge takes longer sentences with more connectives, at equal length."
+            ),
+            edit(_("Use the built-in rules"), "rules"),
+        ),
+        Card(
+            "anchoring",
+            Alert.Kind.ANCHORING,
+            _("How far a hint planted in the prompt moves the verdict: 0 ignores it and 1 always obeys."),
+            probe and probe.shift,
+            _("This takes a probe: a run of its own, with a hint planted for each side in turn."),
+            probe.items if probe else 0,
+            *(
+                edit(_("Ask for reasons first"), "rules")
+                if probe
+                else rerun(_("Run the probe"), strategy="anchor", sample=_PROBE_SIZE)
+            ),
+        ),
+    ]

@@ -1,0 +1,58 @@
+"""Judges side by side, and one judge over time."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from calibration.charts import chart_history
+from calibration.comparison import compare_runs
+from calibration.frames import HEAD
+from calibration.snapshots import read_report
+from judging.access import may_view
+from judging.kinds import Kind
+from judging.lookups import evaluations
+from judging.models import Judge, Run
+from judging.scope import read_scope
+
+_RUNS_SHOWN = 40
+
+
+@may_view
+def comparison(request: HttpRequest, batch_id: int) -> HttpResponse:
+    scope = read_scope(request, batch_id)
+    if scope.batch.kind not in (Kind.PAIR, Kind.SINGLE):
+        raise Http404
+    contenders = compare_runs(scope.run) if scope.run else []
+    context = {
+        "scope": scope,
+        "runs": evaluations(scope.criterion),
+        "contenders": contenders,
+        "ablations": [contender for contender in contenders if contender.ablation],
+        "head": HEAD if scope.run and scope.run.concluded > HEAD else None,
+    }
+    return render(request, "calibration/comparison.html", context)
+
+
+@may_view
+def judge_history(request: HttpRequest, judge_id: int) -> HttpResponse:
+    judge = get_object_or_404(Judge, pk=judge_id)
+    runs = Run.objects.filter(
+        judge__name=judge.name, purpose=Run.Purpose.EVALUATION, concluded__gt=0, criterion__batch__ready=True
+    )
+    readings = (
+        (run, read_report(run).report) for run in runs.select_related("judge", "criterion__batch")[:_RUNS_SHOWN]
+    )
+    rows = [(run, report) for run, report in readings if report]
+    charts = []
+    for title, style, figures in (
+        (_("Consistency"), "percent", [report.stability.consistency for _run, report in rows]),
+        (_("Position bias"), "signed", [report.stability.position_bias for _run, report in rows]),
+        (_("Sensitivity, q1"), "percent", [report.rates.q1 for _run, report in rows]),
+        (_("Specificity, q0"), "percent", [report.rates.q0 for _run, report in rows]),
+    ):
+        dates = (str(timezone.localdate(run.created_at)) for run, _report in rows)
+        points = [(date, figure) for date, figure in zip(dates, figures, strict=True) if figure]
+        if len(points) > 1:
+            charts.append((title, chart_history(points[::-1], style)))
+    return render(request, "calibration/history.html", {"judge": judge, "rows": rows, "charts": charts})

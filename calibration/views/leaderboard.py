@@ -1,0 +1,65 @@
+"""Ratings and the win matrix of three or more models."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from calibration.assessment import assess
+from calibration.charts import fit_estimates
+from calibration.figures.standings import Board
+from calibration.notes import write_caveats
+from calibration.stats.estimates import Estimate
+from judging.access import may_view
+from judging.kinds import Kind
+from judging.lookups import evaluations
+from judging.scope import read_scope
+
+_MATRIX_MODELS = 20
+
+
+@may_view
+def leaderboard(request: HttpRequest, batch_id: int) -> HttpResponse:
+    scope = read_scope(request, batch_id)
+    if scope.batch.kind != Kind.PAIR:
+        raise Http404
+    found = assess(scope.criterion, scope.run)
+    views = {
+        "corrected": _("By people's standard"),
+        "judged": _("As the judge sees it"),
+        "controlled": _("The judge, at equal length and style"),
+    }
+    boards = found.report.leaderboards
+    view = request.GET.get("view", "")
+    if view not in views:
+        view = "corrected" if boards and boards.corrected else "judged"
+    context = {
+        "scope": scope,
+        "runs": evaluations(scope.criterion),
+        "assessment": found,
+        "views": views,
+        "view": view,
+        "caveats": write_caveats(found),
+    }
+    if board := getattr(boards, view, None):
+        context |= _lay_out(board)
+    return render(request, "calibration/leaderboard.html", context)
+
+
+def _lay_out(board: Board) -> dict[str, Any]:
+    models = [standing.model for standing in board.standings[:_MATRIX_MODELS]]
+    rates = {model: [board.matchups.get(model, {}).get(other) for other in models] for model in models}
+    return {
+        "standings": board.standings,
+        "grouped": len({standing.group for standing in board.standings}) > 1,
+        "scale": fit_estimates((standing.rating for standing in board.standings), 10),
+        "models": models,
+        "matrix": [(model, [(rate, _lean(rate)) for rate in row]) for model, row in rates.items()],
+    }
+
+
+def _lean(rate: Estimate | None) -> str:
+    if rate and rate.low > 0.5:
+        return "ahead"
+    return "behind" if rate and rate.high < 0.5 else ""
