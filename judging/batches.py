@@ -1,4 +1,4 @@
-"""Making batches."""
+"""Making batches and changing their settings."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,13 +9,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from judging.deletion import hidden_name, purge_batch
-from judging.errors import InputError
+from judging.errors import InputError, NotFoundError
 from judging.formats import limits
 from judging.formats.faults import quote
 from judging.formats.rows import ItemRow, clean_row
 from judging.kinds import Kind
 from judging.lookups import ready_batches
-from judging.models import Batch, Criterion, Item
+from judging.models import Batch, Criterion, Item, Run
 from judging.storing import PackedRow, insert_items, pack_row
 from judging.texts import make_storable
 
@@ -145,7 +145,7 @@ def _publish(
         raise InputError(_("There are no items to store."))
     contents.describe(batch)
     batch.digest = contents.digest.hexdigest()
-    batch.subject = check_subject(batch, subject) or _default_subject(batch)
+    batch.subject = _check_subject(batch, subject) or _default_subject(batch)
     try:
         with transaction.atomic():
             _hold(batch)
@@ -172,7 +172,7 @@ def _default_subject(batch: Batch) -> str:
     return next(iter(subject_choices(batch)), "")
 
 
-def check_subject(batch: Batch, subject: str) -> str:
+def _check_subject(batch: Batch, subject: str) -> str:
     if subject and subject not in subject_choices(batch):
         raise InputError(
             _(
@@ -182,6 +182,30 @@ def check_subject(batch: Batch, subject: str) -> str:
             % {"name": quote(subject), "models": quote(", ".join(batch.model_names), 300) or _("none")}
         )
     return subject
+
+
+def change_batch(batch: Batch, name: str, subject: str) -> Batch:
+    """Rename the batch, and set whose rate is reported. An empty subject is side A."""
+    name = clean_name(name)
+    if subject != batch.subject:
+        _check_subject(batch, subject)
+    try:
+        with transaction.atomic():
+            stored = ready_batches().select_for_update(no_key=True).filter(pk=batch.pk).first()
+            if stored is None:
+                raise NotFoundError(_("The batch has been deleted."))
+            if subject != stored.subject and is_subject_fixed(stored):
+                raise InputError(_("The subject cannot change once the batch has a run."))
+            stored.name, stored.subject = name, subject
+            stored.save(update_fields=["name", "subject"])
+    except IntegrityError:
+        raise InputError(_("Another batch is called “%(name)s”. Choose another name.") % {"name": name}) from None
+    return stored
+
+
+def is_subject_fixed(batch: Batch) -> bool:
+    """A sample's strata are wins and losses of the subject, and they are frozen with the first outcomes."""
+    return batch.kind == Kind.PAIR and Run.objects.filter(criterion__batch=batch).exists()
 
 
 def add_item(batch: Batch, row: ItemRow) -> Item:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from judging.models import Batch, Item, Run
 
 _ITEMS_AT_ONCE = 500
+_ITEMS_IN_A_REQUEST = 2_000
 _ABANDONED_AFTER = timedelta(minutes=10)
 
 
@@ -23,11 +24,13 @@ def count_labels(batch: Batch) -> int:
 
 
 def delete_batch(batch: Batch) -> None:
-    hide_batch(batch)
-    purge_batch(batch.pk)
+    """The batch is gone from view at once. A large one's rows are left to a worker, which calls purge_abandoned."""
+    _hide_batch(batch)
+    if batch.item_count <= _ITEMS_IN_A_REQUEST:
+        purge_batch(batch.pk)
 
 
-def hide_batch(batch: Batch) -> None:
+def _hide_batch(batch: Batch) -> None:
     """Take the batch off every page, free its name and stop its runs. What remains is abandoned."""
     with transaction.atomic():
         Batch.objects.filter(pk=batch.pk).update(ready=False, name=hidden_name(), touched_at=None)

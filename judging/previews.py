@@ -1,0 +1,63 @@
+"""What an upload would become, judged from the start of its files."""
+
+from dataclasses import dataclass, field
+
+from judging.errors import InputError
+from judging.formats.layouts import Input
+from judging.formats.reading import Reading, open_tables
+from judging.formats.rows import ItemRow
+from judging.importing import ImportOptions
+from judging.models.uploads import Upload
+from judging.uploads import list_sources
+
+ROWS_CHECKED = 2_000
+_CHARACTERS_CHECKED = 20_000_000
+_ROWS_SHOWN = 3
+
+
+@dataclass
+class Preview:
+    """Filled as far as the files could be understood; `error` says what stood in the way."""
+
+    columns: list[str] = field(default_factory=list)
+    inputs: list[Input] = field(default_factory=list)
+    kind: str = ""
+    rows: list[ItemRow] = field(default_factory=list)
+    models: list[str] = field(default_factory=list)
+    count: int = 0
+    whole: bool = False  # whether `count` and `notes` cover all of the files
+    notes: list[str] = field(default_factory=list)
+    error: str = ""
+
+
+def preview_upload(upload: Upload) -> Preview:
+    preview, options = Preview(), ImportOptions(**upload.options)
+    try:
+        sources = list_sources(upload)
+        # Many files share the allowance, so that the page takes about as long for any upload.
+        tables = open_tables(sources, options.columns, max(200, ROWS_CHECKED // max(1, len(sources) // 4)))
+        preview.columns = list(dict.fromkeys(column for table in tables for column in table.columns))
+        reading = Reading(tables, options.kind, options.columns)
+        preview.inputs, preview.kind = reading.inputs, reading.kind
+        if _read(preview, reading) and not any(table.cut_short for table in tables):
+            preview.whole, preview.notes = True, reading.notes
+    except InputError as error:
+        preview.error = str(error)
+    return preview
+
+
+def _read(preview: Preview, reading: Reading) -> bool:
+    """Return whether the rows ran out."""
+    models: dict[str, None] = {}
+    size = 0
+    for row in reading.rows():
+        preview.count += 1
+        if len(preview.rows) < _ROWS_SHOWN:
+            preview.rows.append(row)
+        if not models.keys() >= set(row.models):
+            models.update(dict.fromkeys(row.models))
+            preview.models = list(filter(None, models))
+        size += len(str((row.prompt, row.answers)))
+        if size > _CHARACTERS_CHECKED:
+            return False
+    return True

@@ -1,0 +1,68 @@
+"""A batch's Settings tab."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+
+from judging import deletion
+from judging.access import may_manage
+from judging.batches import change_batch
+from judging.criteria import add_criterion, edit_criterion, is_settled
+from judging.errors import InputError
+from judging.lookups import ready_batches
+from judging.models import Run
+from judging.scope import Scope, read_scope
+from judging.views.upload_forms import BatchForm, CriterionForm
+
+
+@may_manage
+def edit_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
+    scope, action = read_scope(request, batch_id), request.POST.get("action")
+    batch, criterion = scope.batch, scope.criterion
+    sent = {name: request.POST if name == action else None for name in ("batch", "criterion", "new")}
+    current = {"name": criterion.name, "question": criterion.question, "guidelines": criterion.guidelines}
+    page_forms: dict[str, forms.Form] = {
+        "batch": BatchForm(sent["batch"], batch),
+        "criterion": CriterionForm(sent["criterion"], initial=current, prefix="criterion"),
+        "new": CriterionForm(sent["new"], prefix="new"),
+    }
+    settled = is_settled(criterion)
+    for field in ("name", "question"):
+        page_forms["criterion"].fields[field].disabled = settled
+    form = page_forms.get(action or "")
+    if form and form.is_valid():
+        given = form.cleaned_data
+        try:
+            if action == "batch":
+                change_batch(batch, given["name"], given.get("subject", batch.subject))
+            elif action == "criterion":
+                edit_criterion(criterion, **given)
+            else:
+                scope = Scope(batch, add_criterion(batch, **given))
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(
+                request, _("The criterion was added.") if action == "new" else _("The changes were saved.")
+            )
+            return redirect(scope.url("batch-settings"))
+    return render(request, "uploads/settings.html", {"scope": scope, "forms": page_forms, "settled": settled})
+
+
+@may_manage
+def delete_batch(request: HttpRequest, batch_id: int) -> HttpResponse:
+    if request.method == "POST" and not ready_batches().filter(pk=batch_id).exists():
+        return redirect("dashboard")  # a second click
+    batch = get_object_or_404(ready_batches(), pk=batch_id)
+    labels = deletion.count_labels(batch)
+    if request.method == "POST":
+        # The admin agreed to lose a stated number of labels, and reviewers may have added more since.
+        if request.POST.get("labels") == str(labels):
+            deletion.delete_batch(batch)
+            messages.success(request, _("“%(name)s” was deleted.") % {"name": batch.name})
+            return redirect("dashboard")
+        messages.warning(request, _("Nothing was deleted, because the number of labels has changed. Look again."))
+    runs = Run.objects.filter(criterion__batch=batch).count()
+    return render(request, "uploads/delete.html", {"batch": batch, "labels": labels, "runs": runs})

@@ -1,0 +1,138 @@
+"""The forms of the upload page and of a batch's settings."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from judging.batches import is_subject_fixed, subject_choices
+from judging.criteria import TEXT_CHARACTERS
+from judging.formats.faults import quote
+from judging.importing import ImportOptions
+from judging.kinds import LETTERS, Kind
+from judging.models import Batch
+from judging.previews import Preview
+
+_NO_COLUMN = "none"
+_USUAL = {
+    "": "id prompt answer_a answer_b answer category",
+    Kind.PAIR: "id prompt answer_a answer_b model_a model_b category",
+    Kind.SINGLE: "id prompt answer model category",
+    Kind.RANKING: "id prompt answers models category",
+    Kind.CHOICE: "id prompt options correct category",
+}
+_FIELDS = [
+    *["id", "prompt", "input", "answer"],
+    *(f"answer_{letter}" for letter in LETTERS),
+    *["answers", "chosen", "rejected", "claim", "model", "models"],
+    *(f"model_{letter}" for letter in LETTERS),
+    "options",
+    *(f"option_{letter}" for letter in LETTERS),
+    *["correct", "correct_index", "correct_number", "correct_text", "category", "reference"],
+]
+
+
+class _FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class _FilesField(forms.FileField):
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        clean_one = super().clean
+        return [clean_one(file) for file in data or [None]]
+
+
+class FilesForm(forms.Form):
+    files = _FilesField(
+        label=gettext_lazy("Files"),
+        widget=_FilesInput,
+        allow_empty_file=True,
+        help_text=gettext_lazy("JSON Lines, JSON, CSV, TSV, xlsx or Parquet, gzipped or not. You can choose several."),
+    )
+    name = forms.CharField(
+        label=gettext_lazy("Name of the batch"),
+        max_length=200,
+        required=False,
+        help_text=gettext_lazy("Leave it empty to use the first file's name."),
+    )
+
+
+class ReadingForm(forms.Form):
+    """A column is chosen by its place in the preview's list, since its name can be any text at all."""
+
+    name = forms.CharField(label=gettext_lazy("Name of the batch"), max_length=200)
+    kind = forms.ChoiceField(
+        label=gettext_lazy("Kind"),
+        required=False,
+        choices=[("", gettext_lazy("As the columns suggest")), *Kind.choices],
+    )
+    encoding = forms.CharField(
+        label=gettext_lazy("Text encoding"),
+        max_length=39,
+        required=False,
+        widget=forms.TextInput({"placeholder": "utf-8"}),
+    )
+
+    def __init__(self, data: Any, preview: Preview, options: ImportOptions, **initial: str) -> None:
+        super().__init__(data, initial={"kind": options.kind, **initial})
+        self._columns, self._options = preview.columns, options
+        found = {field: column for given in reversed(preview.inputs) for field, column in given.bound.items()}
+        usual = ["id", "category"] if found else _USUAL.get(options.kind, "").split()
+        self._prominent = {*usual, *found, *options.columns}
+        columns = [(str(at), quote(column, 40)) for at, column in enumerate(self._columns)]
+        for field in _FIELDS:
+            automatic = _("Automatic")
+            if field in found and field not in options.columns:
+                automatic = _("Automatic: %(column)s") % {"column": quote(found[field], 40)}
+            choices = [("", automatic), (_NO_COLUMN, _("No column")), *columns]
+            self.fields[f"map_{field}"] = forms.ChoiceField(label=field, required=False, choices=choices)
+        for field, column in options.columns.items():
+            self.initial[f"map_{field}"] = str(self._columns.index(column)) if column in self._columns else _NO_COLUMN
+
+    def basics(self) -> list[forms.BoundField]:
+        return [self["name"], self["kind"], self["encoding"]]
+
+    def prominent(self) -> list[forms.BoundField]:
+        return [self[f"map_{field}"] for field in _FIELDS if field in self._prominent]
+
+    def folded(self) -> list[forms.BoundField]:
+        return [self[f"map_{field}"] for field in _FIELDS if field not in self._prominent]
+
+    def options(self) -> ImportOptions:
+        picked = {field: self.cleaned_data[f"map_{field}"] for field in _FIELDS}
+        columns = {field: "" if at == _NO_COLUMN else self._columns[int(at)] for field, at in picked.items() if at}
+        return ImportOptions(self.cleaned_data["kind"], columns, self._options.subject, self._options.seed)
+
+
+class BatchForm(forms.Form):
+    name = forms.CharField(label=gettext_lazy("Name"), max_length=200)
+
+    def __init__(self, data: Any, batch: Batch) -> None:
+        super().__init__(data, initial={"name": batch.name, "subject": batch.subject})
+        if batch.kind == Kind.PAIR and (models := subject_choices(batch)):
+            self.fields["subject"] = forms.ChoiceField(
+                label=_("Subject"),
+                required=False,
+                choices=[*zip(models, models, strict=True), ("", _("Side A, whichever model is on it"))],
+                disabled=is_subject_fixed(batch),
+                help_text=_("The model whose win rate is reported. It is fixed once the batch has a run."),
+            )
+
+
+class CriterionForm(forms.Form):
+    name = forms.CharField(label=gettext_lazy("Name"), max_length=100)
+    question = forms.CharField(
+        label=gettext_lazy("Question"),
+        max_length=TEXT_CHARACTERS,
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text=gettext_lazy("Put to the judge and to reviewers alike, such as “Which answer is more accurate?”"),
+    )
+    guidelines = forms.CharField(
+        label=gettext_lazy("Guidelines for reviewers"),
+        max_length=TEXT_CHARACTERS,
+        required=False,
+        widget=forms.Textarea({"rows": 4}),
+        help_text=gettext_lazy("Shown on the review page. Markdown works."),
+    )

@@ -1,0 +1,112 @@
+"""The pages that take files in: choosing them, the preview, and the import's progress."""
+
+from itertools import zip_longest
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from judging import uploads
+from judging.access import may_manage
+from judging.errors import InputError
+from judging.formats.rows import ItemRow
+from judging.importing import ImportOptions
+from judging.kinds import LETTERS, Kind
+from judging.models import Batch
+from judging.models.uploads import Upload
+from judging.previews import preview_upload
+from judging.texts import Text
+from judging.views.upload_forms import FilesForm, ReadingForm
+
+_CHARACTERS_SHOWN = 400
+_TURNS_SHOWN = 6
+
+
+@may_manage
+def choose_files(request: HttpRequest) -> HttpResponse:
+    form = FilesForm(request.POST, request.FILES) if request.method == "POST" else FilesForm()
+    if form.is_valid():
+        try:
+            upload = uploads.receive_upload(form.cleaned_data["files"], form.cleaned_data["name"])
+            return redirect("upload-preview", upload.pk)
+        except InputError as error:
+            form.add_error(None, str(error))
+    unfinished = Upload.objects.exclude(state=Upload.State.DONE)[:10]
+    return render(request, "uploads/choose.html", {"form": form, "unfinished": unfinished})
+
+
+@may_manage
+def show_upload(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    upload = get_object_or_404(Upload, pk=upload_id)
+    if request.headers.get("HX-Request"):
+        if not upload.under_way:
+            return HttpResponseClientRefresh()
+        return render(request, "uploads/progress.html", {"upload": upload})
+    if upload.batch:
+        return _announce(request, upload.batch)
+    if upload.under_way:
+        return render(request, "uploads/importing.html", {"upload": upload})
+    return _preview(request, upload)
+
+
+def _preview(request: HttpRequest, upload: Upload) -> HttpResponse:
+    preview, data = preview_upload(upload), request.POST if request.method == "POST" else None
+    form = ReadingForm(data, preview, ImportOptions(**upload.options), name=upload.name, encoding=upload.encoding)
+    if form.is_valid():
+        try:
+            uploads.revise_upload(upload, form.cleaned_data["name"], form.options(), form.cleaned_data["encoding"])
+            if "import" in request.POST:
+                uploads.start_upload(upload)
+            return redirect("upload-preview", upload.pk)
+        except InputError as error:
+            form.add_error(None, str(error))
+    context = {
+        "upload": upload,
+        "form": form,
+        "preview": preview,
+        "kind": Kind(preview.kind).label if preview.kind else "",
+        "examples": [_describe(row) for row in preview.rows],
+    }
+    return render(request, "uploads/preview.html", context)
+
+
+def _describe(row: ItemRow) -> dict[str, Any]:
+    answers = [
+        {"letter": letter.upper(), "text": _shorten(text), "model": model, "correct": letter == row.correct}
+        for letter, (text, model) in zip(LETTERS, zip_longest(row.answers, row.models), strict=False)
+    ]
+    return {"id": row.id, "category": row.category, "prompt": _shorten(row.prompt), "answers": answers}
+
+
+def _shorten(text: Text) -> list[dict[str, str]]:
+    turns = [("", text)] if isinstance(text, str) else [(turn["role"], turn["content"]) for turn in text]
+    length = _CHARACTERS_SHOWN // min(len(turns), 3)
+    return [
+        {"role": role, "words": words[:length].strip() + "…" * (len(words) > length)}
+        for role, words in turns[:_TURNS_SHOWN]
+    ]
+
+
+def _announce(request: HttpRequest, batch: Batch) -> HttpResponse:
+    if not batch.ready:
+        messages.info(request, _("The batch has been deleted."))
+        return redirect("upload")
+    done = ngettext("“%(name)s” holds %(count)s item.", "“%(name)s” holds %(count)s items.", batch.item_count)
+    messages.success(request, done % {"name": batch.name, "count": f"{batch.item_count:,}"})
+    for note in batch.notes:
+        messages.warning(request, note)
+    return redirect("batch", batch.pk)
+
+
+@may_manage
+@require_POST
+def discard_upload(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    if upload := Upload.objects.filter(pk=upload_id).first():
+        uploads.discard_upload(upload)
+    return redirect("upload")
