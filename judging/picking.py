@@ -15,7 +15,7 @@ from judging.kinds import CONFLICT, FAILED, LETTERS, Kind
 from judging.lookups import find_criterion, ready_batches
 from judging.models import Batch, Call, Criterion, Item, Judge, Run, Strategy
 from judging.progress import read_progress
-from judging.runs import check_callable
+from judging.runs import check_judge
 from judging.strategies.rotation import mean_scores
 from judging.texts import Text
 
@@ -47,7 +47,7 @@ def pick_best(
     reference: str = "",
 ) -> Pick:
     """Show the judge every rotation at once and wait. The item and its calls are kept in a live batch."""
-    check_callable(judge)
+    check_judge(judge, Kind.RANKING)
     row = ItemRow(item_id or uuid4().hex, prompt, candidates, models, category, reference)
     row = clean_row(row, Kind.RANKING, live=True)
     batch = _open_batch(batch_name or f"live-{judge.name}"[:200])

@@ -39,10 +39,14 @@ class _Verdict:
 _Verdicts = dict[int, dict[str, _Verdict]]  # by item, then by order
 
 
+def can_record(batch: Batch) -> bool:
+    return batch.kind in _ORDERS
+
+
 def record_verdicts(criterion: Criterion, judge_name: str, rows: Iterable[VerdictRow]) -> Run:
     """Store all of the rows or none. Verdicts that are stored already give back the run that holds them."""
     batch = criterion.batch
-    if batch.kind not in _ORDERS:
+    if not can_record(batch):
         raise InputError(_("Recorded verdicts can be imported for pairs and for pass-or-fail answers only."))
     name = _check_name(judge_name)
     verdicts = _read_rows(batch, align_verdicts(batch, rows))

@@ -15,6 +15,7 @@ from judging.errors import InputError
 from judging.families import shared_family
 from judging.kinds import Kind
 from judging.models import Criterion, Judge, Provider, Run, Strategy
+from judging.prompts.custom import explain_misfit
 from judging.selection import Selection, check_column, resolve_selection, selected_items
 from judging.strategies import STRATEGIES, can_conflict, default_strategy
 
@@ -156,17 +157,19 @@ def _choose_strategy(kind: str, options: RunOptions) -> str:
     return str(strategy)
 
 
-def check_callable(judge: Judge) -> None:
+def check_judge(judge: Judge, kind: str) -> None:
     if judge.provider == Provider.RECORDED:
         raise InputError(
             _("“%(name)s” was recorded elsewhere and cannot be called. Import its verdicts, or add a judge.")
             % {"name": judge.name}
         )
+    if (prompt := judge.parameters.get("prompt")) and (misfit := explain_misfit(prompt, kind)):
+        raise InputError(f"{judge}: {misfit}")
 
 
 def _check_judges(draft: Draft) -> None:
     for judge in draft.judges:
-        check_callable(judge)
+        check_judge(judge, draft.run.criterion.batch.kind)
     if len(set(draft.judges)) < len(draft.judges):
         raise InputError(_("A judge can take only one part in a run. Name each judge once."))
     if draft.run.strategy == Strategy.PANEL:

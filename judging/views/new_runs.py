@@ -1,0 +1,70 @@
+"""Starting a run, or importing one that was made elsewhere."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_safe
+
+from judging.access import may_manage
+from judging.errors import InputError
+from judging.forecast import explain_basis, forecast_run, list_figures
+from judging.formats.records import read_verdicts
+from judging.formats.sources import receive
+from judging.recorded import can_record, record_verdicts
+from judging.runs import PILOT_SIZE, find_same_run, list_warnings, start_or_find
+from judging.scope import read_scope
+from judging.views.run_forms import RunForm, VerdictsForm
+
+
+@may_manage
+@require_http_methods(["GET", "HEAD", "POST"])
+def new_run(request: HttpRequest, batch_id: int) -> HttpResponse:
+    scope = read_scope(request, batch_id)
+    form = RunForm(scope.criterion, request.POST if request.method == "POST" else request.GET)
+    if request.method == "POST" and form.is_valid():
+        run, started = start_or_find(form.draft)
+        if not started:
+            messages.info(request, _("This run exists already, so no second one was started."))
+        return redirect("run", run.pk)
+    context = {
+        "scope": scope,
+        "can_record": can_record(scope.batch),
+        "pilot_size": PILOT_SIZE if scope.batch.item_count > PILOT_SIZE else None,
+    }
+    return render(request, "runs/new.html", context | _preview(form))
+
+
+@may_manage
+@require_safe
+def show_forecast(request: HttpRequest, batch_id: int) -> HttpResponse:
+    form = RunForm(read_scope(request, batch_id).criterion, request.GET)
+    return render(request, "runs/forecast.html", _preview(form))
+
+
+def _preview(form: RunForm) -> dict[str, object]:
+    if not form.is_valid():
+        return {"form": form}
+    forecast = forecast_run(form.draft)
+    return {
+        "form": form,
+        "figures": list_figures(forecast),
+        "basis": explain_basis(forecast),
+        "warnings": list_warnings(form.draft),
+        "same": find_same_run(form.draft),
+    }
+
+
+@may_manage
+@require_http_methods(["GET", "HEAD", "POST"])
+def import_verdicts(request: HttpRequest, batch_id: int) -> HttpResponse:
+    scope = read_scope(request, batch_id)
+    form = VerdictsForm(request.POST, request.FILES) if request.method == "POST" else VerdictsForm()
+    if form.is_valid():
+        try:
+            with receive(form.cleaned_data["file"], form.cleaned_data["encoding"]) as source:
+                run = record_verdicts(scope.criterion, form.cleaned_data["name"], read_verdicts(source))
+            return redirect("run", run.pk)
+        except InputError as error:
+            form.add_error(None, str(error))
+    return render(request, "runs/import.html", {"scope": scope, "form": form})
