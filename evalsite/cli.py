@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from difflib import get_close_matches
 from importlib.metadata import version
 from typing import NoReturn
@@ -9,7 +10,7 @@ from typing import NoReturn
 import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
-from django.db import OperationalError
+from django.db import DatabaseError, OperationalError
 
 # The order of the work. Commands that are not named here follow, by name.
 _ORDER = ["demo", "serve", "upload", "addjudge", "judge", "draw", "label", "report", "export", "gate"]
@@ -22,14 +23,19 @@ def main() -> None:
         sys.stdout.flush()
     except ImproperlyConfigured as error:
         _stop(str(error))
-    except OperationalError as error:
-        _stop(f"The database cannot be used: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
+    except Exception as error:
+        # SQLite reports a damaged file with the bare class. Its other subclasses mean a bug.
+        if type(error) in (DatabaseError, OperationalError):
+            _stop(f"The database cannot be used: {error}")
+        traceback.print_exc()
+        # Python's own status for a crash is 1, which a pipeline would read as the gate's "fail".
+        sys.exit(4)
 
 
 def _run(arguments: list[str]) -> None:

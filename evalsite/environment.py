@@ -45,14 +45,13 @@ def read_site_url() -> str:
 def read_database(home: Path) -> dict[str, Any]:
     url = read_url("DATABASE_URL", ["postgres", "postgresql", "sqlite"], "postgres://user:password@host:5432/evalsite")
     database = Env.db_url_config(url) if url else {"ENGINE": "django.db.backends.sqlite3"}
+    if database.setdefault("NAME", home / "evalsite.sqlite3") in ("", ":memory:"):
+        raise ImproperlyConfigured("DATABASE_URL names no database. End it with the name, such as /evalsite.")
     if database["ENGINE"].endswith("sqlite3"):
-        database.setdefault("NAME", home / "evalsite.sqlite3")
         # A deferred transaction that reads and then writes fails at once when another writer got in between.
         options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": "PRAGMA journal_mode=WAL"}
-    elif database["NAME"]:
-        options = {"connect_timeout": 10}
     else:
-        raise ImproperlyConfigured("DATABASE_URL names no database. End it with the name, such as /evalsite.")
+        options = {"connect_timeout": 10}
     return database | {
         "OPTIONS": options | database.get("OPTIONS", {}),
         "CONN_MAX_AGE": 600,

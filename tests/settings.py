@@ -7,6 +7,10 @@ import tempfile
 
 os.environ["EVALSITE_HOME"] = tempfile.mkdtemp(prefix="evalsite-test-")
 atexit.register(shutil.rmtree, os.environ["EVALSITE_HOME"], ignore_errors=True)
+# A developer's own site must not get the tests' alerts or sign-ins.
+for _name in list(os.environ):
+    if _name.startswith(("EVALSITE_URL", "EVALSITE_ALERT_", "EVALSITE_OIDC_", "EMAIL_URL")):
+        del os.environ[_name]
 
 from evalsite.settings import *  # noqa: F403
 from evalsite.settings import DATABASES, EVALSITE_HOME
