@@ -40,11 +40,18 @@ def _look_up(text: str, known: dict[str, str]) -> str:
     word = text.strip().lower()
     if word == "cannot tell":
         return UNSURE
+    if not word:
+        raise InputError(_("The label is empty. It must be one of: %(known)s.") % {"known": ", ".join(known)})
     if word not in known:
         raise InputError(
             _("The label “%(label)s” is not one of: %(known)s.") % {"label": quote(text), "known": ", ".join(known)}
         )
     return known[word]
+
+
+def check_note(note: str) -> None:
+    if len(note) > MAX_NOTE:
+        raise InputError(_("A note may have up to %(limit)s characters.") % {"limit": f"{MAX_NOTE:,}"})
 
 
 def describe_choice(value: str, order: str) -> str:

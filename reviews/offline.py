@@ -16,7 +16,7 @@ from judging.formats.records import LabelRow
 from judging.models import Criterion, Item
 from judging.signals import send_on_commit
 from judging.texts import make_storable
-from reviews.choices import MAX_NOTE, read_choice, read_label
+from reviews.choices import check_note, read_choice, read_label
 from reviews.drawing import count_wanted, draw_entries, in_pieces
 from reviews.gold import add_labels
 from reviews.models import AWAITED, Entry, Label, Lease, Sample, Stratum
@@ -143,8 +143,7 @@ def _read_vote(kind: str, row: LabelRow, target: _Target | None, default_reviewe
     reviewer = make_storable(row.reviewer.strip() or default_reviewer)
     if len(reviewer) > _MAX_NAME:
         raise InputError(_("A reviewer's name may have up to %(limit)s characters.") % {"limit": _MAX_NAME})
-    if len(row.note) > MAX_NOTE:
-        raise InputError(_("A note may have up to %(limit)s characters.") % {"limit": f"{MAX_NOTE:,}"})
+    check_note(row.note)
     value = read_choice(kind, target.order, row.label) if row.ticket else read_label(kind, target.size, row.label)
     return _Vote(row.where, target, reviewer, value, make_storable(row.note))
 
@@ -216,7 +215,7 @@ def _write_notes(blank: int, picked: int) -> list[str]:
     notes = []
     if blank:
         text = ngettext(
-            "%(count)s row of the sheet has no label yet.", "%(count)s rows of the sheet have no label yet.", blank
+            "%(count)s row has no label and was left out.", "%(count)s rows have no label and were left out.", blank
         )
         notes.append(text % {"count": blank})
     if picked:

@@ -100,14 +100,14 @@ def test_retried_failures_form_their_own_strata_and_drawn_ones_stay():
     criterion = judged(make_pairs(count=100), lambda number: "failed" if number <= 50 else "a")
     run = criterion.runs.get()
     draw_items(criterion, 12)
-    assert strata_of(criterion) == {"a": (50, 5), "failed": (50, 7)}
+    assert strata_of(criterion) == {"a": (50, 6), "failed": (50, 6)}
     retry(run, "failed")
     retry(run, "failed")
     catch_up(criterion)
     retry(run, "a")
     catch_up(criterion)
-    # Mixed into “a”, the retried items would be represented by five labels among which none of them could be.
-    assert strata_of(criterion) == {"a": (50, 5), "failed": (7, 7), "a2": (43, 0)}
+    # Mixed into “a”, the retried items would be represented by six labels among which none of them could be.
+    assert strata_of(criterion) == {"a": (50, 6), "failed": (6, 6), "a2": (44, 0)}
     assert all(stratum.entries.count() == stratum.size for stratum in criterion.sample.strata.all())
 
 

@@ -1,0 +1,19 @@
+"""The page about a batch's reviewers."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from calibration.reviewers import assess_team
+from judging.access import may_view
+from judging.kinds import Kind
+from judging.scope import read_scope
+
+
+@may_view
+def reviewers(request: HttpRequest, batch_id: int) -> HttpResponse:
+    scope = read_scope(request, batch_id)
+    if scope.batch.kind == Kind.CHOICE:
+        raise Http404
+    return render(
+        request, "calibration/reviewers.html", {"scope": scope, "team": assess_team(scope.criterion, scope.run)}
+    )

@@ -1,0 +1,74 @@
+"""The forms of the Labelling tab."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth import get_user_model
+from django.utils.translation import gettext_lazy as _
+
+from judging.access import MANAGE, REVIEW
+from judging.models import Batch
+from reviews.models import Sample
+from reviews.offline import DEFAULT_REVIEWER, MAX_DRAW
+
+
+class SettingsForm(forms.ModelForm):
+    class Meta:
+        model = Sample
+        fields = ["audit_size", "overlap_percent", "overlap_reviewers", "held_out_percent", "adaptive"]
+        widgets = {"overlap_reviewers": forms.Select(choices=[(2, "2"), (3, "3")])}
+        help_texts = {
+            "audit_size": _(
+                "How many of the items that the judge settled are checked by people. More narrows the interval."
+            ),
+            "overlap_percent": _("They cannot see each other's labels. This measures how far people agree."),
+            "held_out_percent": _("Kept from whoever tunes the judge's prompt, to check the result on."),
+            "adaptive": _("Draw more from the outcomes on which people's labels vary most."),
+        }
+
+
+class DrawForm(forms.Form):
+    count = forms.IntegerField(label=_("Items"), min_value=1, max_value=MAX_DRAW, initial=50)
+    format = forms.ChoiceField(
+        label=_("File"),
+        choices=[("sheet", _("Blind sheet (CSV), sides shuffled")), ("jsonl", _("JSON Lines with ids"))],
+    )
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(label=_("File"), help_text=_("A filled-in sheet, or the columns id and label."))
+    sampling = forms.ChoiceField(
+        label=_("How were the items chosen?"),
+        required=False,
+        choices=[
+            ("", _("Drawn here, and any others picked")),
+            ("drawn", _("All drawn here")),
+            ("random", _("At random from the whole batch")),
+            ("picked", _("Picked by someone")),
+        ],
+        help_text=_("A picked label settles its item, and enters the estimate only when the draw reaches it."),
+    )
+    reviewer = forms.CharField(
+        label=_("Reviewer"), max_length=200, initial=DEFAULT_REVIEWER, help_text=_("For the rows that name nobody.")
+    )
+    simulated = forms.BooleanField(label=_("These labels are simulated"), required=False)
+
+
+class AssignmentsForm(forms.Form):
+    """A choice for each reviewer's account."""
+
+    def __init__(self, batch: Batch, *args: Any) -> None:
+        super().__init__(*args)
+        assigned = dict(batch.assignments.values_list("user", "adjudicates"))
+        parts = [("", _("Not assigned")), ("labels", _("Labels")), ("adjudicates", _("Labels and adjudicates"))]
+        self._accounts = {}
+        for account in get_user_model().objects.order_by("username"):
+            if account.pk in assigned or (account.has_perm(REVIEW) and not account.has_perm(MANAGE)):
+                part = {None: "", False: "labels", True: "adjudicates"}[assigned.get(account.pk)]
+                name = f"account_{account.pk}"
+                self._accounts[name] = account.pk
+                self.fields[name] = forms.ChoiceField(label=str(account), choices=parts, initial=part, required=False)
+
+    def chosen(self) -> dict[int, bool]:
+        """Whether each assigned account adjudicates."""
+        return {self._accounts[name]: part == "adjudicates" for name, part in self.cleaned_data.items() if part}

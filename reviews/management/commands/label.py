@@ -1,0 +1,35 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from judging.formats.records import read_labels
+from judging.formats.sources import Source
+from judging.management.base import BatchCommand
+from reviews.offline import DEFAULT_REVIEWER, SAMPLINGS, import_labels
+
+
+class Command(BatchCommand):
+    help = "Import a file of labels, or a filled-in blind sheet. A file with a bad row stores nothing."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("file", help="with the columns id (or ticket) and label, and optionally reviewer and note")
+        parser.add_argument(
+            "--sampling",
+            choices=SAMPLINGS,
+            help="how the items were chosen: by `draw`, at random from the whole batch, or by someone's choice "
+            "(default: drawn where they were, picked elsewhere)",
+        )
+        parser.add_argument("--reviewer", default=DEFAULT_REVIEWER, help="who labelled the rows that name nobody")
+        parser.add_argument(
+            "--column", action="append", default=[], help="a column with one reviewer's labels; repeat it for each"
+        )
+        parser.add_argument("--encoding", help="the file's encoding, if it is not UTF-8")
+        parser.add_argument("--simulated", action="store_true", help="mark the labels as not given by people")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        criterion = self.criterion(options)
+        rows = read_labels(Source.at(options["file"], options["encoding"]), options["column"])
+        imported = import_labels(criterion, rows, options["sampling"], options["reviewer"], options["simulated"])
+        self.stdout.write(f"Labels added: {imported.added}. Already there: {imported.unchanged}.")
+        for note in imported.notes:
+            self.tell(note)
