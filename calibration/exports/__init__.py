@@ -1,0 +1,1 @@
+"""Files out: tables that stream, a cleaned preference set and a report that stands alone."""

@@ -1,0 +1,114 @@
+"""A report in one HTML file, to be kept or passed on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from calibration.assessment import assess
+from calibration.exports.evidence import name_strata
+from calibration.formatting import write_estimate, write_number
+from calibration.headline import name_outcome
+from calibration.stats.estimates import Estimate
+from calibration.summary import Summary, summarise
+from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE
+from judging.kinds import Kind
+from judging.models import Criterion, Run
+from reviews.models import Stratum
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    meaning: str
+    estimate: Estimate
+    signed: bool = False
+
+    @property
+    def text(self) -> str:
+        return write_estimate(self.estimate, "signed" if self.signed else "percent")
+
+    @property
+    def marks(self) -> dict[str, str]:
+        """Where the value and its ends fall on a scale that runs from 0 to 1, or from -1 to 1."""
+        shares = {name: (value + 1) / 2 if self.signed else value for name, value in vars(self.estimate).items()}
+        return {name: f"{100 * share:.1f}%" for name, share in shares.items()}
+
+
+def write_document(criterion: Criterion, run: Run | None) -> str:
+    assessment = assess(criterion, run, wait=True)
+    batch, summary = criterion.batch, summarise(assessment)
+    strata = list(Stratum.objects.filter(sample__criterion=criterion))
+    names = name_strata(strata)
+    context = {
+        "batch": batch,
+        "criterion": criterion,
+        "run": run,
+        "judges": [run.judge, *run.panel.all(), *filter(None, [run.second_judge])] if run else [],
+        "summary": summary,
+        "report": assessment.report,
+        "findings": assessment.findings,
+        "figures": list(_list_figures(summary)),
+        "models": [
+            (name, model.items, _write(model.judge_rate), _write(model.corrected_rate))
+            for name, model in summary.models.items()
+        ],
+        "categories": [
+            (name, part.items, _write(part.judge_rate))
+            + (() if batch.kind == Kind.CHOICE else (part.labels, _write(part.corrected_rate)))
+            for name, part in summary.categories.items()
+        ],
+        "confusion": [
+            (
+                name_outcome(cell.outcome, batch),
+                _name_label(cell.label, criterion),
+                cell.labels,
+                write_number(cell.share),
+            )
+            for cell in assessment.report.confusion
+        ],
+        "strata": [(names[each.pk], name_outcome(each.outcome, batch), each.size, each.drawn) for each in strata],
+        "versions": {name: version(name) for name in ("Evalsite", "Django", "NumPy", "SciPy")},
+        "now": timezone.now(),
+    }
+    return render_to_string("calibration/exports/document.html", context)
+
+
+def _write(estimate: Estimate | None) -> str:
+    return write_estimate(estimate) if estimate else "–"
+
+
+def _name_label(score: float, criterion: Criterion) -> str:
+    words = {1.0: "a", 0.0: "b"} if criterion.batch.kind == Kind.PAIR else {1.0: "pass", 0.0: "fail"}
+    return name_outcome(words.get(score, "tie"), criterion.batch)
+
+
+def _list_figures(summary: Summary) -> Iterator[Figure]:
+    exact = summary.kind == Kind.CHOICE
+    rates = [
+        (_("Corrected rate"), _("What people would say if they labelled every item."), summary.corrected_rate),
+        (_("Labels alone"), _("The same labels, without the judge's help."), summary.labels_alone),
+        (_("Accuracy"), _("Right answers, over all orders shown."), summary.judge_rate if exact else None),
+        (_("Judge's rate"), _("What the judge says, uncorrected."), None if exact else summary.judge_rate),
+        (_("Right in every order"), _("Questions that no shuffle made it miss."), summary.always_right),
+        ("q1", _("How often the judge agrees when people say win or pass."), summary.q1),
+        ("q0", _("How often the judge agrees when people say loss or fail."), summary.q0),
+        (_("Agreement"), _("How often the outcome is people's label."), summary.agreement),
+        (_("Consistency"), _("How often the verdict survives a change of order."), summary.consistency),
+    ]
+    yield from (Figure(name, meaning, estimate) for name, meaning, estimate in rates if estimate)
+    for letter, share in summary.positions.items():
+        yield Figure(_("Picks of position %(letter)s") % {"letter": letter}, "", share)
+    bias = summary.biases.get
+    leanings = [
+        (_("Position bias"), _("Above 0, it favours the answer shown first."), summary.position_bias),
+        (_("Length bias"), _("Above 0, it favours long answers more than people do."), bias(LENGTH)),
+        (_("Style bias"), _("Above 0, it favours Markdown more than people do."), bias(STYLE)),
+        (_("Complexity bias"), _("Above 0, it favours elaborate prose more than people do."), bias(COMPLEXITY)),
+        (_("Self-preference"), _("Above 0, it favours its own family more than people do."), bias(SELF)),
+        (_("Anchoring"), _("How far a planted hint moves it."), bias("anchoring")),
+    ]
+    yield from (Figure(name, meaning, estimate, signed=True) for name, meaning, estimate in leanings if estimate)

@@ -1,0 +1,44 @@
+"""A row per label that was ever given, oldest first."""
+
+from collections.abc import Iterator
+
+from django.db.models import F
+
+from calibration.exports.evidence import Evidence
+from calibration.exports.fetching import fetch_rows, list_ids
+from reviews.models import Label
+
+LABEL_COLUMNS: dict[str, type] = {
+    "id": str,
+    "reviewer": str,
+    "label": str,
+    "standing": bool,
+    "gold": str,
+    "source": str,
+    "order": str,
+    "seconds": float,
+    "note": str,
+    "simulated": bool,
+    "created_at": str,
+    "stratum": str,
+    "weight": float,
+}
+
+
+def list_labels(evidence: Evidence) -> Iterator[dict[str, object]]:
+    labels = Label.objects.annotate(item_pk=F("entry__item"), external_id=F("entry__item__external_id"))
+    for label in fetch_rows(labels, list_ids(Label.objects.filter(entry__sample=evidence.sample))):
+        yield {
+            "id": label.external_id,
+            "reviewer": label.reviewer,
+            "label": label.value,
+            "standing": label.standing,
+            "gold": label.gold or None,
+            "source": label.source,
+            "order": label.order or None,
+            "seconds": label.seconds,
+            "note": label.note,
+            "simulated": label.simulated,
+            "created_at": label.created_at.isoformat(),
+            **evidence.weigh(evidence.locate(label.item_pk)),
+        }

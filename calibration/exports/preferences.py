@@ -1,0 +1,86 @@
+"""A cleaned set of prompt, chosen and rejected, for training."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from calibration.exports.evidence import Evidence, read_evidence
+from calibration.exports.fetching import fetch_rows, list_ids
+from calibration.frames import Flags
+from calibration.stats.arrays import Codes
+from judging.errors import InputError
+from judging.formats.conversations import as_turns
+from judging.kinds import Kind
+from judging.models import Batch, Criterion, Item, ItemText, Run
+
+PREFERENCE_COLUMNS: dict[str, type] = {
+    "prompt": object,
+    "chosen": object,
+    "rejected": object,
+    "id": str,
+    "decided_by": str,
+}
+SIDES = {"a": 0, "b": 1}
+DROPPED = -1
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """An entry per item of the batch, in the order of the upload."""
+
+    batch: Batch
+    run: Run | None
+    evidence: Evidence
+    ids: Codes
+    winners: Codes  # the chosen answer's index, or DROPPED
+    by_people: Flags
+
+    @cached_property
+    def kept(self) -> Flags:
+        return self.winners != DROPPED
+
+
+def choose_preferences(criterion: Criterion, run: Run | None) -> Preferences:
+    """People decide any item that they have labelled, and the judge the rest. Only an outright winner is kept."""
+    batch = criterion.batch
+    if batch.kind != Kind.PAIR:
+        raise InputError(_("A preference set can be made only from a batch of pairs."))
+    evidence = read_evidence(criterion, run)
+    ids = list_ids(batch.items.all())
+    winners, by_people = np.full(len(ids), DROPPED), np.zeros(len(ids), bool)
+    if frame := evidence.frame:
+        winners[ids.searchsorted(frame.ids)] = frame.outcomes.map(lambda value: SIDES.get(value, DROPPED), np.intp)
+    labelled = ids.searchsorted(np.fromiter(evidence.opinions, np.intp))
+    winners[labelled] = [SIDES.get(opinion.gold, DROPPED) for opinion in evidence.opinions.values()]
+    by_people[labelled] = True
+    return Preferences(batch, run, evidence, ids, winners, by_people)
+
+
+def list_preferences(preferences: Preferences, *, as_messages: bool) -> Iterator[dict[str, object]]:
+    """A data set has one type per column, so a single conversation in the batch turns every row into messages."""
+    as_messages = as_messages or _has_conversations(preferences.batch)
+    kept = preferences.kept
+    items = fetch_rows(Item.objects.select_related("text"), preferences.ids[kept])
+    for item, winner, by_people in zip(items, preferences.winners[kept], preferences.by_people[kept], strict=True):
+        prompt, answers = item.text.prompt, item.text.answers
+        if as_messages:
+            prompt = as_turns(prompt, "user")
+            answers = [as_turns(answer, "assistant") or [{"role": "assistant", "content": ""}] for answer in answers]
+        yield {
+            "prompt": prompt,
+            "chosen": answers[winner],
+            "rejected": answers[1 - winner],
+            "id": item.external_id,
+            "decided_by": "people" if by_people else "judge",
+        }
+
+
+def _has_conversations(batch: Batch) -> bool:
+    turns = (
+        Q(prompt__0__role__isnull=False) | Q(answers__0__0__role__isnull=False) | Q(answers__1__0__role__isnull=False)
+    )
+    return ItemText.objects.filter(turns, item__batch=batch).exists()

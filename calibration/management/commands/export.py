@@ -1,0 +1,58 @@
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from calibration.exports.files import FORMATS, open_export
+from calibration.exports.quality import measure_quality
+from judging.errors import InputError
+from judging.formats.faults import quote
+from judging.lookups import find_run
+from judging.management.base import BatchCommand
+
+_SUFFIXES = sorted({format for formats in FORMATS.values() for format in formats})
+
+
+class Command(BatchCommand):
+    help = "Write a batch's results, labels, calls, preference set or report."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--content", choices=list(FORMATS), default="results", help="default: results")
+        parser.add_argument("--format", choices=_SUFFIXES, help="default: as --output ends, or else jsonl")
+        parser.add_argument("--judge", help="take this judge's newest run (default: the newest of any judge)")
+        parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        criterion, path = self.criterion(options), options["output"]
+        suffix = path and path.suffix.lower().removeprefix(".")
+        format = options["format"] or (suffix if suffix in _SUFFIXES else None)
+        export = open_export(criterion, find_run(criterion, options["judge"]), options["content"], format)
+        if export.format == "parquet" and not path and sys.stdout.isatty():
+            raise InputError("Parquet is not text. Name a file with --output.")
+        if path:
+            _save(export.pieces, path)
+        else:
+            self._print(export.pieces, binary=export.format == "parquet")
+        if export.preferences:
+            for note in measure_quality(export.preferences).notes:
+                self.tell(note)
+
+    def _print(self, pieces: Iterator[bytes], *, binary: bool) -> None:
+        # Bytes, so that the file is UTF-8 whatever the locale. A caller in Python may have given a text stream.
+        if binary or hasattr(self.stdout, "buffer"):
+            self.stdout.buffer.writelines(pieces)
+        else:
+            for piece in pieces:
+                self.stdout.write(piece.decode(), ending="")
+
+
+def _save(pieces: Iterator[bytes], path: Path) -> None:
+    try:
+        with path.open("wb") as file:
+            file.writelines(pieces)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{quote(path, 300)} cannot be written: {error.strerror}.") from None

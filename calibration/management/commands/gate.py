@@ -1,0 +1,70 @@
+import json
+import os
+import sys
+import traceback
+from argparse import ArgumentParser
+from dataclasses import asdict
+from typing import Any
+
+from django.core.management import CommandError
+
+from calibration.gate import Decision, decide
+from calibration.remote_gate import ask_gate
+from judging.errors import InputError
+from judging.management.base import BatchCommand
+
+TOKEN_VARIABLE = "EVALSITE_TOKEN"
+_EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}
+_BAD_INPUT = 2
+_CRASH = 4
+
+
+class Command(BatchCommand):
+    help = (
+        "Decide whether people's rate is above a bar. "
+        "Exits 0 to pass, 1 to fail, 3 without enough evidence, 2 on bad input and 4 on a crash."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--min-rate", type=float, required=True, metavar="X", help="the bar, from 0 to 1")
+        parser.add_argument("--judge", help="take this judge's run (default: the run that has judged most)")
+        parser.add_argument("--model", help="the model whose rate is tested (default: the batch's subject)")
+        parser.add_argument("--json", action="store_true", help="print JSON")
+        parser.add_argument("--url", help=f"ask the server at this address, with the token in {TOKEN_VARIABLE}")
+
+    def prepare(self, options: dict[str, Any]) -> None:
+        if options["url"] is None:
+            super().prepare(options)
+
+    def execute(self, *args: Any, **options: Any) -> None:
+        """Python ends on an exception with status 1, which a pipeline would take for a failed gate."""
+        try:
+            super().execute(*args, **options)
+        except CommandError as error:
+            raise CommandError(str(error), returncode=_BAD_INPUT) from error
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            self.tell(traceback.format_exc())
+            raise CommandError("The gate crashed, so nothing was decided.", returncode=_CRASH) from error
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        decision = self._decide(options)
+        if options["json"]:
+            self.stdout.write(json.dumps(asdict(decision), indent=2, allow_nan=False))
+        else:
+            self.stdout.write("".join(char if char.isprintable() else " " for char in decision.message))
+        self.stdout.flush()
+        if code := _EXIT_CODES[decision.result]:
+            sys.exit(code)
+
+    def _decide(self, options: dict[str, Any]) -> Decision:
+        scope = {"judge": options["judge"], "model": options["model"]}
+        if options["url"] is None:
+            return decide(self.criterion(options), options["min_rate"], **scope)
+        token = os.environ.get(TOKEN_VARIABLE, "").strip()
+        if not (token and token.isascii() and token.isprintable()):
+            raise InputError(f"Put a viewer's or an admin's API token in the environment variable {TOKEN_VARIABLE}.")
+        batch, criterion = options["batch"], options["criterion"]
+        return ask_gate(options["url"], token, batch, options["min_rate"], criterion=criterion, **scope)

@@ -1,0 +1,49 @@
+"""A batch's Export tab, and its downloads."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_GET
+
+from calibration.exports.files import open_export, send_export
+from calibration.exports.preferences import choose_preferences
+from calibration.exports.quality import measure_quality
+from calibration.formatting import write_interval, write_value
+from calibration.snapshots import INLINE_ITEMS
+from judging.access import may_view
+from judging.errors import InputError
+from judging.kinds import Kind
+from judging.lookups import evaluations
+from judging.scope import read_scope
+
+
+@may_view
+@require_GET
+def show_exports(request: HttpRequest, batch_id: int) -> HttpResponse:
+    scope = read_scope(request, batch_id)
+    context: dict[str, object] = {"scope": scope, "runs": evaluations(scope.criterion)[:20]}
+    # Measuring reads every item, so on a large batch it waits to be asked for.
+    if scope.batch.kind == Kind.PAIR and (scope.batch.item_count <= INLINE_ITEMS or "measure" in request.GET):
+        context["quality"] = quality = measure_quality(choose_preferences(scope.criterion, scope.run))
+        if rate := quality.error_rate:
+            context |= {"error_value": write_value(rate), "error_interval": write_interval(rate)}
+    return render(request, "calibration/exports/page.html", context)
+
+
+@may_view
+@require_GET
+def download(request: HttpRequest, batch_id: int) -> HttpResponseBase:
+    scope = read_scope(request, batch_id)
+    content, format = request.GET.get("content", "results"), request.GET.get("format")
+    try:
+        return send_export(open_export(scope.criterion, scope.run, content, format))
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect(scope.url("exports"))
+
+
+urlpatterns = [
+    path("batches/<int:batch_id>/exports/", show_exports, name="exports"),
+    path("batches/<int:batch_id>/exports/download/", download, name="download"),
+]
