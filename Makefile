@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint messages
 
 install: .venv/.installed
 
@@ -16,6 +16,11 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The compiled catalogue is committed, so that installing needs no gettext.
+messages: .venv/.installed
+	$(BIN)/evalsite makemessages --locale zh_Hans --no-location --no-obsolete --ignore tests --ignore benchmarks --ignore docs
+	cd evalsite && ../$(BIN)/evalsite compilemessages --locale zh_Hans
 
 .venv/.installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

@@ -46,7 +46,11 @@ def _run(arguments: list[str]) -> None:
     if arguments in ([], ["--help"], ["-h"], ["help"]):
         print(_describe_commands())
     elif arguments[0] == "help" or arguments[0] in get_commands():
-        execute_from_command_line(["evalsite", *arguments])
+        # Importing it takes the models, and so must follow the set-up.
+        from evalsite.changes.commands import log_command
+
+        with log_command(arguments[0], arguments[1:]):
+            execute_from_command_line(["evalsite", *arguments])
     else:
         guess = "".join(f" Did you mean {name}?" for name in get_close_matches(arguments[0], _own_commands(), n=1))
         _stop(f"There is no command {arguments[0]!r}.{guess} `evalsite --help` lists them.")

@@ -63,6 +63,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "evalsite.changes.middleware.log_changes",
 ]
 
 ROOT_URLCONF = "evalsite.urls"
@@ -106,7 +107,7 @@ DATABASES = {"default": read_database(EVALSITE_HOME)}
 # Celery. The database holds the work and a message only wakes a worker, so losing the broker loses nothing.
 
 REDIS_URL = read_url("REDIS_URL", ["redis", "rediss"], "redis://host:6379/0")
-CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 CELERY_BROKER_TRANSPORT_OPTIONS = {} if REDIS_URL else {"polling_interval": 0.05}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True

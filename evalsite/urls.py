@@ -1,9 +1,11 @@
 from django.urls import include, path
 
+from evalsite.changes.views import list_changes
 from evalsite.health import report_health
 
 urlpatterns = [
     path("health/", report_health, name="health"),
+    path("changes/", list_changes, name="changes"),
     path("", include("evalsite.accounts.urls")),
     path("", include("calibration.urls")),
     path("", include("reviews.urls")),

@@ -109,7 +109,7 @@ class Change(models.Model):
 
     actor = models.CharField(max_length=150, help_text="A username; for a command, that of the system's account.")
     channel = models.CharField(max_length=7, choices=Channel)
-    action = models.CharField(max_length=100, help_text="A key of the wording, which is translated when shown.")
+    action = models.CharField(max_length=100, help_text="In English; translated when shown.")
     subject = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 

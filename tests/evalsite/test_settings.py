@@ -24,7 +24,7 @@ def test_with_nothing_set_the_site_is_embedded_and_local(read_settings):
     assert got["DATABASES"]["default"]["NAME"] == got["EVALSITE_HOME"] / "evalsite.sqlite3"
     assert got["ALLOWED_HOSTS"] == ["localhost", "127.0.0.1", "[::1]"]
     assert (got["CELERY_BROKER_URL"], got["DEBUG"], got["ALERT_WEBHOOK"], got["ALERT_EMAILS"]) == (
-        "memory://",
+        "memory://localhost/",
         False,
         "",
         [],

@@ -42,7 +42,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "action",
-                    models.CharField(help_text="A key of the wording, which is translated when shown.", max_length=100),
+                    models.CharField(help_text="In English; translated when shown.", max_length=100),
                 ),
                 ("subject", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),

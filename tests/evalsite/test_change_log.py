@@ -1,0 +1,137 @@
+import getpass
+import sqlite3
+from contextlib import closing
+
+import pytest
+from django.core.management import get_commands
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.urls import get_resolver, reverse
+
+from evalsite.accounts import invitations
+from evalsite.accounts.models import Change
+from evalsite.changes.wording import ACTIONS, UNWATCHED
+from judging.models import Judge, Run
+from tests.support.batches import make_pairs
+from tests.support.installations import evalsite
+
+# A change is noticed when it is committed.
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def logged():
+    return list(Change.objects.order_by("pk").values_list("actor", "action", "subject"))
+
+
+def test_changes_to_people_name_the_person_before_and_after(admin_client, viewer):
+    admin_client.post(f"/people/{viewer.pk}/role/", {"role": "reviewer"})
+    admin_client.post(f"/people/{viewer.pk}/deactivate/")
+    admin_client.post("/people/invite/", {"role": "viewer", "note": "Bo"})
+    assert logged() == [
+        ("admin", "Changed a role", "viewer (viewer) → viewer (reviewer)"),
+        ("admin", "Deactivated an account", "viewer (reviewer)"),
+        ("admin", "Made an invitation", "Bo (viewer)"),
+    ]
+
+
+def test_a_batch_keeps_its_name_in_the_log_after_it_is_gone(admin_client):
+    batch = make_pairs("first", count=2)
+    settings = reverse("batch-settings", args=[batch.pk])
+    admin_client.post(settings, {"action": "batch", "name": "second", "subject": "new"})
+    admin_client.post(settings, {"action": "new", "new-name": "tone", "new-question": "Which is kinder?"})
+    admin_client.post(reverse("batch-delete", args=[batch.pk]), {"labels": "0"})
+    assert logged() == [
+        ("admin", "Changed a batch", "first → second"),
+        ("admin", "Added a criterion", "second · tone"),
+        ("admin", "Deleted a batch", "second"),
+    ]
+
+
+def test_a_run_is_named_by_its_batch_and_judge(admin_client):
+    judge = Judge.objects.create(name="strict", provider="simulated")
+    run = Run.objects.create(criterion=make_pairs(count=2).criteria.get(), judge=judge, strategy="swap")
+    admin_client.post(reverse("run-cancel", args=[run.pk]))
+    assert logged() == [("admin", "Cancelled a run", "pairs · strict (swap)")]
+
+
+def test_what_was_refused_or_only_read_is_not_logged(admin_client, admin, viewer):
+    batch = make_pairs(count=2)
+    admin_client.get("/people/")
+    admin_client.post(f"/people/{admin.pk}/deactivate/")
+    admin_client.post(reverse("batch-settings", args=[batch.pk]), {"action": "batch", "name": ""})
+    admin_client.post(reverse("batch-delete", args=[batch.pk]), {"labels": "7"})
+    admin_client.post("/login/", {"username": "viewer", "password": "guess"})
+    admin_client.post(invitations.invitation_link("viewer", ""), {"username": "ada", "password": "x", "again": "x"})
+    admin_client.post("/people/links/0/revoke/")
+    admin_client.post("/language/", {"language": "en"})
+    Client().post(f"/people/{viewer.pk}/deactivate/")
+    assert logged() == []
+
+
+def test_no_password_link_or_token_reaches_the_log(client):
+    given = {"username": "ada", "password": "plums in winter", "again": "plums in winter"}
+    client.post(invitations.first_start_link(""), given)
+    client.post("/account/tokens/", {"name": "gate"})
+    client.post("/account/password/", given | {"current": "plums in winter"})
+    Client().post("/login/", given)
+    assert logged() == [
+        ("ada", "Used a one-time link", "ada (admin)"),
+        ("ada", "Made an API token", "gate"),
+        ("ada", "Changed their password", "ada (admin)"),
+        ("ada", "Signed in", "ada (admin)"),
+    ]
+
+
+def test_the_review_key_press_costs_no_query(client, reviewer, settings):
+    url = reverse("review-label", args=[make_pairs(count=2).criteria.get().pk])
+
+    def count_queries():
+        client = Client()
+        client.force_login(reviewer)
+        with CaptureQueriesContext(connection) as queries:
+            client.post(url)
+        return len(queries)
+
+    with_the_log = count_queries()
+    settings.MIDDLEWARE = [name for name in settings.MIDDLEWARE if "log_changes" not in name]
+    assert with_the_log == count_queries() > 0
+
+
+def test_commands_are_logged_under_the_systems_account(tmp_path):
+    evalsite(tmp_path, "adduser", "ada", "--role", "viewer")
+    evalsite(tmp_path, "adduser", "ada", "--role", "viewer")
+    evalsite(tmp_path, "token", "ada", "--name", "gate")
+    evalsite(tmp_path, "token", "ada", "--name", "gate", "--revoke")
+    with closing(sqlite3.connect(tmp_path / "evalsite.sqlite3")) as database:
+        rows = database.execute("SELECT action, subject, actor, channel FROM accounts_change ORDER BY id").fetchall()
+    assert {row[2:] for row in rows} == {(getpass.getuser(), "command")}
+    assert [row[:2] for row in rows] == [
+        ("Created an account", "ada (viewer)"),
+        ("Made an API token", "gate · ada (viewer)"),
+        ("Revoked an API token", "ada (viewer)"),
+    ]
+
+
+def test_the_wording_names_only_routes_and_commands_that_exist():
+    resolver = get_resolver()
+    known = {*resolver.reverse_dict, *(f"evalsite:{name}" for name in get_commands())}
+    for namespace, (_prefix, inner) in resolver.namespace_dict.items():
+        known |= {f"{namespace}:{name}" for name in inner.reverse_dict}
+    assert {route.partition(" ")[0] for route in [*ACTIONS, *UNWATCHED]} - known == set()
+
+
+def test_the_page_searches_and_pages_for_admins_only(admin_client, viewer):
+    Change.objects.bulk_create(Change(actor="ada", action="Saved a judge", subject=f"<j{n}>") for n in range(101))
+    Change.objects.create(actor="bo", channel="api", action="Deleted a batch", subject="old")
+
+    first = admin_client.get("/changes/?q=ADA")
+    assert [change.subject for change in first.context["changes"]] == [f"<j{n}>" for n in range(100, 0, -1)]
+    assert "&lt;j100&gt;" in first.text
+    second = admin_client.get(f"/changes/?q=ADA&before={first.context['older']}")
+    assert ([change.subject for change in second.context["changes"]], second.context["older"]) == (["<j0>"], None)
+    for query in ["q=%00", "before=x", f"before=-{10**30}"]:
+        assert "No change matches" in admin_client.get(f"/changes/?{query}").text
+
+    admin_client.force_login(viewer)
+    assert admin_client.get("/changes/").status_code == 403
