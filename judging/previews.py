@@ -10,7 +10,7 @@ from judging.importing import ImportOptions
 from judging.models.uploads import Upload
 from judging.uploads import list_sources
 
-ROWS_CHECKED = 2_000
+_ROWS_CHECKED = 2_000
 _CHARACTERS_CHECKED = 20_000_000
 _ROWS_SHOWN = 3
 
@@ -31,16 +31,16 @@ class Preview:
 
 
 def preview_upload(upload: Upload) -> Preview:
-    preview, options = Preview(), ImportOptions(**upload.options)
+    preview, options, sources = Preview(), ImportOptions(**upload.options), list_sources(upload)
     try:
-        sources = list_sources(upload)
         # Many files share the allowance, so that the page takes about as long for any upload.
-        tables = open_tables(sources, options.columns, max(200, ROWS_CHECKED // max(1, len(sources) // 4)))
+        tables = open_tables(sources, options.columns, max(200, _ROWS_CHECKED // max(1, len(sources) // 4)))
         preview.columns = list(dict.fromkeys(column for table in tables for column in table.columns))
         reading = Reading(tables, options.kind, options.columns)
         preview.inputs, preview.kind = reading.inputs, reading.kind
-        if _read(preview, reading) and not any(table.cut_short for table in tables):
+        if _read(preview, reading) and not reading.cut_short:
             preview.whole, preview.notes = True, reading.notes
+        preview.models = list(reading.models)
     except InputError as error:
         preview.error = str(error)
     return preview
@@ -48,15 +48,11 @@ def preview_upload(upload: Upload) -> Preview:
 
 def _read(preview: Preview, reading: Reading) -> bool:
     """Return whether the rows ran out."""
-    models: dict[str, None] = {}
     size = 0
     for row in reading.rows():
         preview.count += 1
         if len(preview.rows) < _ROWS_SHOWN:
             preview.rows.append(row)
-        if not models.keys() >= set(row.models):
-            models.update(dict.fromkeys(row.models))
-            preview.models = list(filter(None, models))
         size += len(str((row.prompt, row.answers)))
         if size > _CHARACTERS_CHECKED:
             return False

@@ -28,7 +28,7 @@ def read_string(value: object) -> str:
 def read_name(value: object) -> str:
     """Read an id, a model or a category. A spreadsheet's number 1.0 is the id 1."""
     if isinstance(value, float) and value.is_integer():
-        if abs(value) >= 2**53:
+        if abs(value) >= 10**15:
             raise InputError(
                 _("The number %(value)s is too long to have kept its digits. Save the column as text.")
                 % {"value": value}

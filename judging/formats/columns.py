@@ -105,7 +105,7 @@ def bind(fields: Sequence[str], columns: Iterable[str], chosen: Mapping[str, str
     for field in fields:
         name = next((name for name in _ALIASES[field] if name in free), None)
         if name and field not in chosen:
-            bound[field] = _only(free.pop(name), field)
+            bound[field] = _only(free.pop(name))
     # Alpaca's files split a prompt into `instruction` and `input`; beside any other prompt, `input` is just a column.
     if "input" not in chosen and simplify(bound.get("prompt", "")) != "instruction":
         bound.pop("input", None)
@@ -126,10 +126,10 @@ def _count_from_one(free: dict[str, list[str]]) -> dict[str, list[str]]:
     return shifted
 
 
-def _only(columns: list[str], field: str) -> str:
+def _only(columns: list[str]) -> str:
     if len(columns) > 1:
         raise InputError(
-            _("The columns %(columns)s could each be the %(field)s. Rename or remove all but one.")
-            % {"columns": list_columns(columns), "field": field}
+            _("The columns %(columns)s have the same name but for its spelling. Rename or remove all but one.")
+            % {"columns": list_columns(columns)}
         )
     return columns[0]

@@ -50,15 +50,20 @@ def _rate(head: list[list[str]], named: Collection[str]) -> tuple[int, int, int]
 
 
 def _parse(source: Source, lines: Lines, separator: str, spaced: bool) -> Iterator[Cells]:
-    start = 1
-    try:
-        # Without `strict`, a quote that is never closed would swallow the rows after it.
-        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True):
-            yield start, cells
-            start = lines.number + 1
-            lines.end_row()
-    except csv.Error as error:
-        if "field limit" in str(error):
-            raise source.refuse_line(start, too_long()) from None
-        cause = _('A cell opens with a double quote and does not end with one. Inside a quoted cell, write " as "".')
-        raise source.refuse_line(start, cause) from None
+    # Without `strict`, a quote that is never closed would swallow the rows after it.
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
+    while True:
+        start = lines.number + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise source.refuse_line(start, too_long()) from None
+            if separator != "\t" or lines.number != start:
+                cause = _('A cell opens with a double quote and does not end with one. Inside quotes, write " as "".')
+                raise source.refuse_line(start, cause) from None
+            cells = lines.last.rstrip("\r\n").split("\t")  # many TSV files quote nothing, so this quote is text
+        yield start, cells
+        lines.end_row()

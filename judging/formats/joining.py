@@ -43,7 +43,8 @@ class Join:
             store.execute("CREATE TABLE keys (key INTEGER PRIMARY KEY, item)")
             store.execute("CREATE TABLE parts (item, model, file, number, row, UNIQUE (item, model))")
             self._load(store)
-            if len(self._models) < _LEAST_ANSWERS[self._kind]:
+            cut_short = any(given.table.cut_short for given in self._inputs)
+            if len(self._models) < _LEAST_ANSWERS[self._kind] and not cut_short:
                 self._faults.raise_if_any()
                 cause = _("This kind of batch needs the answers of %(least)s or more models. Add a file for each.")
                 raise InputError(cause % {"least": _LEAST_ANSWERS[self._kind]})

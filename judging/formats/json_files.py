@@ -72,9 +72,9 @@ def _explain(error: Exception) -> str:
     if isinstance(error, RecursionError):
         return str(too_deep())
     if isinstance(error, json.JSONDecodeError):
-        return _("This is not valid JSON (%(cause)s).") % {
-            "cause": error.msg.removesuffix(" at").removesuffix(" starting")
-        }
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        near = quote(error.doc[max(0, error.pos - 10) : error.pos + 20].strip())
+        return _("This is not valid JSON near “%(text)s” (%(cause)s).") % {"text": near, "cause": cause}
     return str(error) if isinstance(error, InputError) else _("A number has too many digits. Put it in quotes.")
 
 

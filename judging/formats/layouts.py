@@ -108,6 +108,8 @@ _LAYOUTS = [
     Layout(gettext_lazy("Questions"), Role.QUESTIONS, "", items.make_question, "id prompt|turns"),
 ]
 
+_NEAR_MISSES = [({"answer_a", "answer_b"}, _PAIR.split()), ({"options"}, ["prompt", "options", "correct"])]
+
 MAPPABLE = sorted({field for layout in _LAYOUTS for field in layout.fields})
 
 
@@ -155,20 +157,25 @@ def recognise(table: Table, kind: str, mapping: Mapping[str, str]) -> Input:
                 raise table.source.refuse(str(error)) from None
             if layout.fits(bound):
                 return Input(table, layout, chosen, bound)
-    raise refuse_columns(table)
+    raise refuse_columns(table, chosen)
 
 
-def refuse_columns(table: Table) -> InputError:
-    found = bind(["id", "verdict", "label", "prompt"], {simplify(column) for column in table.columns}, {})
-    if "prompt" not in found and found.keys() & {"verdict", "label"}:
+def refuse_columns(table: Table, mapped: Mapping[str, str]) -> InputError:
+    present = {simplify(column) for column in table.columns}
+    found = bind(["prompt", "verdict", "label", "judge", "answer_a", "answer_b", "options", "correct"], present, {})
+    lacking = ""
+    if found.keys() & {"verdict", "label", "judge"} and found.keys().isdisjoint({"prompt", "answer_a"}):
         cause = _(
             "This file has verdicts or labels (%(columns)s) but no prompts or answers. "
             "Upload the items first, then import it as verdicts or as labels."
         )
     else:
+        if usual := next((needs for marks, needs in _NEAR_MISSES if found.keys() & marks), None):
+            missing = [field for field in usual if field not in found and field not in mapped]
+            lacking = _("No column was found for: %(fields)s.") % {"fields": ", ".join(missing)} if missing else ""
         cause = _(
             "The columns are: %(columns)s. A file needs prompt, answer_a and answer_b (pairs); prompt and answer "
             "(pass or fail); prompt and answers (rankings); or prompt, options and correct (multiple choice). "
             "Map its columns on the page, or with --map prompt=COLUMN and so on."
         )
-    return table.source.refuse(cause % {"columns": list_columns(table.columns)})
+    return table.source.refuse(f"{lacking} {cause % {'columns': list_columns(table.columns)}}".strip())

@@ -14,12 +14,12 @@ class Lines:
 
     def __init__(self, source: Source, text: IO[str]) -> None:
         self._source, self._text = source, text
-        self.number = 0
+        self.number, self.last = 0, ""
         self._rows = self._row_characters = 0
 
     def __iter__(self) -> Iterator[str]:
         while line := self._text.readline(limits.ROW_CHARACTERS + 1):
-            self.number += 1
+            self.number, self.last = self.number + 1, line
             self._row_characters += len(line)
             if self._row_characters > limits.ROW_CHARACTERS:
                 raise self._source.refuse_line(self.number, describe_long_row())

@@ -1,6 +1,7 @@
 """The one reader of items: files in, clean rows out."""
 
 import filecmp
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
@@ -43,6 +44,7 @@ class Reading:
         self.kind, self._joined = self._plan(kind)
         self._faults, self._skips = Faults(), Faults()
         self._empty_answers = 0
+        self.models: dict[str, None] = {}  # an ordered set
 
     def _plan(self, kind: str) -> tuple[str, bool]:
         """Return the batch's kind, and whether its files are to be joined or read one after another."""
@@ -65,6 +67,10 @@ class Reading:
         return kind, kind != Kind.SINGLE or len(self._parts) > 1
 
     @property
+    def cut_short(self) -> bool:
+        return any(given.table.cut_short for given in self.inputs)
+
+    @property
     def skipped(self) -> int:
         return self._skips.count
 
@@ -79,6 +85,10 @@ class Reading:
                 "%(count)s answer is empty, and is judged so.", "%(count)s answers are empty, and are judged so.", count
             )
             notes.append(note % {"count": count})
+        spellings = Counter(map(simplify, self.models))
+        if alike := [model for model in self.models if spellings[simplify(model)] > 1]:
+            note = _("These count as different models, though their names are nearly the same: %(models)s.")
+            notes.append(note % {"models": list_columns(alike)})
         for given in self.inputs:
             if given.exported and given.others:
                 note = _("%(file)s is an export, so its results were left out: %(columns)s.")
@@ -103,10 +113,12 @@ class Reading:
             if len(seen) > limits.ROWS:
                 raise InputError(_("A batch may have up to %(limit)s items.") % {"limit": f"{limits.ROWS:,}"})
             self._empty_answers += row.answers.count("")
+            if len(self.models) <= limits.MODELS:
+                self.models.update(dict.fromkeys(filter(None, row.models)))
             if not self._faults.count:
                 yield row
         self._faults.raise_if_any()
-        if not seen:
+        if not seen and not self.cut_short:  # the starts of two files need not have a prompt in common
             raise InputError("\n".join([_("No row could be made into an item."), *self._skips.describe()]))
 
     def _read_each(self) -> Iterator[Placed]:
@@ -148,4 +160,4 @@ def _describe_columns(table: Table) -> str:
 
 def _refuse_questions(given: Input) -> InputError:
     hint = _("If it holds only the questions, upload it together with the models' answer files.")
-    return InputError(f"{refuse_columns(given.table)} {hint}")
+    return InputError(f"{refuse_columns(given.table, given.chosen)} {hint}")

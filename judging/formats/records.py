@@ -1,6 +1,7 @@
 """Files of verdicts and of labels. Whoever stores the rows checks them against the batch."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -104,7 +105,8 @@ def _collect(records: Iterable[Record], make: Callable[[Record], list[_Row]]) ->
 
 
 def _word(value: object) -> str:
-    return quote(read_name(value)).lower()
+    """A keyword, however it was typed: “ Tie.” and “ＴＩＥ” are tie."""
+    return unicodedata.normalize("NFKC", quote(read_name(value))).lower().removesuffix(".").removesuffix("。")
 
 
 def _id(record: Record) -> str:

@@ -3,6 +3,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from judging.formats.faults import quote
@@ -41,7 +42,7 @@ class Command(EvalsiteCommand):
             self.tell("The batch already holds these items, so none were added.")
         for note in batch.notes:
             self.tell(quote(note, 5000))
-        parts = [f"{batch.item_count} items ({batch.kind})"]
+        parts = [f"{batch.item_count} item{pluralize(batch.item_count)} ({batch.kind})"]
         if batch.skipped:
             parts.append(f"{batch.skipped} skipped")
         if batch.model_names:

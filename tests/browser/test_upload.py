@@ -1,0 +1,30 @@
+# ruff: noqa: F811
+from playwright.sync_api import expect
+
+from judging.models import Batch
+from judging.models.uploads import Upload
+from judging.uploads import BYTES_IN_A_REQUEST
+from tests.support.browsers import log_in
+from tests.support.files import save  # noqa: F401
+from tests.support.sites import site  # noqa: F401
+from tests.support.workers import redis_url, worker  # noqa: F401
+
+
+def test_two_large_answer_files_are_mapped_and_imported_by_a_worker(site, page, admin, save):
+    rows = [{"id": n, "Task": f"Question {n}?", "answer": "word " * 200} for n in range(1500)]
+    files = [save("new.csv", rows), save("old.jsonl", rows)]
+    assert sum(file.size() for file in files) > BYTES_IN_A_REQUEST
+    log_in(page, site.url, "admin")
+    page.goto(f"{site.url}/upload/")
+    page.get_by_label("Files").set_input_files([file.path for file in files])
+    page.get_by_label("Name of the batch").fill("june")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_role("alert")).to_contain_text("map a column to prompt")
+
+    page.get_by_label("prompt", exact=True).select_option(label="Task")
+    page.get_by_role("button", name="Update the preview").click()
+    expect(page.locator(".lead")).to_contain_text("1,500 items")
+    page.get_by_role("button", name="Import").click()
+
+    expect(page.get_by_text("“june” holds 1,500 items.")).to_be_visible(timeout=60_000)
+    assert (Batch.objects.get().model_names, Upload.objects.get().state) == (["new", "old"], "done")

@@ -1,0 +1,166 @@
+"""Files as people save them give the same items, or a message that names the cause."""
+
+import datetime
+import io
+import json
+
+import openpyxl
+import pytest
+
+from judging.formats import json_files
+from judging.formats.sources import Source
+from tests.support.files import FORMATS, PAIRS, as_grid, read, refusal, spell, spell_grid, spell_workbook
+
+EXPECTED = [(row["id"], row["prompt"], [row["answer_a"], row["answer_b"]], {}) for row in PAIRS]
+HEADER, *BODY = GRID = as_grid(PAIRS)
+LINES = [json.dumps(row) for row in PAIRS]
+GRIDS = {
+    "title": [["Results of May"], [], *GRID],
+    "padded title": [["Results", "", "", ""], ["Model", "new", "", ""], *GRID],
+    "header case": [[" ID", "Prompt ", "Answer A", "ANSWER-B"], *BODY],
+    "other names": [["uid", "question", "response_1", "response_2"], *BODY],
+    "counted from zero": [["id", "prompt", "response_0", "response_1"], *BODY],
+    "empty rows": [[], HEADER, ["", "", "", ""], *BODY, [], [" "]],
+    "empty columns": [["", *row, "", ""] for row in GRID],
+    "pandas index": [["", *HEADER], *([str(at), *row] for at, row in enumerate(BODY))],
+    "joined files": [HEADER, BODY[0], HEADER, *BODY[1:]],
+    "column order": [row[::-1] for row in GRID],
+}
+
+
+def gist(rows):
+    return [(row.id, row.prompt, row.answers, row.extra) for row in rows]
+
+
+@pytest.mark.parametrize("packed", ["", ".gz"])
+@pytest.mark.parametrize("format", FORMATS)
+def test_each_format_keeps_ids_and_answers_as_text(save, format, packed):
+    assert gist(read(save(f"pairs.{format}{packed}", PAIRS))) == EXPECTED
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_name_need_not_tell_the_format(save, format):
+    assert gist(read(save("download", spell(PAIRS, format)))) == EXPECTED
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("variant", GRIDS)
+def test_csv_as_spreadsheets_save_it(save, variant, separator):
+    assert gist(read(save("a.csv", "\ufeff" + spell_grid(GRIDS[variant], separator)))) == EXPECTED
+
+
+@pytest.mark.parametrize("variant", GRIDS)
+def test_workbooks_as_people_lay_them_out(save, variant):
+    assert gist(read(save("a.xlsx", spell_workbook([["Read me first"]], GRIDS[variant])))) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + "\r\n\r\n".join(LINES),
+        ",\n".join(LINES),
+        "".join(LINES),
+        "\n".join(json.dumps(row, indent=2) for row in PAIRS),
+        json.dumps(PAIRS),
+        json.dumps({"version": 12345678, "tags": ["a"], "data": PAIRS, "count": 3}, indent=1),
+    ],
+)
+@pytest.mark.parametrize("block", [1 << 18, 41])
+def test_json_in_any_wrapping_and_across_blocks(save, monkeypatch, text, block):
+    monkeypatch.setattr(json_files, "_BLOCK", block)
+    assert gist(read(save("a.json", text))) == EXPECTED
+
+
+def test_a_tsv_file_need_not_quote_its_cells(save):
+    rows = read(save("a.tsv", 'prompt\tanswer\np\t"Help!" is a song\nq\tb\n'))
+    assert [row.answers for row in rows] == [['"Help!" is a song'], ["b"]]
+
+
+def test_spaces_after_the_separator_go_only_when_the_header_has_them(save):
+    assert read(save("a.csv", 'prompt, answer\nWhy?, "So, then"\n'))[0].answers == ["So, then"]
+    assert read(save("b.csv", "prompt,answer\nWhy?,  indented\n"))[0].answers == ["  indented"]
+
+
+@pytest.mark.parametrize("format", ["jsonl", "json", "csv", "parquet"])
+def test_a_cell_may_be_longer_than_the_csv_default(save, format):
+    assert read(save(f"a.{format}", [{"prompt": "p", "answer": "long " * 80_000}]))[0].answers == ["long " * 80_000]
+
+
+def test_numbers_and_words_in_json_are_not_retyped(save):
+    text = (
+        '{"id": 9007199254740993, "prompt": "p", "answer_a": true, "answer_b": "None"}\n'
+        '{"id": 2.0, "prompt": "p", "answer_a": 1.5, "answer_b": NaN, "score": Infinity}'
+    )
+    assert gist(read(save("a.jsonl", text))) == [
+        ("9007199254740993", "p", ["true", "None"], {}),
+        ("2", "p", ["1.5", ""], {"score": None}),
+    ]
+
+
+def test_cells_that_excel_retyped_are_read_as_shown(save):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["id", "prompt", "answer_a", "answer_b"])
+    book.active.append([7, "When?", datetime.date(2024, 1, 2), 0.125])
+    book.active["A2"].number_format, book.active["D2"].number_format = "000", "0.0%"
+    book.save(content)
+    assert gist(read(save("a.xlsx", content.getvalue()))) == [("007", "When?", ["2024-01-02", "12.5%"], {})]
+
+
+def test_an_id_that_excel_rounded_is_refused(save):
+    assert "too long to have kept" in refusal(save("a.xlsx", [{"id": 1234567890123450, "prompt": "p", "answer": "a"}]))
+
+
+@pytest.mark.parametrize("encoding", ["gb18030", "utf-16"])
+def test_another_encoding_must_be_named(save, encoding):
+    content = spell_grid(GRID).encode(encoding)
+    assert "--encoding" in refusal(save("a.csv", content))
+    assert gist(read(save("a.csv", content, encoding))) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "hex", "a\0b"])
+def test_an_unknown_encoding_is_refused(save, encoding):
+    assert "is not a text encoding" in refusal(save("a.csv", PAIRS, encoding))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", "", "no rows of data"),
+        ("a.csv", "prompt,answer\n", "no rows of data"),
+        ("a.csv", "prompt,answer\np,a\nq,b,c\n", "a.csv, line 3: The header has 2 cells and this row has 3"),
+        ("a.csv", 'prompt,answer\np,"a\nb"\nq,"open\nr,c\n', "a.csv, line 4: A cell opens with a double quote"),
+        ("a.csv", "prompt,answer,answer\np,a,b\n", "Two columns are called “answer”"),
+        ("a.csv", "prompt,Answer,answer\np,a,b\n", "Answer, answer have the same name"),
+        ("a.csv", "prompt,answer_a\np,a\n", "No column was found for: answer_b."),
+        ("a.csv", "id,label\n1,a\n", "has verdicts or labels"),
+        ("a.csv", b"prompt,answer\np,a\ncaf\xe9,b\n", "Line 3 (byte 22) is not UTF-8"),
+        ("a.jsonl", f"{LINES[0]}\n{{oops}}\n{LINES[1]}\n[1]", "line 2: This is not valid JSON near “{oops}”"),
+        ("a.jsonl", f"{LINES[0]}\n{LINES[1]}\n[1]", "line 3: Each row must be a JSON object"),
+        ("a.jsonl", f'{LINES[0]}\n{{"id": 1, "id": 2}}', "line 2: An object has the same key twice"),
+        ("a.jsonl", f'{LINES[0]}\n{{"id": {"9" * 5000}}}', "line 2: A number has too many digits"),
+        ("a.json", f"[\n{LINES[0]},\n{LINES[1]}", "line 3: The JSON stops before its end"),
+        ("a.json", json.dumps({"train": PAIRS, "test": PAIRS}), "two lists of rows, “train” and “test”"),
+        ("a.json", json.dumps({"prompt": {"0": "p"}, "answer": {"0": "a"}}), 'orient="records"'),
+        ("a.xlsx", spell_workbook(GRID, GRID), "Several sheets hold a table"),
+        ("a.xlsx", spell_workbook(GRID)[:900], "not a readable .xlsx"),
+        ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "old or password-protected"),
+        ("a.parquet", spell(PAIRS, "parquet")[:-9], "not a readable Parquet"),
+        ("a.jsonl", b"\x1f\x8b\x08\x00\x00", "cannot be read"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
+)
+def test_a_bad_file_names_its_cause(save, name, content, cause):
+    assert cause in refusal(save(name, content))
+
+
+def test_a_missing_file_is_named(tmp_path):
+    assert "There is no file at" in refusal(Source.at(tmp_path / "gone.csv"))
+
+
+def test_all_faulty_rows_are_named_at_once(save):
+    rows = [PAIRS[0], {**PAIRS[1], "prompt": " "}, PAIRS[0], {"id": "y", "prompt": "p", "answer_a": "a"}]
+    assert refusal(save("a.jsonl", rows)).splitlines()[1:] == [
+        "a.jsonl, line 2: The prompt is empty.",
+        "a.jsonl, line 3: An earlier row has the same id. Give each its own, or number the rows with --map id=",
+        "a.jsonl, line 4: The row has no “answer_b”.",
+    ]

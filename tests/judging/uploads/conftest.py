@@ -1,0 +1,1 @@
+from tests.support.files import save  # noqa: F401
