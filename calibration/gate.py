@@ -11,6 +11,7 @@ from calibration.figures.plans import forecast_labels
 from calibration.formatting import write_estimate
 from calibration.frames import load_frame
 from calibration.notes import explain_no_rate, is_representative
+from calibration.predictors import read_predictors
 from calibration.reports import MIN_EVIDENCE
 from calibration.stats.estimates import Estimate
 from calibration.stats.planning import labels_to_clear
@@ -103,7 +104,8 @@ def _count_more_labels(assessment: Assessment, rate: Estimate, bar: float, model
         total = report.labels.counted * (margin / max(abs(rate.value - bar), 1e-6)) ** 2
         return math.ceil(total) - report.labels.counted if total <= report.judged else None
     sample = catch_up(assessment.criterion)
-    forecast = forecast_labels(load_frame(run, sample), dict(sample.strata.values_list("pk", "spread")))
+    frame = load_frame(run, sample)
+    forecast = forecast_labels(frame, dict(sample.strata.values_list("pk", "spread")), read_predictors(frame, run))
     more = forecast and labels_to_clear(forecast, bar if model in (None, "", batch.subject) else 1 - bar)
     return more or None
 

@@ -41,6 +41,10 @@ def write_headline(assessment: Assessment) -> str:
         assert assessment.run
         parts = {"model": assessment.run.judge, "rate": write_estimate(judged)}
         return _("%(model)s answers %(rate)s correctly.") % parts
+    return _compare_rates(report, batch, judged)
+
+
+def _compare_rates(report: Report, batch: Batch, judged: Estimate) -> str:
     borrowed = borrowed_rate(report)
     rate = borrowed or report.rates.corrected or judged
     parts = {"subject": name_subject(batch), "rate": write_estimate(rate), "judged": write_value(judged)}

@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from judging.models import Item, Run
+from judging.models import Criterion, Item, Run
 
 
 class Snapshot(models.Model):
@@ -22,7 +22,7 @@ class Snapshot(models.Model):
 
 
 class Traits(models.Model):
-    """How a pair's answers differ, each as (A - B) / (A + B). Kept so that reports need not read the texts again."""
+    """A lone answer's amounts, or a pair's (A - B) / (A + B). Kept so that reports need not read the texts again."""
 
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="traits")
     length = models.FloatField()
@@ -31,6 +31,15 @@ class Traits(models.Model):
 
     def __str__(self) -> str:
         return f"traits of item {self.pk}"
+
+
+class Adjustment(models.Model):
+    """Marks a criterion whose corrected rate also draws on answer length and other judges' verdicts."""
+
+    criterion = models.OneToOneField(Criterion, models.CASCADE, primary_key=True, related_name="adjustment")
+
+    def __str__(self) -> str:
+        return f"adjustment of criterion {self.pk}"
 
 
 class Severity(models.TextChoices):

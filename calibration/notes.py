@@ -35,13 +35,14 @@ def write_caveats(assessment: Assessment) -> list[str]:
     if run is None or not report.judged:
         return []
     caveats = [*_describe_run(run, report), *_describe_labels(report)]
+    if report.unadjusted and report.unadjusted != report.rates.corrected:
+        text = _("The corrected rate also uses answer length and other judges' verdicts. Without them it is %(rate)s.")
+        caveats.append(text % {"rate": write_estimate(report.unadjusted)})
     if report.borrowed:
         caveats.append(_describe_loan(report.borrowed))
     if batch.kind == Kind.PAIR and len(batch.model_names) > 2:
         caveats.append(
-            _(
-                "With more than two models, q1, q0 and the overall rates are side A's. Compare models by their win rates."
-            )
+            _("With several models, q1, q0 and the overall rates are side A's. Compare the models' own win rates.")
         )
     if kept := report.stability.kept_in_order:
         text = ngettext(
@@ -87,7 +88,7 @@ def _describe_labels(report: Report) -> Iterator[str]:
         ) % {"count": labels.picked}
     if labels.disputed:
         yield _(
-            "Items on which reviewers disagree: %(count)s. Each counts as the mean of its votes until it is adjudicated."
+            "Items on which reviewers disagree: %(count)s. Until adjudicated, each counts as the mean of its votes."
         ) % {"count": labels.disputed}
     if labels.unsure:
         yield _("Items labelled “cannot tell”: %(count)s.") % {"count": labels.unsure}

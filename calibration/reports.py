@@ -21,6 +21,7 @@ from calibration.figures.standings import (
 )
 from calibration.frames import HEAD, Frame, load_frame
 from calibration.models import Loan
+from calibration.predictors import read_predictors
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.stratified import stratified_mean
 from calibration.traits import read_traits
@@ -50,9 +51,10 @@ class Report:
     outcomes: dict[str, int] = field(default_factory=dict)  # with "a" for a win of the subject
     category_sizes: dict[str, int] = field(default_factory=dict)
     served_models: list[str] = field(default_factory=list)
-    labels: LabelCounts = LabelCounts()
-    stability: Stability = Stability()
-    rates: Rates = Rates()
+    labels: LabelCounts = field(default_factory=LabelCounts)
+    stability: Stability = field(default_factory=Stability)
+    rates: Rates = field(default_factory=Rates)
+    unadjusted: Estimate | None = None  # the corrected rate without predictors
     categories: dict[str, Rates] = field(default_factory=dict)
     labels_alone: Estimate | None = None
     agreement: Estimate | None = None
@@ -96,8 +98,9 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         stability=measure_stability(frame, run),
     )
     kind = run.criterion.batch.kind
+    predictors = read_predictors(frame, run) if kind in (Kind.PAIR, Kind.SINGLE) else None
     if kind != Kind.RANKING:
-        rates, categories = rate_figures.measure_rates(frame), rate_figures.measure_categories(frame)
+        rates, categories = rate_figures.measure_rates(frame, predictors), rate_figures.measure_categories(frame)
         report = replace(report, rates=rates, categories=categories)
     if sample is None:
         return replace(report, always_right=mean_rate(frame.outcomes.equals(PASS), frame.prompts))
@@ -112,9 +115,10 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         return replace(report, models=list_best_rates(frame))
     report = replace(
         report,
+        unadjusted=rate_figures.correct_rate(frame),
         labels_alone=rate_figures.measure_labels_alone(frame),
         confusion=rate_figures.tabulate_confusion(frame) if report.rates.corrected else [],
-        plan=make_plan(frame, {stratum.pk: stratum.spread for stratum in strata}, report.rates.corrected),
+        plan=make_plan(frame, {stratum.pk: stratum.spread for stratum in strata}, predictors, report.rates.corrected),
         borrowed=measure_borrowed(frame, loan) if loan else None,
     )
     return _add_pair_figures(report, frame, run, probe) if kind == Kind.PAIR else report

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from calibration.allocation import adapt_allocation
 from calibration.models import Loan, Snapshot
+from calibration.predictors import is_adjusted, list_other_runs
 from calibration.reports import Report, build_report
 from judging.kinds import Kind
 from judging.models import Run
@@ -93,6 +94,6 @@ def _read_stamp(run: Run) -> str:
     sample = Sample.objects.filter(criterion=run.criterion_id).values_list("revision", "adaptive").first()
     loan = Loan.objects.filter(run=run).values_list("pk", flat=True).first()
     probe = find_probe(run)
-    return (
-        f"{_FORMAT} {run.revision} {sample} {loan} {probe and (probe.pk, probe.revision)} {run.criterion.batch.subject}"
-    )
+    others = list(list_other_runs(run).values_list("pk", "revision")) if is_adjusted(run.criterion) else None
+    parts = [run.revision, sample, loan, probe and (probe.pk, probe.revision), others, run.criterion.batch.subject]
+    return f"{_FORMAT} {parts}"

@@ -64,6 +64,7 @@ class Summary:
     position_bias: Estimate | None
     judge_rate: Estimate | None
     corrected_rate: Estimate | None
+    unadjusted_rate: Estimate | None
     labels_alone: Estimate | None
     q1: Estimate | None
     q0: Estimate | None
@@ -105,6 +106,7 @@ def summarise(assessment: Assessment) -> Summary:
         position_bias=report.stability.position_bias,
         judge_rate=report.rates.judged,
         corrected_rate=report.rates.corrected,
+        unadjusted_rate=report.unadjusted,
         labels_alone=report.labels_alone,
         q1=report.rates.q1,
         q0=report.rates.q0,

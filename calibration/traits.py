@@ -50,11 +50,13 @@ def _measure(item_ids: list[int]) -> dict[int, list[float]]:
     return gaps
 
 
-def _gap(a: float, b: float) -> float:
+def _gap(a: float, b: float | None = None) -> float:
+    if b is None:
+        return a
     return (a - b) / (a + b) if a + b else 0.0
 
 
 def measure_kinship(models: list[str], family: str) -> int:
-    if not (models and family):
+    if len(models) != 2 or not family:
         return 0
     return (family_of(models[0]) == family) - (family_of(models[1]) == family)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from calibration.views import actions, alerts, batches, biases, items, judges, leaderboard
+from calibration.views import actions, alerts, batches, biases, exports, items, judges, leaderboard, reviewers
 
 urlpatterns = [
     path("", batches.dashboard, name="dashboard"),
@@ -8,6 +8,7 @@ urlpatterns = [
     path("alerts/<int:alert_id>/acknowledge/", alerts.acknowledge, name="alert-acknowledge"),
     path("batches/<int:batch_id>/", batches.batch, name="batch"),
     path("batches/<int:batch_id>/plan/", actions.plan_labels, name="plan-labels"),
+    path("batches/<int:batch_id>/adjust/", actions.adjust, name="adjust"),
     path("batches/<int:batch_id>/borrow/", actions.borrow, name="borrow"),
     path("batches/<int:batch_id>/watch/", actions.watch, name="watch"),
     path("batches/<int:batch_id>/biases/", biases.biases, name="biases"),
@@ -15,5 +16,7 @@ urlpatterns = [
     path("batches/<int:batch_id>/leaderboard/", leaderboard.leaderboard, name="leaderboard"),
     path("batches/<int:batch_id>/items/", items.items, name="items"),
     path("batches/<int:batch_id>/items/<int:item_id>/", items.item, name="item"),
+    path("batches/<int:batch_id>/reviewers/", reviewers.reviewers, name="reviewers"),
+    *exports.urlpatterns,
     path("judges/<int:judge_id>/history/", judges.judge_history, name="judge-history"),
 ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibration.frames import Frame
+from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate
 from calibration.stats.planning import Forecast, half_width_at, labels_needed, labels_saved, make_forecast
 from calibration.stats.stratified import corrected_rate
@@ -29,12 +30,16 @@ class Plan:
     future: dict[int, float]  # the half-width expected
 
 
-def forecast_labels(frame: Frame, spreads: Mapping[int, float]) -> Forecast | None:
-    return make_forecast(frame.strata, frame.labels, clusters=frame.prompts, spreads=dict(spreads.items()))
+def forecast_labels(frame: Frame, spreads: Mapping[int, float], predictors: Floats | None) -> Forecast | None:
+    return make_forecast(
+        frame.strata, frame.labels, clusters=frame.prompts, spreads=dict(spreads.items()), predictors=predictors
+    )
 
 
-def make_plan(frame: Frame, spreads: Mapping[int, float], corrected: Estimate | None) -> Plan | None:
-    forecast = forecast_labels(frame, spreads)
+def make_plan(
+    frame: Frame, spreads: Mapping[int, float], predictors: Floats | None, corrected: Estimate | None
+) -> Plan | None:
+    forecast = forecast_labels(frame, spreads, predictors)
     if forecast is None:
         return None
     needs = {target: labels_needed(forecast, target) for target in TARGETS}
@@ -48,12 +53,12 @@ def make_plan(frame: Frame, spreads: Mapping[int, float], corrected: Estimate | 
         targets,
         narrowest,
         labels_saved(forecast),
-        _replay(frame) | {forecast.labels: corrected},
+        _replay(frame, predictors) | {forecast.labels: corrected},
         {total: half_width_at(forecast, total) for total in totals},
     )
 
 
-def _replay(frame: Frame) -> dict[int, Estimate]:
+def _replay(frame: Frame, predictors: Floats | None) -> dict[int, Estimate]:
     """The estimate from the first tenth of each stratum's labels, the first two tenths, and so on."""
     progress = np.full(len(frame), np.inf)
     for stratum in np.unique(frame.strata[frame.labelled]):
@@ -62,6 +67,7 @@ def _replay(frame: Frame) -> dict[int, Estimate]:
     past = {}
     for step in range(1, _STEPS):
         seen = progress < step / _STEPS
-        if estimate := corrected_rate(frame.strata, np.where(seen, frame.labels, np.nan), clusters=frame.prompts):
+        labels = np.where(seen, frame.labels, np.nan)
+        if estimate := corrected_rate(frame.strata, labels, clusters=frame.prompts, predictors=predictors):
             past[int(seen.sum())] = estimate
     return past

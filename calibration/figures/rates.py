@@ -8,6 +8,7 @@ import numpy as np
 
 from calibration.frames import Frame
 from calibration.stats.accuracy import confusion_table, judge_accuracy
+from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.stratified import corrected_rate, labels_alone, unlabelled_strata
 
@@ -47,14 +48,20 @@ class Cell:
     share: float
 
 
-def measure_rates(frame: Frame) -> Rates:
+def correct_rate(frame: Frame, predictors: Floats | None = None) -> Estimate | None:
+    return corrected_rate(
+        frame.strata, frame.labels, clusters=frame.prompts, unsure=frame.unsure, predictors=predictors
+    )
+
+
+def measure_rates(frame: Frame, predictors: Floats | None = None) -> Rates:
     """With no labels, as in multiple choice, only the judge's rate is there."""
     accuracy = judge_accuracy(frame.strata, frame.labels, frame.scores, clusters=frame.prompts)
     return Rates(
         items=len(frame),
         labels=int(frame.labelled.sum()),
         judged=mean_rate(frame.scores, frame.prompts),
-        corrected=corrected_rate(frame.strata, frame.labels, clusters=frame.prompts, unsure=frame.unsure),
+        corrected=correct_rate(frame, predictors),
         q1=accuracy.q1,
         q0=accuracy.q0,
         m1=accuracy.m1,

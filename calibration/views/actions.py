@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from calibration.allocation import size_audit
 from calibration.loans import borrow_calibration
+from calibration.predictors import set_adjusted
 from calibration.watches import set_watch, start_check
 from judging.access import may_manage
 from judging.errors import InputError
@@ -50,6 +51,15 @@ def _read_number(request: HttpRequest, name: str, most: int) -> int:
 def plan_labels(request: HttpRequest, run: Run) -> str:
     size = size_audit(run.criterion, _read_number(request, "more", min(MAX_AUDIT, 100_000)))
     return _("The audit now holds %(size)s items, beside the conflicts.") % {"size": f"{size:,}"}
+
+
+@_run_action
+def adjust(request: HttpRequest, run: Run) -> str:
+    on = "on" in request.POST
+    set_adjusted(run.criterion, on)
+    if on:
+        return _("From 50 labels on, the corrected rate also uses answer length and other judges' verdicts.")
+    return _("The corrected rate uses the labels and their strata alone.")
 
 
 @_run_action

@@ -17,6 +17,7 @@ from calibration.figures.rates import Cell
 from calibration.headline import borrowed_rate, name_outcome, write_headline
 from calibration.loans import list_lenders
 from calibration.models import Alert, Watch
+from calibration.predictors import is_adjusted
 from calibration.watches import can_watch, list_checks
 from judging.access import VIEW, may_view
 from judging.kinds import CONFLICT, FAIL, FAILED, PASS, TIE, Kind
@@ -99,6 +100,7 @@ def _describe_calibration(found: Assessment) -> dict[str, Any]:
         "saving": advice.write_saving(report.plan.saved),
         "advice": advice.write_advice(found),
         "lenders": [] if report.calibrated else list_lenders(run)[:20],
+        "adjusted": is_adjusted(found.criterion),
         "can_watch": can_watch(run),
         "watch": Watch.objects.filter(run=run).first(),
         "checks": list_checks(run, 5),

@@ -116,9 +116,7 @@ def _make_cards(found: Assessment, run: Run) -> list[Card]:
         ),
         trait(
             COMPLEXITY,
-            _(
-                "How much more often than people the judge takes longer sentences with more connectives, at equal length."
-            ),
+            _("How much more often than people the judge takes long sentences and connectives, at equal length."),
             edit(_("Use the built-in rules"), "rules"),
         ),
         Card(

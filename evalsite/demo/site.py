@@ -1,0 +1,82 @@
+"""Filling a site with the sample batches, simulated judges and simulated labels."""
+
+from collections.abc import Callable
+
+from calibration.assessment import assess
+from evalsite.demo.answers import make_questions, make_rows
+from judging.batches import create_batch
+from judging.engine import work_until_done
+from judging.formats.records import LabelRow
+from judging.judges import save_judge
+from judging.kinds import FAIL, LETTERS, PASS, TIE, Kind
+from judging.lookups import evaluations, find_criterion
+from judging.models import Criterion, Judge, Provider, Strategy
+from judging.runs import start_run
+from reviews.offline import draw_items, import_labels
+
+MAIN_BATCH = "new-model against old-model"
+
+_TWO = ["new-model", "old-model"]
+_CALLS_A_MINUTE = 600  # slow enough to watch a run
+
+
+def fill_site(tell: Callable[[str], None]) -> None:
+    """Does nothing to a site that it has filled before, so the visitor's own labels stay."""
+    # The dashboard shows the newest first.
+    quiz = find_criterion(create_batch("quiz", Kind.CHOICE, make_questions("quiz", 120)))
+    rankings = _upload("best of four", Kind.RANKING, 120, 4)
+    singles = _upload("new-model, pass or fail", Kind.SINGLE, 300, 1, _TWO[:1])
+    league = _upload("five models", Kind.PAIR, 500, 2)
+    upcoming = _upload("next release", Kind.PAIR, 400, 2, _TWO)
+    main = _upload(MAIN_BATCH, Kind.PAIR, 600, 2, _TWO)
+    if upcoming.runs.exists():
+        return
+
+    tell("Making the sample data. The judges and the labels are simulated.")
+    careful = _add_judge("careful-judge", noise=0.2, position_bonus=0.05, tie_margin=0.1)
+    hasty = _add_judge("hasty-judge", noise=0.3, position_bonus=0.6, length_bonus=0.9, hint_bonus=0.5)
+    student = _add_judge("quiz-model", noise=1, position_bonus=1.2)
+    for criterion, judges, labels in [
+        (quiz, [student], 0),
+        (rankings, [hasty], 45),
+        (singles, [hasty], 60),
+        (league, [hasty], 150),
+        (main, [careful, hasty], 120),
+    ]:
+        if not criterion.runs.exists():
+            for judge in judges:
+                work_until_done(start_run(criterion, judge))
+            _label(criterion, labels)
+    work_until_done(start_run(main, hasty, strategy=Strategy.ANCHOR, selection={"sample": 100}))
+    for criterion in (quiz, rankings, singles, league, main):
+        for run in evaluations(criterion):
+            assess(criterion, run, wait=True)
+    # The site's own worker takes this one up, and it borrows the main batch's calibration as it goes.
+    start_run(upcoming, save_judge(hasty.name, requests_per_minute=_CALLS_A_MINUTE))
+
+
+def _upload(name: str, kind: str, count: int, size: int, models: list[str] | None = None) -> Criterion:
+    criterion = find_criterion(create_batch(name, kind, make_rows(name, count, size, models)))
+    if not criterion.guidelines:
+        criterion.guidelines = "A right result matters most, then showing the working. Length and polish do not count."
+        criterion.save(update_fields=["guidelines"])
+    return criterion
+
+
+def _add_judge(name: str, **parameters: float) -> Judge:
+    return save_judge(name, provider=Provider.SIMULATED, parameters=parameters, concurrency=32)
+
+
+def _label(criterion: Criterion, count: int) -> None:
+    if count:
+        items = draw_items(criterion, count)
+        rows = [LabelRow(item.external_id, item.external_id, _choose(item.text.extra["quality"])) for item in items]
+        import_labels(criterion, rows, reviewer="simulation", simulated=True)
+
+
+def _choose(qualities: list[float]) -> str:
+    if len(qualities) == 1:
+        return PASS if qualities[0] > 0 else FAIL
+    if len(qualities) == 2 and qualities[0] == qualities[1]:
+        return TIE
+    return LETTERS[qualities.index(max(qualities))]
