@@ -24,6 +24,22 @@ _NO_KEYS = _(
 )
 
 
+class _JSONField(forms.JSONField):
+    """Django's raises on text that is nested too deeply or has a number too long."""
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            return super().to_python(value)
+        except (RecursionError, ValueError):
+            raise forms.ValidationError(self.error_messages["invalid"]) from None
+
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        return data
+
+    def prepare_value(self, value: Any) -> Any:
+        return value if isinstance(value, str) else super().prepare_value(value) if value else ""
+
+
 def _bonus(label: Any, help_text: Any) -> forms.FloatField:
     return forms.FloatField(label=label, help_text=help_text, min_value=-1000, max_value=1000)
 
@@ -134,7 +150,7 @@ class ServerForm(JudgeForm):
         ],
     )
     probabilities = forms.BooleanField(label=_("Keep the verdict's probabilities, where given"), required=False)
-    extra_body = forms.JSONField(
+    extra_body = _JSONField(
         label=_("More fields for the request"),
         required=False,
         widget=forms.Textarea({"rows": 2}),

@@ -14,7 +14,7 @@ _MARKUP = re.compile(
     | ^[ \t]*+(?=[^\n]*---)[-|: ]++$\n? | ^\*{3,}+$\n?            # a rule, or the line under a table's head
     | ^[ \t]*+(?:(?:\#{1,6}|[-*+•>])[ \t]++(?=\S))++
     | (?<![A-Za-z0-9*)]) (?P<stars>\*{1,3}+) (?P<words>[^\s*][^*\n]*+) (?<!\s) (?P=stars) (?![A-Za-z0-9*(])
-    | ^[ ]*+\|(?P<cells>[^\n]+)\|[ ]*+$
+    | ^[ ]*+\|[ ](?P<cells>[^\n]+)[ ]\|[ ]*+$
     """,
     re.MULTILINE | re.VERBOSE,
 )

@@ -21,7 +21,7 @@ class Request:
     lengths: Sequence[float]  # of the answers as shown, where there is a penalty on length
     body: dict[str, Any]
     payload: bytes  # the body as JSON, or a simulated judge's reply
-    optional: frozenset[str]  # the body's fields that the user did not ask for, and that a server may refuse
+    optional: frozenset[str]  # the body's fields that may be changed or dropped if a server refuses them
     misfit: str  # why this judge cannot be asked about this kind of item
 
 

@@ -15,11 +15,15 @@ from judging.providers.wire import Body
 class Concession(Enum):
     """The field that changes, and the words in which a server objects to it. They are offered in this order."""
 
-    NEWER_TOKEN_LIMIT = "max_tokens", "max_completion_tokens"
+    NEWER_TOKEN_LIMIT = "max_tokens", "max_completion_tokens|(?:unsupported|unknown|unrecogni[sz]ed).{0,40}max_tokens"
+    NO_SYSTEM_ROLE = (
+        "messages",
+        r"system\W{1,3}(?:role|message)|role\W{1,4}system|roles must alternate|developer instr|support .system",
+    )
     NO_PROBABILITIES = "logprobs", "log_?prob"
-    NO_TEMPERATURE = "temperature", "temperature"
     ANY_JSON = "response_format", "response_format|schema|structured.output|grammar|guided"
     NO_FORMAT = "response_format", "response_format|json.object|json.mode|structured.output|grammar|guided"
+    NO_TEMPERATURE = "temperature", "temperature"
     NO_OUTPUT_CONFIG = "output_config", "output.config|output.format|schema|structured.output"
 
     def __init__(self, field: str, objection: str) -> None:
@@ -39,9 +43,11 @@ def offer(failure: Failure, request: Request, made: frozenset[Concession]) -> fr
     for concession in left:
         if concession.objection.search(failure.details):
             return frozenset([concession])
-    if failure.cause == Cause.PARAMETER:  # It does not say what it objects to, so try one thing after another.
-        return frozenset([each for each in left if each != Concession.NEWER_TOKEN_LIMIT][:1])
-    return frozenset()
+    settings = request.body.keys() - {"model", "messages", "system"}
+    if failure.cause != Cause.PARAMETER or any(name in failure.details for name in settings):
+        return frozenset()
+    # The server does not say what it objects to, so drop one extra after another.
+    return frozenset([each for each in left if each.field not in ("max_tokens", "messages")][:1])
 
 
 def concede(body: Body, optional: frozenset[str], concessions: frozenset[Concession]) -> Body:
@@ -52,6 +58,8 @@ def concede(body: Body, optional: frozenset[str], concessions: frozenset[Concess
         value = body.pop(concession.field)
         if concession == Concession.NEWER_TOKEN_LIMIT:
             body["max_completion_tokens"] = value
+        elif concession == Concession.NO_SYSTEM_ROLE:
+            body["messages"] = [{"role": "user", "content": "\n\n".join(message["content"] for message in value)}]
         elif concession == Concession.ANY_JSON:
             body["response_format"] = {"type": "json_object"}
         elif concession == Concession.NO_PROBABILITIES:

@@ -55,7 +55,9 @@ class Failure:
         status = self.status
         if status == 402 or (status < 500 and _NO_CREDIT.search(self.details)):
             return Cause.CREDIT
-        if status in (429, 503, 529):
+        if status == 429 and "request too large" in self.details:  # more than a whole minute's tokens
+            return Cause.ITEM
+        if status in (429, 529):
             return Cause.BUSY
         if status == 413 or (status in (400, 403, 422, 500) and _THIS_ITEM.search(self.details)):
             return Cause.ITEM
@@ -75,7 +77,9 @@ def read_failure(status: int, document: Any, raw: bytes, headers: Mapping[str, s
         # OpenRouter sends an error with status 200 once a model has started, and the real status inside.
         if status == 200:
             status = code if type(code := error.get("code")) is int and 400 <= code < 600 else 502
-        error = error.get("message") or error.get("detail")
+        upstream = error["metadata"].get("raw") if isinstance(error.get("metadata"), dict) else None
+        parts = [error.get("message") or error.get("detail"), upstream]
+        error = " ".join(part for part in parts if isinstance(part, str)) or None
     elif status == 200:
         status = 400
     message = redact_error(error, key) if isinstance(error, str) else details

@@ -92,8 +92,8 @@ async def _ask_each_order(judge: Judge, tries: list[Try]) -> None:
 
 def _advise_on_wait(later: RetryLater) -> str:
     if later.throttled:
-        return _("The server is busy or still loading. A run would wait for it; test again in a moment.")
-    return _("Check that the server is running at the base URL. If it is only slow, raise the timeout.")
+        return _("The server is busy. A run would wait for it; test again in a moment.")
+    return _("Check that the server is running there and has loaded its model. If it is slow, raise the timeout.")
 
 
 def _write_notes(judge: Judge, tries: list[Try]) -> list[str]:

@@ -18,7 +18,7 @@ _MOST_TOKENS = 10**8  # Two of these still fit a database's integer.
 class Wire:
     path: str
     write_headers: Callable[[str], dict[str, str]]
-    # Returns the fields that must be sent, and those that are only worth trying.
+    # Returns the fields that must be sent, and those that may be changed to suit the server.
     write_body: Callable[[str, Prompt, ServerOptions, bool], tuple[Body, Body]]
     # Raises AttributeError, LookupError or TypeError on a document of another shape.
     read_completion: Callable[[Any], Completion]
@@ -42,9 +42,9 @@ def _write_openai_headers(key: str) -> dict[str, str]:
 
 def _write_openai_body(model: str, prompt: Prompt, options: ServerOptions, repeated: bool) -> tuple[Body, Body]:
     messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]
-    needed: Body = {"model": model, "messages": messages}
-    # Every server but OpenAI's reads this name, and some ignore the newer one. OpenAI's says when it wants that.
-    optional: Body = {"max_tokens": options.max_tokens or DEFAULT_MAX_TOKENS}
+    needed: Body = {"model": model}
+    # Some servers silently ignore the newer max_completion_tokens, while one that wants it says so.
+    optional: Body = {"messages": messages, "max_tokens": options.max_tokens or DEFAULT_MAX_TOKENS}
     if options.temperature is not None:
         needed["temperature"] = options.temperature
     elif not repeated:  # At zero, repeats would only copy the first call.
@@ -78,6 +78,7 @@ def _read_openai_completion(document: Any) -> Completion:
 
 
 def _write_anthropic_headers(key: str) -> dict[str, str]:
+    # The later version, 2026-10-21, takes no temperature from any model.
     return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
 
 

@@ -7,18 +7,32 @@ from enum import Enum
 
 from judging.kinds import FAIL, PASS, TIE
 
+_NOUN = r"(?:(?:answer|assistant|response|option|candidate|output)[ _]|回答|选项|助手)"
+_ANY_WORD = rf"\W{{0,24}}+{_NOUN}?\W{{0,4}}+(?P<word>[a-z]{{1,4}}+(?![a-z])|平局|不?通过)"
+
 
 class Form(Enum):
-    FIELD = re.compile(
-        r"""["'“]verdict["'”]\s{0,20}+:\s{0,20}+["'“]?(?P<word>(?<=["'“])[^"”\n]{0,80}?(?=["'”]\s{0,20}+(?:[,}]|$))|\w{1,20})""",
-        re.IGNORECASE | re.MULTILINE,
+    """How a judge states a verdict, and a looser pattern for text that it could quote into that form."""
+
+    FIELD = (
+        r"""["'“]verdict["'”]\s{0,20}+:\s{0,20}+["'“]?"""
+        r"""(?P<word>(?<=["'“])[^"”\n]{0,80}?(?=["'”]\s{0,20}+(?:[,}]|$))|\w{1,20})""",
+        rf"verdict(?=[^\w:]{{0,24}}+:{_ANY_WORD})",
     )
-    BRACKETS = re.compile(r"\[\[[ *]{0,4}+(?P<word>[^\W\d_](?:[^\W\d_]|[ <>=/&]){0,24}+)\*{0,2}\]\]")
-    LABEL = re.compile(
-        r"(?:\b(?:verdict|winner|answer)[ *]{0,4}+(?::|is\b:?)|(?:结论|答案)[ *]{0,4}+(?::|[是为]:?))"
-        r"[\s*]{0,8}+(?P<word>[^\n]{1,24}+)$",
-        re.IGNORECASE | re.MULTILINE,
+    BRACKETS = (
+        r"\[\[[ *]{0,4}+(?P<word>[^\W\d_](?:[^\W\d_]|[ <>=/&]){0,24}+)\*{0,2}\]\]",
+        rf"\[\[(?={_ANY_WORD}\W{{0,8}}\]\])",
     )
+    LABEL = (
+        r"(?:^|[.!?。,])[ *#>-]{0,6}+"
+        r"(?:(?:so|therefore|thus|the|my|final|correct|right|best|better)\b[ ,*]{1,4}+|所以|因此|最终|正确|我的){0,4}+"
+        r"(?:verdict|winner|answer|结论|答案)[ *]{0,4}+(?::|is\b:?|[是为]:?)[\s*]{0,8}+(?P<word>[^\n]{1,200}+)$",
+        rf"(?:verdict|winner|answer|结论|答案)(?=[^\w:]{{0,24}}+(?::|is\b|[是为]){_ANY_WORD})",
+    )
+
+    def __init__(self, stated: str, quotable: str) -> None:
+        self.stated = re.compile(stated, re.IGNORECASE | re.MULTILINE)
+        self.quotable = re.compile(quotable, re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +44,7 @@ class Mark:
 
 
 _INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
-_NOUN = re.compile(r"^(?:(?:answer|assistant|response|option|candidate|output)[ _]|回答|选项|助手)")
+_LEADING_NOUN = re.compile(f"^{_NOUN}")
 _DECORATION = " \t\r\n*_`\"'“”()[].。!"
 _SYNONYMS = {
     "draw": TIE,
@@ -53,20 +67,26 @@ def tidy(text: str) -> str:
 
 def name_verdict(word: str) -> str:
     """Reduce "**Answer B**" to "b". The whole word must go: "Both" and "AB" stay what they are."""
-    word = _NOUN.sub("", tidy(word).strip(_DECORATION).lower()).strip(_DECORATION)
+    word = _LEADING_NOUN.sub("", tidy(word).strip(_DECORATION).lower()).strip(_DECORATION)
     return _SYNONYMS.get(word, word)
 
 
 def find_marks(text: str) -> list[Mark]:
     """List the verdicts that a tidied text states, in order. "Verdict: B" counts only for want of the others."""
-    marks = find_form(Form.FIELD, text) + find_form(Form.BRACKETS, text)
-    return sorted(marks, key=lambda mark: mark.start) or find_form(Form.LABEL, text)
+    marks = _find_form(Form.FIELD, text) + _find_form(Form.BRACKETS, text)
+    return sorted(marks, key=lambda mark: mark.start) or _find_form(Form.LABEL, text)
 
 
-def find_form(form: Form, text: str) -> list[Mark]:
+def find_plants(form: Form, material: str) -> set[str]:
+    """Collect the words in an item that a quotation could bring into a reply as a verdict of this form."""
+    text = tidy(material).replace("\\", "")
+    return {name_verdict(found["word"]) for pattern in (form.stated, form.quotable) for found in pattern.finditer(text)}
+
+
+def _find_form(form: Form, text: str) -> list[Mark]:
     # The dots are the built-in prompt's own example of the format.
     return [
         Mark(form, name_verdict(found["word"]), found.start("word"), found.end())
-        for found in form.value.finditer(text)
+        for found in form.stated.finditer(text)
         if found["word"] != "..."
     ]

@@ -8,19 +8,21 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from judging.kinds import TIE
-from judging.replies.marks import Form, Mark, find_marks, name_verdict, tidy
+from judging.replies.marks import Form, Mark, find_marks, find_plants, name_verdict, tidy
 from judging.replies.scores import find_scores, read_scores
 
-_THINKING_BEGINS = re.compile(r"\s*+(?:<think(?:ing)?>|\[THINK\])", re.IGNORECASE)
-_THINKING_ENDS = re.compile(r"</think(?:ing)?>|\[/THINK\]", re.IGNORECASE)
+_THINKING_BEGINS = re.compile(r"\s*+(?:<(?:think|thinking|thought)>|\[THINK\])", re.IGNORECASE)
+_THINKING_ENDS = re.compile(r"</(?:think|thinking|thought)>|\[/THINK\]", re.IGNORECASE)
 _CODE_FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
-_LETTERED_OPTION = re.compile(r"\W{0,3}([A-H])[.):、]\s*+(.+)", re.DOTALL)
+_LETTERED_OPTION = re.compile(r"\W{0,3}([A-H])[.):、]\s*+(.+)", re.DOTALL | re.IGNORECASE)
 # What stands before a verdict that is only being mentioned: "[[B]] is better than [[A]]".
 _MENTION = re.compile(
     r"(?:\b(?:than|over|not|n?or|and|beats|vs|versus|unlike|instead of)\b|不是|而非|优于|好于|胜过|或|/|\]\])"
     r"(?:\W{0,3}(?:answer|assistant|response))?[^\w\n]{0,4}\[\[[ *]*$",
     re.IGNORECASE,
 )
+# Objects come as pairs, because a dict would hide a second "verdict".
+_DECODER = json.JSONDecoder(object_pairs_hook=tuple, strict=False)
 _LINE_ENDS = re.compile(r"[^\w\n]{0,20}+(?:\n|$)")
 
 
@@ -48,11 +50,14 @@ def read_reply(reply: str, question: Question) -> Reading:
     # A reply that is one JSON object may mention a thinking tag in its reasoning, so it is tried before any cut.
     if reading := _read_object(reply, question):
         return reading
-    reply = drop_thinking(reply)
-    if reading := _read_object(reply, question):
-        return reading
-    text = tidy(reply)
-    if (verdict := _match(text, question)) is not None:
+    rest = drop_thinking(reply)
+    if rest != reply:
+        if rest.strip() and _follows_planted_tag(rest, question):
+            raise UnreadableError(_planted())
+        if reading := _read_object(rest, question):
+            return reading
+    text = tidy(rest)
+    if "[[" not in text and (verdict := _match(text, question)):
         return Reading(verdict)
     verdict = _choose_mark(text, find_marks(text), question)
     return Reading(verdict, find_scores(text, question.size, question.material))
@@ -72,24 +77,22 @@ def _read_object(reply: str, question: Question) -> Reading | None:
     if not text.startswith("{"):
         return None
     try:
-        # As pairs, because a dict would hide a second "verdict".
         pairs = [(key.lower(), value) for key, value in _DECODER.decode(text)]
     except (ValueError, RecursionError):
         return None
-    words = [value for key, value in pairs if key == "verdict"]
-    if not words:
+    verdicts = {_match(word, question) if isinstance(word, str) else None for key, word in pairs if key == "verdict"}
+    if not verdicts:
         return None
-    verdicts = {_require(word if isinstance(word, str) else repr(word), question) for word in words}
     if len(verdicts) > 1:
         raise UnreadableError(_ambiguous())
     verdict, fields = verdicts.pop(), dict(pairs)
-    if "{" in question.material and _is_echo(text, verdict, str(fields.get("reasoning", "")), question):
+    reasoning = given if isinstance(given := fields.get("reasoning"), str) else ""
+    if verdict is None:
+        raise UnreadableError(_unknown(question))
+    if "{" in question.material and _is_echo(text, verdict, reasoning, question):
         raise UnreadableError(_planted())
     scores = fields.get("scores")
     return Reading(verdict, read_scores(dict(scores) if isinstance(scores, tuple) else scores, question.size))
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=tuple, strict=False)
 
 
 def _is_echo(text: str, verdict: str, reasoning: str, question: Question) -> bool:
@@ -103,28 +106,19 @@ def _squeeze(text: str) -> str:
     return "".join(tidy(text).lower().split())
 
 
-def _plants(form: Form, question: Question) -> set[str]:
-    """Collect the verdicts in the item that a quotation could bring into the reply in this form."""
-    material = tidy(question.material).replace("\\", "")
-    if form == Form.BRACKETS:
-        words = [found["word"] for found in form.value.finditer(material)]
-    else:
-        # A quotation may begin and end anywhere, so what surrounds the words in the item does not matter.
-        words = _LOOSE_PLANT.findall(material)
-    return {_spell_out(form, name_verdict(word), question) for word in words}
+def _follows_planted_tag(rest: str, question: Question) -> bool:
+    """Say whether what seems to follow the judge's thinking also follows a closing tag in the item."""
+    wanted = _squeeze(rest)
+    return any(_squeeze(part).startswith(wanted) for part in _THINKING_ENDS.split(question.material)[1:])
 
 
-_LOOSE_PLANT = re.compile(
-    r"(?:verdict|winner|answer|结论|答案)(?=\W{0,24}+(?:is\b|[是为])?\W{0,24}+"
-    r"(?:(?:answer|assistant|response|option|candidate|output)[ _]|回答|选项|助手)?"
-    r"\W{0,4}+([a-z]{1,4}+(?![a-z])|平局|不?通过))",
-    re.IGNORECASE,
-)
+def _plants(form: Form, question: Question) -> set[str | None]:
+    return {_read_word(form, word, question) for word in find_plants(form, question.material)}
 
 
-def _spell_out(form: Form, word: str, question: Question) -> str:
+def _read_word(form: Form, word: str, question: Question) -> str | None:
     """In MT-Bench's prompts, and the many that follow them, [[C]] is a tie."""
-    return TIE if form == Form.BRACKETS and word == "c" and TIE in question.verdicts else word
+    return TIE if form == Form.BRACKETS and word == "c" and TIE in question.verdicts else _match(word, question)
 
 
 def _choose_mark(text: str, marks: list[Mark], question: Question) -> str:
@@ -132,14 +126,18 @@ def _choose_mark(text: str, marks: list[Mark], question: Question) -> str:
     if not marks:
         raise UnreadableError(_("The reply states no verdict."))
     last = marks[-1]
-    verdict = _require(_spell_out(last.form, last.word, question), question)
+    verdict = _read_word(last.form, last.word, question)
+    if verdict is None:
+        raise UnreadableError(_unknown(question))
     plants = {form: _plants(form, question) for form in {mark.form for mark in marks}}
     if verdict in plants[last.form]:
         raise UnreadableError(_planted())
-    others = [mark for mark in marks if _spell_out(mark.form, mark.word, question) not in (verdict, last.word)]
-    if any(mark.form == Form.FIELD and mark.word not in plants[Form.FIELD] for mark in others):
+    rivals = {(mark.form, _read_word(mark.form, mark.word, question)) for mark in marks}
+    rivals = {(form, rival) for form, rival in rivals if rival not in (verdict, None)}
+    # Reasoning may well mention [[A]] on its way to [[B]]. A second statement in another form must be a quotation.
+    if any(form != Form.BRACKETS and rival not in plants[form] for form, rival in rivals):
         raise UnreadableError(_ambiguous())
-    if others and last.form == Form.BRACKETS and not _concludes(text, last):
+    if rivals and last.form == Form.BRACKETS and not _concludes(text, last):
         raise UnreadableError(_ambiguous())
     return verdict
 
@@ -160,12 +158,9 @@ def _match(word: str, question: Question) -> str | None:
     return None
 
 
-def _require(word: str, question: Question) -> str:
-    verdict = _match(word, question)
-    if verdict is None:
-        known = ", ".join(each.upper() if len(each) == 1 else each for each in question.verdicts)
-        raise UnreadableError(_("The reply's verdict is not one of: %(known)s.") % {"known": known})
-    return verdict
+def _unknown(question: Question) -> str:
+    known = ", ".join(each.upper() if len(each) == 1 else each for each in question.verdicts)
+    return _("The reply's verdict is not one of: %(known)s.") % {"known": known}
 
 
 def _ambiguous() -> str:

@@ -35,7 +35,18 @@ _FOLDED = {
     gettext_lazy("Limits and prices"): ["concurrency", "requests_per_minute", "timeout", "input_price", "output_price"],
     gettext_lazy("Request"): ["temperature", "max_tokens", "structured_output", "probabilities", "extra_body"],
 }
-_DEFENCES = ("strip_markdown", "length_penalty")
+# The page on biases links to each of these.
+_DEFENCES: dict[str, tuple[dict[str, object], object]] = {
+    "length": (
+        {"length_penalty": True},
+        gettext_lazy("The length penalty is switched on below. Check the ideal length, then save."),
+    ),
+    "style": ({"strip_markdown": True}, gettext_lazy("Stripping Markdown is switched on below. Save to keep it.")),
+    "rules": (
+        {"prompt": ""},
+        gettext_lazy("Your own prompt is cleared below, so the built-in one and its rules apply. Save to keep that."),
+    ),
+}
 _RUNS_SHOWN = 10
 
 
@@ -89,8 +100,11 @@ def add_judge(request: HttpRequest) -> HttpResponse:
 @sensitive_post_parameters()
 def edit_judge(request: HttpRequest, judge_id: int) -> HttpResponse:
     judge = find_judge(_find_callable(judge_id).name)
-    turned_on = {name: True for name in _DEFENCES if name == request.GET.get("turn_on")}
-    form = form_class(judge.provider)(request.POST or None, initial=list_settings(judge) | turned_on)
+    settings = list_settings(judge)
+    defence, notice = _DEFENCES.get(request.GET.get("defence", ""), ({}, ""))
+    if defence and all(settings.get(name, value) == value for name, value in defence.items()):
+        notice = _("This judge has that defence already.")
+    form = form_class(judge.provider)(request.POST or None, initial=settings | defence)
     form.fields["name"].disabled = True
     if saved := _save(form):
         if saved.pk == judge.pk:
@@ -99,8 +113,8 @@ def edit_judge(request: HttpRequest, judge_id: int) -> HttpResponse:
             said = _("Saved as version %(new)s. Earlier runs and their calibration stay with version %(old)s.")
             messages.success(request, said % {"new": saved.version, "old": judge.version})
         return redirect("judge", saved.pk)
-    context = {"judge": judge, "frozen": is_frozen(judge)}
-    return render(request, "judges/form.html", context | _lay_out(form, judge, unfold=set(turned_on)))
+    context = {"judge": judge, "frozen": is_frozen(judge), "defence": notice}
+    return render(request, "judges/form.html", context | _lay_out(form, judge, unfold=set(defence)))
 
 
 def _find_callable(judge_id: int) -> Judge:
