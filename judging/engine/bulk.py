@@ -1,16 +1,53 @@
-"""Writing many rows with one statement and one parameter, a JSON list.
+"""Reading and writing many rows at the least cost.
 
-The ORM's bulk methods would cost more than the rest of a call, and `executemany` hands over the interpreter's lock at
-every row while it holds SQLite's.
+The ORM's way would cost more than the HTTP request that a row is about. And Python's SQLite driver gives up the
+interpreter's lock at every row, to wait for it behind the busy event loop, so rows cross as one JSON list.
 """
 
 import json
 from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
 from django.db import connection
-from django.db.models import Model
+from django.db.models import JSONField, Model, QuerySet
+from django.db.models.base import ModelState
+
+_M = TypeVar("_M", bound=Model)
 
 Rows = Sequence[Mapping[str, object]]  # each with the same columns
+
+
+def read_rows(rows: QuerySet[Any], *columns: str) -> list[Sequence[Any]]:
+    """Like `values_list` for numbers and text, in no set order. A JSON column comes as its text."""
+    statement, parameters = rows.values_list(*columns).query.sql_with_params()
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute(statement, parameters)
+            return cursor.fetchall()
+        names = ", ".join(f"c{number}" for number in range(len(columns)))
+        packed = f"WITH found ({names}) AS ({statement}) SELECT json_group_array(json_array({names})) FROM found"
+        cursor.execute(packed, parameters)
+        return json.loads(cursor.fetchone()[0])
+
+
+def read_models(rows: QuerySet[_M], *columns: str) -> list[_M]:
+    """Like `only`, but the instances are filled in as unpickling does it, without `__init__`."""
+    model, alias, instances = rows.model, connection.alias, []
+    encoded = [column for column in columns if isinstance(model._meta.get_field(column), JSONField)]
+    for row in read_rows(rows, *columns):
+        instance = model.__new__(model)
+        values = vars(instance)
+        values.update(zip(columns, row, strict=True))
+        for column in encoded:
+            values[column] = values[column] and json.loads(values[column])
+        state = values["_state"] = ModelState()
+        state.db, state.adding, state.fields_cache = alias, False, {}
+        instances.append(instance)
+    return instances
+
+
+def list_columns(model: type[Model]) -> list[str]:
+    return [field.attname for field in model._meta.concrete_fields]
 
 
 def insert_rows(model: type[Model], rows: Rows) -> None:

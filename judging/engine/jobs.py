@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
+from judging.engine.bulk import list_columns, read_models, read_rows
 from judging.kinds import LETTERS
-from judging.models import Call, Item, Judge, Run
+from judging.models import Call, Item, ItemText, Judge, Run
 from judging.providers import Request, Response, prepare
 
 
@@ -30,21 +32,31 @@ def load_jobs(run: Run, judges: dict[int, Judge], held: Collection[int], wanted:
     pending = [
         row
         for judge_id in judges
-        for row in Call.objects.filter(run=run, judge=judge_id, state=Call.State.PENDING)
-        .order_by("pk")
-        .values_list("pk", "judge", "item", "order", "round")[: len(held) + wanted]
+        for row in read_rows(
+            Call.objects.filter(run=run, judge=judge_id, state=Call.State.PENDING).order_by("pk")[: len(held) + wanted],
+            *("id", "judge_id", "item_id", "order", "round"),
+        )
         if row[0] not in held
     ]
-    pending = sorted(pending)[:wanted]
-    items = {item.pk: item for item in Item.objects.select_related("text").filter(pk__in={row[2] for row in pending})}
-    jobs = []
+    if not pending:
+        return []
+    pending = sorted(pending, key=itemgetter(0))[:wanted]
+    items = _load_items({row[2] for row in pending})
+    jobs, reusable = [], run.purpose != Run.Purpose.DRIFT
     for call_id, judge_id, item_id, order, repeat in pending:
-        if item := items.get(item_id):  # The batch may be being deleted.
-            request = prepare(judges[judge_id], run, item, order, repeat)
-            digest = None if run.purpose == Run.Purpose.DRIFT else request.digest
-            jobs.append(Job(call_id, run, judges[judge_id], item, order, request, digest))
+        judge, item = judges[judge_id], items[item_id]
+        request = prepare(judge, run, item, order, repeat)
+        jobs.append(Job(call_id, run, judge, item, order, request, request.digest if reusable else None))
     _reuse_replies(jobs)
     return jobs
+
+
+def _load_items(ids: set[int]) -> dict[int, Item]:
+    """An item knows its text but not the other way round, so both are freed without the garbage collector."""
+    items = {item.id: item for item in read_models(Item.objects.filter(pk__in=ids), *list_columns(Item))}
+    for text in read_models(ItemText.objects.filter(pk__in=ids), *list_columns(ItemText)):
+        items[text.item_id]._state.fields_cache["text"] = text
+    return items
 
 
 def _reuse_replies(jobs: Sequence[Job]) -> None:

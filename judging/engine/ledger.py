@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 OUTAGES = (OperationalError, InterfaceError, InternalError)
 
 _AWAITED_WITHIN = timedelta(seconds=15)
-_WINDOWS_READY = 2
+_WINDOWS_READY = 3
 _JOBS_READY = 16
 
 

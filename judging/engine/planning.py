@@ -1,8 +1,9 @@
 """Writing down the calls to make, a little ahead of the lanes that make them. The caller holds the run's lock."""
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
-from judging.engine.bulk import insert_rows
+from judging.engine.bulk import insert_rows, list_columns, read_models
 from judging.models import Call, Item, Outcome, Run
 from judging.progress import note_progress
 from judging.selection import selected_items
@@ -10,6 +11,7 @@ from judging.strategies import Referee
 
 _WINDOWS_AHEAD = 8
 _ITEMS_AHEAD = 100
+_CALL_COLUMNS, _OUTCOME_COLUMNS = (list_columns(model)[1:] for model in (Call, Outcome))  # all but the id
 
 
 def count_plannable(run: Run, referee: Referee) -> int:
@@ -24,7 +26,11 @@ def plan_items(run: Run, referee: Referee, wanted: int) -> None:
     rest = selected_items(referee.run).filter(key__gt=run.last_key).order_by("key")
     if run.live:
         rest = rest.exclude(calls__run=run)
-    items = list((rest.select_related("text") if referee.needs_text else rest)[:wanted])
+    items = (
+        list(rest.select_related("text")[:wanted])
+        if referee.needs_text
+        else sorted(read_models(rest[:wanted], *list_columns(Item)), key=attrgetter("key"))
+    )
     begin_items(run, referee, items)
     if items:
         run.last_key = items[-1].key
@@ -48,8 +54,3 @@ def store_steps(run: Run, steps: Iterable[list[Call] | Outcome]) -> None:
     insert_rows(Outcome, outcomes)
     if outcomes:
         note_progress(run, len(outcomes))
-
-
-_CALL_COLUMNS, _OUTCOME_COLUMNS = (
-    [field.attname for field in model._meta.concrete_fields if not field.primary_key] for model in (Call, Outcome)
-)

@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 
-from judging.engine.bulk import insert_rows, update_rows
+from judging.engine.bulk import insert_rows, read_models, update_rows
 from judging.engine.jobs import Job
 from judging.engine.planning import store_steps
 from judging.models import Call, Reply, Run
 from judging.progress import note_progress
 from judging.strategies import Referee
+
+_COLUMNS = ("id", "item_id", "judge_id", "order", "round", "state", "verdict", "scores")  # what a referee reads
 
 
 def record_jobs(run: Run, referee: Referee, jobs: Sequence[Job]) -> None:
@@ -16,9 +19,9 @@ def record_jobs(run: Run, referee: Referee, jobs: Sequence[Job]) -> None:
     if run.state == Run.State.CANCELLED:
         _charge(run, jobs)  # Its items may be being deleted, and a new row would get in the way of that.
         return
-    items = {job.item.pk: job.item for job in jobs}
-    calls = list(Call.objects.filter(run=run, item__in=items).order_by("pk"))
-    pending = {call.pk: call for call in calls if call.state == Call.State.PENDING}
+    items = {job.item.id: job.item for job in jobs}
+    calls = read_models(Call.objects.filter(run=run, item__in=items), *_COLUMNS)
+    pending = {call.id: call for call in calls if call.state == Call.State.PENDING}
     jobs = [job for job in jobs if job.call_id in pending]
     if not jobs:
         return
@@ -35,9 +38,9 @@ def record_jobs(run: Run, referee: Referee, jobs: Sequence[Job]) -> None:
     note_progress(run, 0)
 
     by_item = defaultdict(list)
-    for call in calls:
+    for call in sorted(calls, key=attrgetter("id")):
         by_item[call.item_id].append(call)
-    complete = {job.item.pk for job in jobs} - {call.item_id for call in pending.values()}
+    complete = {job.item.id for job in jobs} - {call.item_id for call in pending.values()}
     store_steps(run, (referee.advance(item, by_item[pk]) for pk, item in items.items() if pk in complete))
 
 

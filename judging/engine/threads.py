@@ -1,6 +1,7 @@
 """The lanes that this process holds. Each has a thread, so that long runs never use up a worker's pool."""
 
 import asyncio
+import gc
 import math
 import threading
 import time
@@ -9,6 +10,7 @@ from collections.abc import Iterable
 from judging.engine.leases import Lease, claim_lane
 
 GRACE_SECONDS = 2.0
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 class LaneThread(threading.Thread):
@@ -22,6 +24,8 @@ class LaneThread(threading.Thread):
         self._holder = Holder(awaited_only, lambda: self.deadline)
 
     def run(self) -> None:
+        # A window holds thousands of objects. At Python's default of 700, collecting took a fifth of a call's time.
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         asyncio.run(self._holder.work(self.lease))
 
 
