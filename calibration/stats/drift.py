@@ -47,7 +47,7 @@ def paired_change(before: ArrayLike, after: ArrayLike, clusters: Keys | None = N
 
 
 def mix_shift(before: Mapping[_Kind, float], after: Mapping[_Kind, float]) -> MixShift | None:
-    """Compare two counts of items by kind with Pearson's test. Kinds too rare to test are pooled, for both figures."""
+    """Compare two counts of items by kind with the G-test. Kinds too rare to test are pooled, for both figures."""
     kinds = list(dict.fromkeys([*before, *after]))
     table = np.array(
         [read_numbers([mix.get(kind, 0) for kind in kinds], "counts", bounds=(0, math.inf)) for mix in (before, after)]
@@ -64,5 +64,6 @@ def mix_shift(before: Mapping[_Kind, float], after: Mapping[_Kind, float]) -> Mi
         return MixShift(distance, 1.0)
     expected = totals * table.sum(axis=0) / totals.sum()
     # The pool itself may still be rare; Yates's correction keeps one stray item in it from looking like a shift.
-    gaps = np.maximum(np.abs(table - expected) - 0.5 * (expected.min(axis=0) < _MIN_EXPECTED_COUNT), 0)
-    return MixShift(distance, float(special.chdtrc(table.shape[1] - 1, (gaps**2 / expected).sum())))
+    table += np.clip(expected - table, -0.5, 0.5) * (expected.min(axis=0) < _MIN_EXPECTED_COUNT)
+    statistic = 2 * max(0.0, float(special.kl_div(table, expected).sum()))
+    return MixShift(distance, float(special.chdtrc(table.shape[1] - 1, statistic)))

@@ -40,7 +40,7 @@ class Tally:
 
     def mean(self) -> float:
         """The stratified mean. Every stratum must have a label."""
-        return min(1.0, float((self.sizes / self.counts) @ self.sums / self.sizes.sum()))
+        return min(1.0, float(self.sizes @ (self.sums / self.counts) / self.sizes.sum()))
 
     def smooth(self, pseudo: Floats | float) -> tuple[Floats, Floats]:
         """Each stratum's mean and variance after adding pseudo-labels of 0 and of 1."""

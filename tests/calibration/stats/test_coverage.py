@@ -1,0 +1,56 @@
+"""Seeded simulations. Labels arrive in the order in which the review queue serves them."""
+
+import numpy as np
+import pytest
+
+from benchmarks.estimators.draws import settle_conflicts
+from benchmarks.estimators.simulated import coverage, simulate_batch, simulate_coverage, true_accuracy
+from calibration.stats import corrected_rate
+from calibration.stats.accuracy import judge_accuracy
+
+LEAST = 0.93
+
+
+@pytest.mark.parametrize("judge", ["good", "poor", "constant"])
+@pytest.mark.parametrize("rate", [0.03, 0.2, 0.5, 0.9, 0.97])
+def test_the_corrected_rate_covers(rng, rate, judge):
+    assert min(simulate_coverage(rng, rate, judge, 800)) >= LEAST
+
+
+@pytest.mark.parametrize("judge", ["good", "poor"])
+@pytest.mark.parametrize("rate", [0.03, 0.5, 0.97])
+def test_it_covers_under_adaptive_allocation(rng, rate, judge):
+    assert min(simulate_coverage(rng, rate, judge, 500, adaptive=True)) >= LEAST
+
+
+@pytest.mark.parametrize("judge", ["good", "poor"])
+@pytest.mark.parametrize("rate", [0.03, 0.5, 0.97])
+def test_it_covers_when_items_share_prompts(rng, rate, judge):
+    assert min(simulate_coverage(rng, rate, judge, 500, per_prompt=20)) >= LEAST
+
+
+def test_it_covers_once_every_conflict_follows_a_small_audit(rng):
+    estimates = []
+    for _ in range(800):
+        batch = simulate_batch(rng, 0.9)
+        estimates.append(
+            corrected_rate(batch.strata, settle_conflicts(batch.strata, batch.truth, batch.audit(rng, 30)))
+        )
+    assert coverage(estimates, 0.9) >= LEAST
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_it_covers_with_fifty_strata_of_two_labels(rng, rate):
+    strata = np.arange(1000) % 50
+    labels = np.where(np.arange(1000) < 100, rng.random((800, 1000)) < rate, np.nan)
+    assert coverage([corrected_rate(strata, row) for row in labels], rate) >= LEAST
+
+
+@pytest.mark.parametrize(("rate", "judge", "labels"), [(0.5, "poor", 200), (0.1, "good", 200), (0.3, "good", 30)])
+def test_q1_and_q0_cover(rng, rate, judge, labels):
+    found = []
+    for _ in range(500):
+        batch = simulate_batch(rng, rate, judge)
+        found.append(judge_accuracy(batch.strata, batch.audit(rng, labels), batch.scores))
+    assert coverage([accuracy.q1 for accuracy in found], true_accuracy(judge)) >= LEAST
+    assert coverage([accuracy.q0 for accuracy in found], true_accuracy(judge)) >= LEAST
