@@ -24,7 +24,8 @@ def textbook(labels: Floats, scores: Floats) -> Estimate | None:
     m1, m0 = float(labels.sum()), float((1 - labels).sum())
     if not m1 or not m0:
         return None
-    return rogan_gladen(float(rest.mean()), (1 - labels) @ (1 - seen) / m0, labels @ seen / m1, len(rest), m0, m1)
+    q1, q0 = float(labels @ seen) / m1, float((1 - labels) @ (1 - seen)) / m0
+    return rogan_gladen(float(rest.mean()), q0, q1, len(rest), m0, m1)
 
 
 def ppi(labels: Floats, scores: Floats) -> Estimate | None:

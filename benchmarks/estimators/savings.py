@@ -100,7 +100,7 @@ def print_judges(results: dict[str, Curves]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data")
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=500)
     arguments = parser.parse_args()
     judges = [*load_judges(arguments.data).values(), load_pandalm(arguments.data)]
     results = {}

@@ -68,7 +68,7 @@ def _encode_numbers(keys: NDArray[np.generic]) -> tuple[Codes, list[Hashable]]:
         # Counting small integers is several times quicker than sorting them.
         small = keys.astype(np.intp, copy=False)
         present = np.bincount(small) > 0
-        return (np.cumsum(present) - 1)[small], np.flatnonzero(present).tolist()
+        return (np.cumsum(present) - 1)[small], list(np.flatnonzero(present).tolist())
     distinct, codes = np.unique(keys, return_inverse=True)
     return codes, distinct.tolist()
 

@@ -76,7 +76,7 @@ class Tally:
         return float(self.shares @ (means - self.shares @ means) ** 2 + self.explained) / float(self.sizes.sum())
 
     def _variance_floor(self, means: Floats) -> float:
-        """The unbiased variance within strata, faded out as they become few.
+        """The unbiased variance within strata, in full from six equal strata up and fading out as they become fewer.
 
         A sum over many strata is less skewed than each of them, so their own reaches would fall short on one side.
         """
@@ -84,4 +84,4 @@ class Tally:
         squares = np.maximum(self.squares / np.maximum(self.counts, 1), means**2)
         overall = shares @ squares - (shares @ means) ** 2
         variances = np.where(self.counts > 1, (squares - means**2) / np.maximum(self.counts - 1, 1), overall)
-        return float(shares**2 @ variances * min(1.0, 1.2 * (1 - shares @ shares)))
+        return float(shares**2 @ variances * min(1.0, 1.2 * (1 - float(shares @ shares))))

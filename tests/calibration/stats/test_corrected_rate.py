@@ -1,3 +1,4 @@
+import doctest
 import json
 import subprocess
 import sys
@@ -156,3 +157,8 @@ def test_the_statistics_import_without_django():
     )
     root = Path(__file__).parents[3]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True) == "0.75\n"
+
+
+def test_the_example_in_the_docs_runs():
+    page = Path(__file__).parents[3] / "docs" / "methods.md"
+    assert tuple(doctest.testfile(str(page), module_relative=False, encoding="utf-8")) == (0, 7)
