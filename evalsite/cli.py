@@ -12,8 +12,13 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import DatabaseError, OperationalError
 
+from evalsite.environment import read
+
 # The order of the work. Commands that are not named here follow, by name.
-_ORDER = ["demo", "serve", "upload", "addjudge", "judge", "draw", "label", "report", "export", "gate"]
+_ORDER = [
+    *("demo", "serve", "upload", "addcriterion", "addjudge", "testjudge", "judge", "run", "draw", "label", "borrow"),
+    *("report", "export", "gate", "adduser", "signin", "token", "worker", "beat", "backup", "restore"),
+]
 
 
 def main() -> None:
@@ -42,6 +47,9 @@ def _run(arguments: list[str]) -> None:
     if arguments in (["--version"], ["version"]):
         print(f"evalsite {version('evalsite')}")
         return
+    if arguments[:1] == ["demo"] and not read("EVALSITE_HOME") and not read("DATABASE_URL"):
+        # Sample data and the demo's admin must not land in a real installation.
+        os.environ["EVALSITE_HOME"] = "~/.evalsite-demo"
     django.setup()
     if arguments in ([], ["--help"], ["-h"], ["help"]):
         print(_describe_commands())

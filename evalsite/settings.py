@@ -1,5 +1,6 @@
 """Settings come from the environment; with nothing set, Evalsite runs embedded."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -83,7 +84,8 @@ TEMPLATES = [
 ]
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_ASSETS / "static"]
+# django-ninja ships the API page's viewer. Listing it as an app would import it, and pydantic, for every command.
+STATICFILES_DIRS = [_ASSETS / "static", ("ninja", Path(find_spec("ninja").origin).parent / "static" / "ninja")]  # type: ignore[arg-type, union-attr]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = EVALSITE_HOME / "uploads"
 DATA_UPLOAD_MAX_NUMBER_FILES = 200

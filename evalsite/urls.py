@@ -6,6 +6,7 @@ from evalsite.health import report_health
 urlpatterns = [
     path("health/", report_health, name="health"),
     path("changes/", list_changes, name="changes"),
+    path("api/", include("evalsite.api.urls")),
     path("", include("evalsite.accounts.urls")),
     path("", include("calibration.urls")),
     path("", include("reviews.urls")),

@@ -3,11 +3,12 @@
 import logging
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db import connection
 from django.db.models import Model
 from django.db.models.signals import post_save
@@ -38,8 +39,9 @@ class Watch:
             if argument in ARGUMENTS:
                 model, column = ARGUMENTS[argument]
                 value = make_storable(value) if isinstance(value, str) else value
-                if thing := model._default_manager.filter(**{column: value}).first():
-                    self.notice(thing)
+                # The API checks its arguments only after this has seen them.
+                with suppress(ObjectDoesNotExist, ValidationError, ValueError):
+                    self.notice(model._default_manager.get(**{column: value}))
 
     def notice(self, thing: Model) -> None:
         """Names come from stored rows and never from what was posted, which could hold a key or a password."""

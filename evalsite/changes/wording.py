@@ -12,9 +12,10 @@ from judging.models.batches import DEFAULT_CRITERION
 from judging.models.uploads import Upload
 
 # Labels are their own append-only log, as live calls are, and both must be fast.
-UNWATCHED = {"review-label", "review-undo"}
+UNWATCHED = {"review-label", "review-undo", "api:pick_best"}
 
 # Each action's routes and commands. A second word is a button, flag or choice that tells one route's actions apart.
+# An API path has the name of its first method, so a write can go by a reading function's name.
 _ACTIONS = {
     _("Signed in"): ["login", "oidc-return"],
     _("Used a one-time link"): ["link"],
@@ -32,28 +33,28 @@ _ACTIONS = {
     _("Uploaded files"): ["upload"],
     _("Changed how an upload is read"): ["upload-preview"],
     _("Discarded an upload"): ["upload-discard"],
-    _("Imported a batch"): ["upload-preview import", "evalsite:upload"],
+    _("Imported a batch"): ["upload-preview import", "evalsite:upload", "api:upload"],
     _("Changed a batch"): ["batch-settings"],
-    _("Deleted a batch"): ["batch-delete"],
-    _("Added a criterion"): ["batch-settings new", "evalsite:addcriterion"],
+    _("Deleted a batch"): ["batch-delete", "api:read_batch"],
+    _("Added a criterion"): ["batch-settings new", "evalsite:addcriterion", "api:add_criterion"],
     _("Changed a criterion"): ["batch-settings criterion"],
-    _("Saved a judge"): ["judge-new", "judge-edit", "evalsite:addjudge"],
-    _("Started a run"): ["run-new", "evalsite:judge"],
-    _("Imported verdicts"): ["run-import", "evalsite:judge verdicts"],
-    _("Paused a run"): ["run-pause", "evalsite:run pause"],
-    _("Resumed a run"): ["run-resume", "evalsite:run resume"],
-    _("Cancelled a run"): ["run-cancel", "evalsite:run cancel"],
-    _("Retried a run’s failed items"): ["run-retry", "evalsite:run retry"],
+    _("Saved a judge"): ["judge-new", "judge-edit", "evalsite:addjudge", "api:list_judges"],
+    _("Started a run"): ["run-new", "evalsite:judge", "api:list_runs"],
+    _("Imported verdicts"): ["run-import", "evalsite:judge verdicts", "api:record_verdicts"],
+    _("Paused a run"): ["run-pause", "evalsite:run pause", "api:pause_run"],
+    _("Resumed a run"): ["run-resume", "evalsite:run resume", "api:resume_run"],
+    _("Cancelled a run"): ["run-cancel", "evalsite:run cancel", "api:cancel_run"],
+    _("Retried a run’s failed items"): ["run-retry", "evalsite:run retry", "api:retry_run"],
     _("Changed a queue’s settings"): ["labelling-settings"],
-    _("Drew items for offline labelling"): ["labelling-draw", "evalsite:draw"],
-    _("Released reserved items"): ["labelling-release", "evalsite:draw release"],
-    _("Imported labels"): ["labelling-import", "evalsite:label"],
+    _("Drew items for offline labelling"): ["labelling-draw", "evalsite:draw", "api:draw"],
+    _("Released reserved items"): ["labelling-release", "evalsite:draw release", "api:release"],
+    _("Imported labels"): ["labelling-import", "evalsite:label", "api:import_labels"],
     _("Assigned reviewers"): ["labelling-assign"],
     _("Resized the audit"): ["plan-labels"],
-    _("Borrowed a calibration"): ["borrow", "evalsite:borrow"],
+    _("Borrowed a calibration"): ["borrow", "evalsite:borrow", "api:borrow"],
     _("Changed the drift checks"): ["watch"],
     _("Started a drift check"): ["watch now"],
-    _("Acknowledged an alert"): ["alert-acknowledge"],
+    _("Acknowledged an alert"): ["alert-acknowledge", "api:acknowledge_alert"],
 }
 ACTIONS = {route: action for action, routes in _ACTIONS.items() for route in routes}
 

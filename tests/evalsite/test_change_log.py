@@ -9,8 +9,8 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver, reverse
 
-from evalsite.accounts import invitations
-from evalsite.accounts.models import Change
+from evalsite.accounts import invitations, tokens
+from evalsite.accounts.models import Change, Token
 from evalsite.changes.wording import ACTIONS, UNWATCHED
 from judging.models import Judge, Run
 from tests.support.batches import make_pairs
@@ -81,6 +81,24 @@ def test_no_password_link_or_token_reaches_the_log(client):
         ("ada", "Changed their password", "ada (admin)"),
         ("ada", "Signed in", "ada (admin)"),
     ]
+
+
+def test_the_api_is_logged_under_the_tokens_owner(admin):
+    api = Client(headers={"Authorization": f"Bearer {tokens.create_token(admin, 'script')}"})
+    batch = make_pairs(count=2)
+    judge = api.post("/api/judges", {"name": "strict", "provider": "simulated"}, "application/json")
+    assert judge.status_code == 200, judge.text
+    Token.objects.update(used_at=None)
+    assert api.post(f"/api/batches/{batch.pk}/forecast", {"judge": "strict"}, "application/json").status_code == 200
+    assert {api.delete(f"/api/batches/{odd}").status_code for odd in ["x", "%00", 10**30]} <= {400, 404, 422}
+    api.post(f"/api/batches/{batch.pk}/runs", {"judge": "strict"}, "application/json")
+    api.delete(f"/api/batches/{batch.pk}")
+    assert logged() == [
+        ("admin", "Saved a judge", "strict"),
+        ("admin", "Started a run", "pairs · strict (swap)"),
+        ("admin", "Deleted a batch", "pairs"),
+    ]
+    assert {change.channel for change in Change.objects.all()} == {"api"}
 
 
 def test_the_review_key_press_costs_no_query(client, reviewer, settings):

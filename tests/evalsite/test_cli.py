@@ -32,6 +32,11 @@ def test_a_mistyped_command_gets_a_guess(tmp_path):
     assert "Did you mean backup?" in one_message(evalsite(tmp_path, "bakup"))
 
 
+def test_the_demo_has_a_home_of_its_own(tmp_path):
+    evalsite("", "demo", "--help", HOME=str(tmp_path))
+    assert [path.name for path in tmp_path.iterdir()] == [".evalsite-demo"]
+
+
 def test_a_new_home_is_private_and_keeps_its_key(tmp_path):
     home = tmp_path / "new" / "home"
     assert evalsite(home, "check").returncode == 0
