@@ -1,8 +1,12 @@
 """Runs whose outcomes a test dictates, and labels for them."""
 
+from django.utils import timezone
+
 from judging.formats.records import LabelRow
 from judging.models import Judge, Outcome, Provider, Run
+from reviews.models import Lease
 from reviews.offline import import_labels
+from reviews.serving import save_label, serve_next
 
 
 def criterion_of(batch):
@@ -51,3 +55,22 @@ def label_ids(criterion, ids, label="a", **options):
 def strata_of(criterion):
     """Size and draws by outcome, with a later wave's number after it."""
     return {f"{each.outcome}{each.wave or ''}": (each.size, each.drawn) for each in criterion.sample.strata.all()}
+
+
+def vote(lease, value):
+    """Give the label `value` by choosing the side that the lease shows it on. Return the next lease."""
+    choice = str(lease.order.index(value) + 1) if len(value) == 1 else value
+    return save_label(lease.sample.criterion, lease.user, lease.pk, choice)[1]
+
+
+def work_through(criterion, user, value="a"):
+    """Label until the queue has nothing more for this person, and return the entries in the order served."""
+    entries, lease = [], serve_next(criterion, user)
+    while lease:
+        entries.append(lease.entry)
+        lease = vote(lease, value)
+    return entries
+
+
+def expire_leases():
+    Lease.objects.filter(expires_at__isnull=False).update(expires_at=timezone.now())
