@@ -31,7 +31,7 @@ FORMATS = dict.fromkeys(get_args(Content), _TABLES) | {
     "chat-preferences": ["jsonl"],
     "report": ["html"],
 }
-_MEDIA_TYPES = {
+MEDIA_TYPES = {
     "jsonl": "application/x-ndjson",
     "csv": "text/csv; charset=utf-8",
     "parquet": "application/vnd.apache.parquet",
@@ -85,7 +85,7 @@ def _choose_format(content: str, format: str | None) -> str:
 
 
 def send_export(export: Export) -> StreamingHttpResponse:
-    response = StreamingHttpResponse(export.pieces, content_type=_MEDIA_TYPES[export.format])
+    response = StreamingHttpResponse(export.pieces, content_type=MEDIA_TYPES[export.format])
     response["Content-Disposition"] = str(content_disposition_header(True, f"{export.stem}.{export.format}"))
     response["Cache-Control"] = "private, no-store"
     return response

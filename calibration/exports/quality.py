@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from django.utils.translation import gettext as _
 
+from calibration.exports.mistakes import estimate_mistakes
 from calibration.exports.preferences import DROPPED, SIDES, Preferences
 from calibration.formatting import write_estimate
 from calibration.frames import Column, Flags, Frame
 from calibration.reports import count_labels
 from calibration.stats.arrays import Codes
-from calibration.stats.estimates import Estimate, enclose
-from calibration.stats.sample import MAX_UNLABELLED_SHARE, read_sample
+from calibration.stats.estimates import Estimate
 from calibration.stats.stratified import stratified_mean
-from calibration.stats.tally import Tally
 from judging.kinds import TIE
 from judging.models import ItemText, Strategy
 
@@ -59,21 +58,9 @@ def measure_quality(preferences: Preferences) -> Quality:
 
 
 def _estimate_errors(frame: Frame, trusted: Flags) -> Estimate | None:
-    """Carry each stratum's rate of error, as its drawn labels show it, over to the rows that rest on the judge."""
     decisive = frame.outcomes.map(SIDES.__contains__, bool)
-    errors = 1 - frame.support(frame.outcomes)
-    sample = read_sample(frame.strata[decisive], errors[decisive], frame.prompts[decisive])
-    sizes = np.bincount(sample.strata[trusted[decisive]], minlength=len(sample.keys)).astype(np.float64)
-    known = (sizes > 0) & (sample.counts > 0)
-    unknown = 1 - sizes[known].sum() / sizes.sum()
-    if unknown > MAX_UNLABELLED_SHARE:
-        return None
-    seen = sample.tally(labelled_only=False)
-    tally = Tally(sizes[known], seen.counts[known], seen.sums[known], seen.squares[known], seen.cluster_variance)
-    # The figure is about these very rows, whose errors scatter around the rate even if that is known exactly.
-    scatter = float(tally.shares @ tally.smooth(tally.pseudo_labels)[1])
-    low, high = replace(tally, explained=scatter).interval()
-    return enclose(tally.mean(), low * (1 - unknown), high + (1 - high) * unknown)
+    mistakes = 1 - frame.support(frame.outcomes)
+    return estimate_mistakes(frame.strata[decisive], mistakes[decisive], trusted[decisive], frame.prompts[decisive])
 
 
 def _check_claims(preferences: Preferences) -> Claims | None:

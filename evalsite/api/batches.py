@@ -1,0 +1,125 @@
+"""Uploading, listing and deleting batches."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
+from ninja.pagination import paginate
+
+from evalsite.api.auth import ADMINS, VIEWERS
+from evalsite.api.conventions import Body, Paging, get_batch
+from judging import criteria, deletion
+from judging.errors import InputError
+from judging.importing import ImportOptions, parse_columns
+from judging.kinds import Kind
+from judging.lookups import ready_batches
+from judging.models import Batch, Criterion
+from judging.models.uploads import Upload
+from judging.texts import make_storable
+from judging.uploads import discard_upload, receive_upload, start_upload
+
+router = Router(tags=["Batches"])
+
+
+class CriterionIn(Body):
+    name: str
+    question: str = ""
+    guidelines: str = ""
+
+
+class CriterionOut(Schema):
+    name: str
+    question: str
+    guidelines: str
+
+
+class BatchOut(Schema):
+    id: int
+    name: str
+    kind: Kind
+    items: int = Field(validation_alias="item_count")
+    skipped: int
+    models: list[str] = Field(validation_alias="model_names")
+    subject: str | None
+    categories: list[str]
+    criteria: list[CriterionOut]
+    live: bool
+    seed: str
+    notes: list[str]
+    created_at: datetime
+
+    @staticmethod
+    def resolve_subject(batch: Batch) -> str | None:
+        return batch.subject or None
+
+
+class UploadIn(Schema):
+    name: str = Field("", description="Default: the first file's.")
+    kind: Literal["", "pair", "single", "ranking", "choice"] = Field("", description="Default: as the columns suggest.")
+    map: list[str] = Field([], description="FIELD=COLUMN, for each column that is not recognised.")
+    encoding: str = Field("", description="Of text files. Default: UTF-8.")
+    subject: str = Field("", description="The model whose rate is reported.")
+    seed: str = ""
+
+
+class UploadOut(Schema):
+    id: UUID
+    state: str = Field(description="waiting, importing, done or failed")
+    progress: float
+    error: str
+    batch: BatchOut | None
+
+
+@router.post("/uploads", auth=ADMINS, response={201: UploadOut, 202: UploadOut})
+def upload(request: HttpRequest, options: Form[UploadIn], files: File[list[UploadedFile]]) -> Status[Upload]:
+    """Make a batch from one or more files. Large ones are imported in the background: on 202, poll the upload."""
+    chosen = ImportOptions(options.kind, parse_columns(options.map), options.subject, options.seed)
+    started = start_upload(receive_upload(files, options.name, chosen, options.encoding))
+    if started.state == Upload.State.FAILED:
+        discard_upload(started)
+        raise InputError(started.error)
+    return Status(202 if started.under_way else 201, started)
+
+
+@router.get("/uploads/{upload_id}", auth=ADMINS, response=UploadOut)
+def read_upload(request: HttpRequest, upload_id: UUID) -> Upload:
+    return get_object_or_404(Upload.objects.exclude(batch__ready=False), pk=upload_id)
+
+
+@router.get("/batches", auth=VIEWERS, response=list[BatchOut])
+@paginate(Paging)
+def list_batches(
+    request: HttpRequest, name: Annotated[str | None, Query(description="Only the batch of this name.")] = None
+) -> QuerySet[Batch]:
+    """Newest first."""
+    batches = ready_batches().prefetch_related("criteria")
+    return batches if name is None else batches.filter(name=make_storable(name))
+
+
+@router.get("/batches/{batch_id}", auth=VIEWERS, response=BatchOut)
+def read_batch(request: HttpRequest, batch_id: int) -> Batch:
+    return get_batch(batch_id)
+
+
+@router.delete("/batches/{batch_id}", auth=ADMINS, response={204: None})
+def delete_batch(request: HttpRequest, batch_id: int, with_labels: bool = False) -> Status[None]:
+    """Delete the batch with its runs. One that has labels is deleted only with `with_labels`."""
+    batch = get_batch(batch_id)
+    if not with_labels and (labels := deletion.count_labels(batch)):
+        raise InputError(
+            _("Labels that would go with the batch: %(count)s. To delete them too, add with_labels=true.")
+            % {"count": labels}
+        )
+    deletion.delete_batch(batch)
+    return Status(204, None)
+
+
+@router.post("/batches/{batch_id}/criteria", auth=ADMINS, response=CriterionOut)
+def add_criterion(request: HttpRequest, batch_id: int, body: CriterionIn) -> Criterion:
+    """Add a question to evaluate the batch on, with its own runs and queue."""
+    return criteria.add_criterion(get_batch(batch_id), body.name, body.question, body.guidelines)

@@ -1,0 +1,82 @@
+"""Adding and testing judges."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema
+from ninja.pagination import paginate
+
+from evalsite.api.auth import ADMINS, VIEWERS
+from evalsite.api.conventions import Body, Paging
+from judging import judges
+from judging.models import Judge
+from judging.providers.trial import try_judge
+from judging.texts import make_storable
+
+router = Router(tags=["Judges"])
+
+
+class JudgeIn(Body):
+    """A field that is left out keeps its value, or takes its default in a new judge."""
+
+    name: str
+    provider: Literal["openai", "anthropic", "simulated"] = "openai"
+    base_url: str = ""
+    model: str = ""
+    parameters: dict[str, Any] = Field({}, description="Replaced as a whole.")
+    key_variable: str = Field("", description="The name of the server's environment variable, never a key.")
+    concurrency: int = 8
+    requests_per_minute: int | None = None
+    timeout: float = 120
+    input_price: float = Field(0, description="Per million tokens.")
+    output_price: float = Field(0, description="Per million tokens.")
+
+
+class JudgeOut(Schema):
+    id: int
+    name: str
+    version: int
+    provider: str
+    base_url: str
+    model: str
+    parameters: dict[str, Any]
+    key_variable: str
+    concurrency: int
+    requests_per_minute: int | None
+    timeout: float
+    input_price: float
+    output_price: float
+    created_at: datetime
+
+
+class TrialOut(Schema):
+    works: bool
+    problem: str
+    replies: list[str]
+    notes: list[str]
+
+
+@router.get("/judges", auth=VIEWERS, response=list[JudgeOut])
+@paginate(Paging)
+def list_judges(
+    request: HttpRequest, name: Annotated[str | None, Query(description="Only this judge's versions.")] = None
+) -> QuerySet[Judge]:
+    """Every version, by name and then newest first."""
+    return Judge.objects.all() if name is None else Judge.objects.filter(name=make_storable(name))
+
+
+@router.post("/judges", auth=ADMINS, response=JudgeOut)
+def save_judge(request: HttpRequest, body: JudgeIn) -> Judge:
+    """Add a judge, or edit the one of that name. An edit that could change a used judge's verdicts is a new version."""
+    return judges.save_judge(**{name: getattr(body, name) for name in body.model_fields_set})
+
+
+@router.post("/judges/{judge_id}/test", auth=ADMINS, response=TrialOut)
+def test_judge(request: HttpRequest, judge_id: int) -> dict[str, object]:
+    """Try one easy pair in both orders, and say what goes wrong."""
+    trial = try_judge(get_object_or_404(Judge, pk=judge_id))
+    replies = [each.response.text for each in trial.tries]
+    return {"works": not trial.problem, "problem": trial.problem, "replies": replies, "notes": trial.notes}

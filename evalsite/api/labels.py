@@ -1,0 +1,78 @@
+"""Labelling offline. A drawn row names its item and keeps its sides, so drawing is for admins."""
+
+from typing import Literal
+
+from django.http import HttpRequest, StreamingHttpResponse
+from ninja import Field, File, Form, Router, Schema, UploadedFile
+
+from calibration.exports.files import Export, send_export
+from evalsite.api.auth import ADMINS, VIEWERS
+from evalsite.api.conventions import Body, CriterionName, describe_file, get_criterion
+from judging.formats.records import read_labels
+from judging.formats.sources import receive
+from reviews import offline
+from reviews.queue import Status, read_status
+from reviews.sheets import write_draw
+
+router = Router(tags=["Labels"])
+
+
+class QueueOut(Schema):
+    audit_size: int
+    waiting: int
+    audit_left: int
+    conflicts_left: int
+    labelled: int
+    reserved: int
+    disputed: int
+    done: bool
+
+
+class DrawIn(Body):
+    count: int = Field(ge=1, le=offline.MAX_DRAW)
+    sheet: bool = Field(False, description="A CSV sheet with tickets and shuffled sides, in place of JSON Lines.")
+
+
+class LabelsIn(Schema):
+    sampling: Literal["", "drawn", "random", "picked"] = Field("", description="How the items were chosen.")
+    reviewer: str = Field(offline.DEFAULT_REVIEWER, description="Who labelled the rows that name nobody.")
+    column: list[str] = Field([], description="Columns that each hold one reviewer's labels.")
+    encoding: str = ""
+    simulated: bool = Field(False, description="The labels were not given by people.")
+
+
+@router.get("/batches/{batch_id}/queue", auth=VIEWERS, response=QueueOut)
+def read_queue(request: HttpRequest, batch_id: int, criterion: CriterionName = "") -> Status:
+    """How far people have got."""
+    return read_status(get_criterion(batch_id, criterion))
+
+
+@router.post("/batches/{batch_id}/draw", auth=ADMINS, openapi_extra=describe_file("jsonl", "csv"))
+def draw(request: HttpRequest, batch_id: int, body: DrawIn, criterion: CriterionName = "") -> StreamingHttpResponse:
+    """Reserve the queue's next items, and return them without model names or verdicts."""
+    found = get_criterion(batch_id, criterion)
+    pieces = write_draw(found, offline.draw_items(found, body.count), sheet=body.sheet)
+    return send_export(Export("drawn", "csv" if body.sheet else "jsonl", pieces))
+
+
+@router.post("/batches/{batch_id}/release", auth=ADMINS, response=QueueOut)
+def release(request: HttpRequest, batch_id: int, criterion: CriterionName = "") -> Status:
+    """Give the reserved items back to the queue."""
+    found = get_criterion(batch_id, criterion)
+    offline.release_items(found)
+    return read_status(found)
+
+
+@router.post("/batches/{batch_id}/labels", auth=ADMINS, response=offline.Imported)
+def import_labels(
+    request: HttpRequest,
+    batch_id: int,
+    file: File[UploadedFile],
+    options: Form[LabelsIn],
+    criterion: CriterionName = "",
+) -> offline.Imported:
+    """Import a file of labels, or a filled-in sheet. A file with a bad row stores nothing."""
+    found = get_criterion(batch_id, criterion)
+    with receive(file, options.encoding) as source:
+        rows = read_labels(source, options.column)
+    return offline.import_labels(found, rows, options.sampling, options.reviewer, options.simulated)

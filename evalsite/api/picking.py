@@ -1,0 +1,66 @@
+"""Picking the best of a few candidates while an application waits."""
+
+from django.http import HttpRequest
+from ninja import Field, Router, Schema
+from ninja.errors import HttpError
+
+from evalsite.api.auth import ADMINS
+from evalsite.api.conventions import Body
+from judging import picking
+from judging.kinds import LETTERS
+from judging.lookups import find_judge
+from judging.texts import Message, Text
+
+router = Router(tags=["Live"])
+
+
+class Turn(Body):
+    role: str
+    content: str
+
+
+class PickIn(Body):
+    judge: str
+    prompt: str | list[Turn]
+    candidates: list[str | list[Turn]] = Field(min_length=2, max_length=len(LETTERS))
+    models: list[str] = Field([], description="One for each candidate. The judge never sees them.")
+    reference: str = ""
+    category: str = ""
+    id: str = Field("", description="For the item that is stored. Default: a random one.")
+    batch: str = Field("", description="The live batch that keeps the item. Default: live-JUDGE.")
+    criterion: str = ""
+
+
+class PickOut(Schema):
+    best: int
+    ranking: list[int] = Field(description="Indexes into the candidates, from 0, best first.")
+    scores: list[float] | None = Field(description="Each candidate's mean score, in the order given.")
+    stable: bool = Field(description="The same candidate won in every order.")
+    id: str = Field(validation_alias="item.external_id")
+    batch_id: int = Field(validation_alias="item.batch_id")
+    simulated: bool = Field(validation_alias="run.judge.simulated")
+
+
+@router.post("/pick", auth=ADMINS, response=PickOut)
+def pick_best(request: HttpRequest, body: PickIn) -> picking.Pick:
+    """Show the judge every rotation of 2 to 8 candidates at once, and wait. 424 means that it gave no verdict."""
+    pick = picking.pick_best(
+        find_judge(body.judge),
+        _read_text(body.prompt),
+        [_read_text(candidate) for candidate in body.candidates],
+        models=body.models,
+        batch_name=body.batch,
+        criterion_name=body.criterion,
+        item_id=body.id,
+        category=body.category,
+        reference=body.reference,
+    )
+    if pick.error:
+        raise HttpError(424, pick.error)
+    return pick
+
+
+def _read_text(given: str | list[Turn]) -> Text:
+    if isinstance(given, str):
+        return given
+    return [Message(role=turn.role, content=turn.content) for turn in given] or ""

@@ -1,0 +1,84 @@
+"""Reports, the gate, borrowing and exports."""
+
+from typing import Annotated
+
+from django.http import HttpRequest, StreamingHttpResponse
+from django.utils.translation import gettext as _
+from ninja import Field, Query, Router
+
+from calibration.assessment import assess
+from calibration.exports.files import MEDIA_TYPES, Content, Format, open_export, send_export
+from calibration.exports.preferences import choose_preferences
+from calibration.exports.quality import Quality, measure_quality
+from calibration.gate import Decision, decide
+from calibration.loans import borrow_calibration, list_lenders
+from calibration.summary import Summary, summarise
+from evalsite.api.auth import ADMINS, VIEWERS
+from evalsite.api.conventions import Body, CriterionName, JudgeName, describe_file, get_batch, get_criterion
+from judging.errors import InputError
+from judging.lookups import find_run
+
+router = Router(tags=["Results"])
+
+
+class BorrowIn(Body):
+    lender_id: int = Field(description="The labelled batch.")
+    category: str = Field("", description="Borrow from only this category of it.")
+
+
+@router.get("/batches/{batch_id}/report", auth=VIEWERS, response=Summary)
+def report(request: HttpRequest, batch_id: int, criterion: CriterionName = "", judge: JudgeName = "") -> Summary:
+    """What `evalsite report --json` prints."""
+    found = get_criterion(batch_id, criterion)
+    return summarise(assess(found, find_run(found, judge), wait=True))
+
+
+@router.get("/batches/{batch_id}/gate", auth=VIEWERS, response=Decision)
+def gate(
+    request: HttpRequest,
+    batch_id: int,
+    min_rate: Annotated[float, Query(ge=0, le=1)],
+    criterion: CriterionName = "",
+    judge: Annotated[str, Query(description="Take this judge's run. Default: the run that has judged most.")] = "",
+    model: Annotated[str, Query(description="The model whose rate is tested. Default: the batch's subject.")] = "",
+) -> Decision:
+    """Is people's rate above the bar? The status is 200 whatever the result."""
+    return decide(get_criterion(batch_id, criterion), min_rate, judge=judge, model=model)
+
+
+@router.post("/batches/{batch_id}/borrow", auth=ADMINS, response=Summary)
+def borrow(
+    request: HttpRequest, batch_id: int, body: BorrowIn, criterion: CriterionName = "", judge: JudgeName = ""
+) -> Summary:
+    """Correct this batch with another's q1 and q0 until a spot check tests them, and return its report."""
+    found = get_criterion(batch_id, criterion)
+    run = find_run(found, judge)
+    if run is None:
+        raise InputError(_("Judge the batch first: a calibration corrects a judge's rate."))
+    lender = list_lenders(run).filter(criterion__batch=get_batch(body.lender_id)).first()
+    # The run is never among its own lenders, so it draws the message that says who is.
+    borrow_calibration(run, lender or run, body.category)
+    return summarise(assess(found, run, wait=True))
+
+
+@router.get("/batches/{batch_id}/export", auth=VIEWERS, openapi_extra=describe_file(*MEDIA_TYPES))
+def export(
+    request: HttpRequest,
+    batch_id: int,
+    content: Content = "results",
+    format: Format | None = None,
+    criterion: CriterionName = "",
+    judge: JudgeName = "",
+) -> StreamingHttpResponse:
+    """Stream a file. The format defaults to jsonl, and for the report to html."""
+    found = get_criterion(batch_id, criterion)
+    return send_export(open_export(found, find_run(found, judge), content, format))
+
+
+@router.get("/batches/{batch_id}/preference-quality", auth=VIEWERS, response=Quality)
+def preference_quality(
+    request: HttpRequest, batch_id: int, criterion: CriterionName = "", judge: JudgeName = ""
+) -> Quality:
+    """The size and estimated error rate of the preference set that `export` would write."""
+    found = get_criterion(batch_id, criterion)
+    return measure_quality(choose_preferences(found, find_run(found, judge)))

@@ -1,0 +1,157 @@
+"""Starting, forecasting and controlling runs."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from ninja.pagination import paginate
+
+from evalsite.api.auth import ADMINS, VIEWERS
+from evalsite.api.conventions import Body, CriterionName, Paging, get_batch, get_criterion
+from judging import control, recorded, runs
+from judging.forecast import Forecast, forecast_run
+from judging.formats.records import read_verdicts
+from judging.formats.sources import receive
+from judging.lookups import find_judge
+from judging.models import Criterion, Run, Strategy
+from judging.progress import Progress, read_progress
+from judging.selection import parse_selection
+
+router = Router(tags=["Runs"])
+
+
+class RunIn(Body):
+    judge: str = Field(description="A judge's name. Its newest version is used.")
+    strategy: Strategy | None = None
+    rounds: int | None = None
+    panel: list[str] = Field([], max_length=runs.MAX_PANEL, description="The other members' names.")
+    sit_out: bool = Field(False, description="A panel's members skip their own family's answers.")
+    second_judge: str | None = None
+    conflicts_as_ties: bool = False
+    context: list[str] = Field([], max_length=100, description="Extra columns to put in the prompt.")
+    category: str | None = None
+    where: list[str] = Field([], max_length=100, description="COLUMN=VALUE conditions on the items.")
+    sample: int | None = None
+    seed: int | None = None
+    pilot: int | None = Field(None, description="Pause after this many items.")
+    spending_cap: float | None = None
+
+
+class RunOut(Schema):
+    id: int
+    batch_id: int = Field(validation_alias="criterion.batch_id")
+    criterion: str = Field(validation_alias="criterion.name")
+    judge: str = Field(validation_alias="judge.name")
+    judge_version: int = Field(validation_alias="judge.version")
+    simulated: bool = Field(validation_alias="judge.simulated")
+    strategy: str
+    state: Run.State
+    spending_cap: float | None
+    progress: Progress
+    created_at: datetime
+    finished_at: datetime | None
+
+    @staticmethod
+    def resolve_progress(run: Run) -> Progress:
+        return read_progress(run)
+
+
+@dataclass(frozen=True)
+class ForecastOut(Forecast):
+    warnings: list[str]
+
+
+@router.get("/batches/{batch_id}/runs", auth=VIEWERS, response=list[RunOut])
+@paginate(Paging)
+def list_runs(request: HttpRequest, batch_id: int) -> QuerySet[Run]:
+    """On every criterion, newest first."""
+    return runs.visible_runs().filter(criterion__batch=get_batch(batch_id))
+
+
+@router.post("/batches/{batch_id}/runs", auth=ADMINS, response={200: RunOut, 201: RunOut})
+def start_run(request: HttpRequest, batch_id: int, body: RunIn, criterion: CriterionName = "") -> Status[Run]:
+    """Start judging and return at once. Asking again gives the same run with 200, and resumes it if it is paused."""
+    draft = _draft(get_criterion(batch_id, criterion), body)
+    run, started = runs.start_or_find(draft)
+    if not started:
+        runs.carry_on(run, draft)
+    return Status(201 if started else 200, run)
+
+
+@router.post("/batches/{batch_id}/forecast", auth=ADMINS, response=ForecastOut)
+def forecast(request: HttpRequest, batch_id: int, body: RunIn, criterion: CriterionName = "") -> dict[str, object]:
+    """The calls, tokens and cost that starting this run would take. Nothing is called."""
+    draft = _draft(get_criterion(batch_id, criterion), body)
+    same = runs.find_same_run(draft)
+    return asdict(forecast_run(runs.Draft.of(same) if same else draft)) | {"warnings": runs.list_warnings(draft)}
+
+
+@router.post("/batches/{batch_id}/verdicts", auth=ADMINS, response=RunOut)
+def record_verdicts(
+    request: HttpRequest,
+    batch_id: int,
+    file: File[UploadedFile],
+    judge: Form[str],
+    encoding: Form[str] = "",
+    criterion: CriterionName = "",
+) -> Run:
+    """Store verdicts that were given elsewhere as a finished run. The judge is created."""
+    found = get_criterion(batch_id, criterion)
+    with receive(file, encoding) as source:
+        return recorded.record_verdicts(found, judge, read_verdicts(source))
+
+
+@router.get("/runs/{run_id}", auth=VIEWERS, response=RunOut)
+def read_run(request: HttpRequest, run_id: int) -> Run:
+    return _get_run(run_id)
+
+
+@router.post("/runs/{run_id}/pause", auth=ADMINS, response=RunOut)
+def pause_run(request: HttpRequest, run_id: int) -> Run:
+    control.pause_run(run := _get_run(run_id))
+    return run
+
+
+@router.post("/runs/{run_id}/resume", auth=ADMINS, response=RunOut)
+def resume_run(request: HttpRequest, run_id: int, spending_cap: float | None = None) -> Run:
+    """Carry on, past the pilot if that is done, and under a new cap if one is given."""
+    control.resume_run(run := _get_run(run_id), spending_cap)
+    return run
+
+
+@router.post("/runs/{run_id}/cancel", auth=ADMINS, response=RunOut)
+def cancel_run(request: HttpRequest, run_id: int) -> Run:
+    """End the run for good. It keeps the outcomes that it has."""
+    control.cancel_run(run := _get_run(run_id))
+    return run
+
+
+@router.post("/runs/{run_id}/retry", auth=ADMINS, response=RunOut)
+def retry_run(request: HttpRequest, run_id: int) -> Run:
+    """Make the failed calls again."""
+    control.retry_failed(run := _get_run(run_id))
+    return run
+
+
+def _get_run(run_id: int) -> Run:
+    return get_object_or_404(runs.visible_runs(), pk=run_id)
+
+
+def _draft(criterion: Criterion, body: RunIn) -> runs.Draft:
+    return runs.draft_run(
+        criterion,
+        find_judge(body.judge),
+        strategy=body.strategy,
+        rounds=body.rounds,
+        panel=[find_judge(name) for name in body.panel],
+        recuse=body.sit_out,
+        second_judge=find_judge(body.second_judge) if body.second_judge else None,
+        conflicts_as_ties=body.conflicts_as_ties,
+        context_columns=body.context,
+        selection=parse_selection(body.category, body.where, body.sample, body.seed),
+        pilot=body.pilot,
+        spending_cap=body.spending_cap,
+    )
