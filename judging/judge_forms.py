@@ -19,8 +19,8 @@ from judging.texts import make_storable
 _SECRET_FIELD = re.compile(r'"(?:[\w-]*(?:api[_-]?key|secret|password|authorization)|(?:\w+[_-])?token|key)":', re.I)
 _OUR_FIELDS = {"model", "messages", "system", "stream", "n"}
 _NO_KEYS = _(
-    "This looks like a key, and keys are never stored. Put it in an environment variable whose name ends in "
-    "_API_KEY, and give that name as the key variable."
+    "Keys are never stored. Put yours in an environment variable whose name ends in _API_KEY, and give only that "
+    "name, as the key variable."
 )
 
 

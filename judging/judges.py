@@ -22,7 +22,8 @@ _SERVICE_FIELDS = ("key_variable", "concurrency", "requests_per_minute", "timeou
 def save_judge(name: str, **fields: Any) -> Judge:
     """Add a judge, or edit the one of that name and return its newest version.
 
-    Fields that are left out keep their values; `parameters` is replaced as a whole.
+    Fields that are left out keep their values, but a key does not follow the judge to another host unless it is named
+    again. `parameters` is replaced as a whole.
     """
     if unknown := fields.keys() - {*_VERDICT_FIELDS, *_SERVICE_FIELDS}:
         raise TypeError(f"Unknown fields of a judge: {sorted(unknown)}")
@@ -37,6 +38,8 @@ def _save(name: str, given: dict[str, Any]) -> Judge:
     newest = Judge.objects.select_for_update().filter(name=make_storable(name)).first()
     kept = {field: getattr(newest, field) for field in (*_VERDICT_FIELDS, *_SERVICE_FIELDS)} if newest else {}
     wanted = Judge(name=name, **(kept | given))
+    if newest and "key_variable" not in given and _host_of(wanted) != _host_of(newest):
+        wanted.key_variable = ""
     _check_provider(wanted, newest)
     values = _clean(wanted)
     if newest is None:
@@ -50,6 +53,10 @@ def _save(name: str, given: dict[str, Any]) -> Judge:
     same_server = Judge.objects.filter(name=name, base_url=newest.base_url, model=newest.model)
     same_server.update(**{field: getattr(newest, field) for field in _SERVICE_FIELDS})
     return newest
+
+
+def _host_of(judge: Judge) -> list[str]:
+    return str(judge.base_url).strip().split("/")[:3]
 
 
 def runs_of(judge: Judge) -> QuerySet[Run]:

@@ -14,7 +14,8 @@ _REDACTED = "[key]"
 # Anything shorter is a stand-in such as "EMPTY" or "none", and a word that replies may well use.
 _SHORTEST_KEY = 6
 _LOOKS_LIKE_KEY = re.compile(
-    r"(?<![A-Za-z0-9])(?:(?:sk-|gsk_|xai-|nvapi-|pplx-|hf_|AIza)[\w-]{16}|Bearer [\w.-]{16})", re.ASCII
+    r"(?<![A-Za-z0-9])(?:(?:sk-|gsk_|xai-|nvapi-|pplx-|hf_)[\w-]{0,80}[A-Za-z0-9]{16}|(?:AIza|Bearer )[\w.-]{24})",
+    re.ASCII,
 )
 _MASKED_KEY = re.compile(r"(?<![\w-])[\w-]{3,24}+\*{4,}+[\w-]*|\*{4}[\w-]{4}\b")
 

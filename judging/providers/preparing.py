@@ -34,6 +34,7 @@ def prepare(judge: Judge, run: Run, item: Item, order: str, round: int = 0) -> R
     # A check for drift that was answered from earlier calls would never find any.
     occasion = run.pk if run.purpose == Run.Purpose.DRIFT else None
 
+    body: Body
     if isinstance(options, Simulation):
         body, optional = {}, frozenset[str]()
         payload = write_reply(judge, options, item, material, order, hinted, (round if repeated else 0, occasion))

@@ -25,7 +25,7 @@ class Wire:
 
 
 def _count(usage: Any, *names: str) -> int:
-    counts = [usage.get(name) for name in names] if isinstance(usage, dict) else []
+    counts: list[Any] = [usage.get(name) for name in names] if isinstance(usage, dict) else []
     return int(sum(count for count in counts if type(count) in (int, float) and 0 < count < _MOST_TOKENS))
 
 

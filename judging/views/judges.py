@@ -1,5 +1,6 @@
 """The pages that list, show, add, edit and test judges."""
 
+from collections import Counter
 from typing import Any
 
 from django import forms
@@ -32,7 +33,7 @@ _FOLDED = {
         "length_penalty",
         "ideal_length",
     ],
-    gettext_lazy("Limits and prices"): ["concurrency", "requests_per_minute", "timeout", "input_price", "output_price"],
+    gettext_lazy("Limits and prices"): ["concurrency", "requests_per_minute", "input_price", "output_price", "timeout"],
     gettext_lazy("Request"): ["temperature", "max_tokens", "structured_output", "probabilities", "extra_body"],
 }
 # The page on biases links to each of these.
@@ -52,15 +53,10 @@ _RUNS_SHOWN = 10
 
 @may_view
 def list_judges(request: HttpRequest) -> HttpResponse:
-    newest: dict[str, Judge] = {}
-    counts: dict[str, int] = {}
-    for judge in Judge.objects.annotate(
-        run_count=Count("runs", distinct=True)
-        + Count("panel_runs", distinct=True)
-        + Count("second_runs", distinct=True)
-    ).order_by("name", "-version"):
-        newest.setdefault(judge.name, judge)
-        counts[judge.name] = counts.get(judge.name, 0) + judge.run_count
+    newest = {judge.name: judge for judge in Judge.objects.order_by("name", "version")}
+    counts = Counter[str]()
+    for part in ("runs", "panel_runs", "second_runs"):
+        counts.update(dict(Judge.objects.values_list("name").annotate(Count(part))))
     return render(request, "judges/list.html", {"rows": [(newest[name], counts[name]) for name in newest]})
 
 

@@ -42,7 +42,7 @@ def test_adding_does_not_overwrite(admin_client, judge_server):
 def test_a_pasted_key_does_not_come_back_and_the_rest_does(admin_client):
     address = f"{reverse('judge-new')}?preset=vllm"
     page = submit(admin_client, address, name="my judge", model="m", key_variable="made-up-0123456789")
-    assert "keys are never stored" in page.text
+    assert "Keys are never stored" in page.text
     assert "0123456789" not in page.text
     assert 'value="my judge"' in page.text
 

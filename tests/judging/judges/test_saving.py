@@ -1,6 +1,8 @@
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connection
 
 from judging.errors import InputError
 from judging.judges import save_judge
@@ -58,6 +60,16 @@ def test_a_judge_can_be_mended_until_its_first_reply(state, version):
     run = use(judge, state="paused")
     Call.objects.create(run=run, item=run.criterion.batch.items.get(), judge=judge, order="ab", state=state)
     assert save_judge("j", model="right").version == version
+
+
+def test_a_key_does_not_follow_a_judge_to_another_host():
+    save_judge("j", **SERVER, key_variable="X_API_KEY")
+    assert save_judge("j", base_url="http://localhost:8080/v2").key_variable == "X_API_KEY"
+    assert save_judge("j", base_url="http://localhost:9090/v1").key_variable == ""
+
+
+def test_a_models_name_is_not_taken_for_a_key():
+    assert save_judge("j", **SERVER | {"model": "xai-grok-4-fast-reasoning"}).model == "xai-grok-4-fast-reasoning"
 
 
 def test_values_are_stored_tidily():
@@ -133,3 +145,17 @@ def test_simulated_recorded_and_real_judges_never_share_a_name():
     for name in ("sim", "old"):
         with pytest.raises(InputError, match="another kind"):
             save_judge(name, provider="openai", **SERVER)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_simultaneous_saves_make_one_version(postgresql):
+    use(save_judge("j", **SERVER))
+
+    def save(_):
+        try:
+            return save_judge("j", model="n").version
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(save, range(6))) == [2] * 6
