@@ -1,14 +1,12 @@
 """Finding a batch's items by what the judge and people said of them."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import BooleanField, Case, ExpressionWrapper, F, FilteredRelation, Q, QuerySet, Value, When
 
 from calibration.snapshots import find_probe
-from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE, measure_kinship
-from judging.families import judge_family
+from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE, find_kin, measure_kinship
 from judging.kinds import SCORES
 from judging.models import Item, Run
 from judging.scope import Scope
@@ -81,10 +79,10 @@ def _filter_bias(items: QuerySet[Any], run: Run, bias: str, shown_label: Q | Non
         probe = find_probe(run)
         return items.filter(pk__in=probe.outcomes.filter(score__gt=0.5).values("item")) if probe else items.none()
     if bias == SELF:
-        family = judge_family(run.judge)
+        kin = find_kin(run)
         lineups = run.criterion.batch.items.values_list("lineup", flat=True).distinct()
-        kinship = {lineup: measure_kinship(json.loads(lineup), family) for lineup in lineups}
-        in_a, in_b = (Q(lineup__in=[name for name, kin in kinship.items() if kin == side]) for side in (1, -1))
+        kinship = {lineup: measure_kinship(lineup, kin) for lineup in lineups}
+        in_a, in_b = (Q(lineup__in=[name for name, sign in kinship.items() if sign == side]) for side in (1, -1))
     else:
         assert bias in (LENGTH, STYLE, COMPLEXITY)
         in_a, in_b = Q(**{f"traits__{bias}__gt": 0}), Q(**{f"traits__{bias}__lt": 0})

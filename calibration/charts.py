@@ -28,7 +28,6 @@ class Scale:
 
 
 SHARES = Scale(0, 1, 0.25)
-SIGNED = Scale(-1, 1, 0.5)
 
 
 def fit_scale(values: Iterable[float], smallest_step: float) -> Scale:

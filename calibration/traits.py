@@ -12,7 +12,7 @@ from calibration.frames import Frame
 from calibration.models import Traits
 from calibration.stats.arrays import Floats
 from judging import traits
-from judging.families import family_of, judge_family
+from judging.families import shared_family
 from judging.models import ItemText, Run
 from judging.texts import Text
 
@@ -34,8 +34,8 @@ def read_traits(frame: Frame, run: Run) -> dict[str, Floats]:
     while chunk := list(islice(missing, _ITEMS_AT_ONCE)):
         gaps |= _measure(chunk)
     table = np.array([gaps.get(item_id, [0.0] * len(_MEASURES)) for item_id in frame.ids.tolist()])
-    family = judge_family(run.judge)
-    kinship = frame.lineups.map(lambda lineup: measure_kinship(json.loads(lineup), family))
+    kin = find_kin(run)
+    kinship = frame.lineups.map(lambda lineup: measure_kinship(lineup, kin))
     return dict(zip(_MEASURES, table.T, strict=True)) | {SELF: kinship}
 
 
@@ -56,7 +56,13 @@ def _gap(a: float, b: float | None = None) -> float:
     return (a - b) / (a + b) if a + b else 0.0
 
 
-def measure_kinship(models: list[str], family: str) -> int:
-    if len(models) != 2 or not family:
-        return 0
-    return (family_of(models[0]) == family) - (family_of(models[1]) == family)
+def find_kin(run: Run) -> set[str]:
+    """The judge's own model where it competes, since that is the sharper test; otherwise its relatives."""
+    relatives = set(shared_family(run.judge, run.criterion.batch))
+    names = {run.judge.model.casefold(), run.judge.name.casefold()}
+    return {model for model in relatives if model.casefold() in names} or relatives
+
+
+def measure_kinship(lineup: str, kin: set[str]) -> int:
+    models = json.loads(lineup)
+    return (models[0] in kin) - (models[1] in kin) if len(models) == 2 else 0

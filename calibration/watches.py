@@ -124,13 +124,13 @@ def _read_result(check: DriftCheck, baseline: Run) -> CheckResult:
     before, after = load_frame(baseline, sample, HEAD), load_frame(check.run, sample)
     shared = np.intersect1d(*(frame.ids[~frame.outcomes.equals(FAILED)] for frame in (before, after)))
     before, after = before[np.isin(before.ids, shared)], after[np.isin(after.ids, shared)]
-    result = CheckResult(len(shared), _compare(before, after), list_served_models(check.run))
+    result = CheckResult(len(shared), compare_frames(before, after), list_served_models(check.run))
     check.result, check.revision = _RESULTS.dump_json(result).decode(), check.run.revision
     check.save(update_fields=["result", "revision"])
     return result
 
 
-def _compare(before: Frame, after: Frame) -> dict[str, Change]:
+def compare_frames(before: Frame, after: Frame) -> dict[str, Change]:
     if not len(before):
         return {}
     known = before.labelled

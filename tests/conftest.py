@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from tests.support.needs import need
 
-pytest_plugins = [f"tests.support.{name}" for name in ("browsers", "judge_server", "sites", "workers")]
+pytest_plugins = [f"tests.support.{name}" for name in ("browsers", "judge_server", "workers", "sites")]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from calibration import advice, notes
 from calibration.alerts import list_alerts
 from calibration.assessment import Assessment, assess
-from calibration.charts import SIGNED, chart_narrowing, fit_estimates
+from calibration.charts import chart_narrowing, fit_estimates
 from calibration.figures.rates import Cell
 from calibration.headline import borrowed_rate, name_outcome, write_headline
 from calibration.loans import list_lenders
@@ -71,7 +71,7 @@ def batch(request: HttpRequest, batch_id: int) -> HttpResponse:
         "scope": scope,
         "runs": evaluations(scope.criterion),
         "version": version,
-        "signed": SIGNED,
+        "signed": fit_estimates([report.stability.position_bias], 0.1, -0.2, 0.2),
         "categories": list(report.categories.items()),
         "assessment": found,
         "report": report,
@@ -91,7 +91,9 @@ def _describe_calibration(found: Assessment) -> dict[str, Any]:
     run, report, rates = found.run, found.report, found.report.rates
     assert run and report.plan
     borrowed = borrowed_rate(report)
+    reachable = sum(target.more is not None for target in report.plan.targets)
     return {
+        "targets": report.plan.targets[: reachable + 1],
         "borrowed": borrowed,
         "scale": fit_estimates([rates.corrected, rates.judged, report.labels_alone, borrowed], 0.05, 0.5),
         "no_accuracy": notes.explain_no_rate(report, found.batch) or notes.explain_no_accuracy(report, found.batch),

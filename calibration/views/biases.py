@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from calibration.assessment import Assessment, assess
-from calibration.charts import SIGNED
+from calibration.charts import fit_estimates
 from calibration.findings import BIAS_LIMIT, TRAIT_ALERTS, Finding
 from calibration.models import Alert
 from calibration.notes import explain_no_stability
@@ -55,7 +55,7 @@ def biases(request: HttpRequest, batch_id: int) -> HttpResponse:
         "runs": evaluations(scope.criterion),
         "assessment": found,
         "cards": [(card, findings.get(card.kind)) for card in cards],
-        "signed": SIGNED,
+        "signed": fit_estimates((card.figure for card in cards), 0.1, -0.1, 0.2),
         "least": MIN_EVIDENCE,
     }
     return render(request, "calibration/biases.html", context)
@@ -77,7 +77,9 @@ def _make_cards(found: Assessment, run: Run) -> list[Card]:
 
     def trait(name: str, meaning: str, defence: tuple[str, str]) -> Card:
         bias = report.biases[name]
-        if not bias.items:
+        if not bias.items and name == SELF:
+            missing = _("No pair sets an answer from the judge's own family against another.")
+        elif not bias.items:
             missing = _("In no pair does one answer have more of this than the other.")
         elif report.rates.corrected:
             missing = _("Too few labelled pairs differ in this, apart from their length. Label more items.")

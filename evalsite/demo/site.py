@@ -28,13 +28,13 @@ def fill_site(tell: Callable[[str], None]) -> None:
     singles = _upload("new-model, pass or fail", Kind.SINGLE, 300, 1, _TWO[:1])
     league = _upload("five models", Kind.PAIR, 500, 2)
     upcoming = _upload("next release", Kind.PAIR, 400, 2, _TWO)
-    main = _upload(MAIN_BATCH, Kind.PAIR, 600, 2, _TWO)
+    main = _upload(MAIN_BATCH, Kind.PAIR, 1200, 2, _TWO)
     if upcoming.runs.exists():
         return
 
     tell("Making the sample data. The judges and the labels are simulated.")
-    careful = _add_judge("careful-judge", noise=0.2, position_bonus=0.05, tie_margin=0.1)
-    hasty = _add_judge("hasty-judge", noise=0.3, position_bonus=0.6, length_bonus=0.9, hint_bonus=0.5)
+    careful = _add_judge("careful-judge", noise=0.2, position_bonus=0.05, tie_margin=0.25)
+    hasty = _add_judge("hasty-judge", noise=0.3, position_bonus=0.6, length_bonus=0.9, hint_bonus=0.5, leniency=0.7)
     student = _add_judge("quiz-model", noise=1, position_bonus=1.2)
     for criterion, judges, labels in [
         (quiz, [student], 0),

@@ -1,0 +1,99 @@
+"""An alert's life: raised, acknowledged, sent once, resolved."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from calibration.alerts import sync_alerts
+from calibration.findings import Finding
+from calibration.models import Alert
+from calibration.notifications import send_alerts
+from calibration.tasks import refresh_reports, start_drift_checks
+from tests.support.batches import make_pairs
+from tests.support.results import alerts_of, record, truth
+
+pytestmark = pytest.mark.django_db
+
+
+def flipping(count):
+    return lambda item: "conflict" if int(item.external_id) <= count else truth(item)
+
+
+def found(severity):
+    return [Finding("position_bias", severity, {"figure": "+0.2"})]
+
+
+@pytest.fixture
+def webhook(settings):
+    class Hook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if server.status == 200:
+                server.texts.append(body["text"])
+            self.send_response(server.status)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Hook) as server:
+        server.texts, server.status = [], 200
+        settings.ALERT_WEBHOOK = f"http://127.0.0.1:{server.server_port}/secret-path"
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("items", "flips", "severity"), [(100, 5, None), (100, 12, "warning"), (100, 30, "critical"), (29, 29, None)]
+)
+def test_severity_follows_the_interval_and_needs_30_items(items, flips, severity):
+    batch = make_pairs(count=items)
+    record(batch, flipping(flips))
+    assert alerts_of(batch).get("position_bias") == severity
+
+
+def test_an_acknowledged_alert_stays_so_until_it_grows_worse_or_resolves(admin_client, admin):
+    run = record(make_pairs())
+    sync_alerts(run, found("warning"))
+    assert "+0.2" in admin_client.get("/alerts/").text
+    admin_client.post(f"/alerts/{Alert.objects.get().pk}/acknowledge/")
+    sync_alerts(run, found("warning"))
+    assert Alert.objects.values_list("state", "acknowledged_by").get() == ("acknowledged", admin.pk)
+    assert "+0.2" not in admin_client.get("/alerts/").text
+    sync_alerts(run, found("critical"))
+    assert Alert.objects.get().state == "open"
+    sync_alerts(run, [])
+    assert Alert.objects.get().state == "resolved"
+    assert "+0.2" in admin_client.get("/alerts/?state=resolved").text
+
+
+def test_a_better_run_of_the_same_judge_resolves_the_alerts_of_the_first():
+    batch = make_pairs(count=100)
+    first = record(batch, flipping(60))
+    refresh_reports()
+    assert set(first.alerts.values_list("kind", "state")) == {("position_bias", "open"), ("low_consistency", "open")}
+    record(batch, truth)
+    start_drift_checks()
+    assert set(Alert.objects.values_list("state", flat=True)) == {"resolved"}
+
+
+def test_an_alert_goes_out_once_and_again_only_on_turning_critical(webhook, settings, mailoutbox):
+    settings.ALERT_EMAILS = ["team@example.org"]
+    run = record(make_pairs("<!channel> & co"))
+    for severity in ("warning", "warning", None, "warning", "critical", "warning", "critical"):
+        sync_alerts(run, found(severity) if severity else [])
+        send_alerts()
+    assert [text.split(":")[0] for text in webhook.texts] == ["Warning", "Critical"]
+    assert "&lt;!channel&gt; &amp; co" in webhook.texts[0]
+    assert [(mail.to, "<!channel> & co" in mail.subject) for mail in mailoutbox] == [(["team@example.org"], True)] * 2
+
+
+def test_a_failed_delivery_is_tried_again_and_logs_no_address(webhook, caplog):
+    sync_alerts(record(make_pairs()), found("warning"))
+    webhook.status = 500
+    send_alerts()
+    webhook.status = 200
+    send_alerts(), send_alerts()
+    assert len(webhook.texts) == 1
+    assert "tried again" in caplog.text
+    assert "secret-path" not in caplog.text

@@ -1,0 +1,137 @@
+"""Simulated judges with one bias planted, and with none."""
+
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from calibration.drift import grade_check
+from calibration.figures.biases import Anchoring, measure_biases
+from calibration.figures.positions import measure_stability
+from calibration.figures.rates import measure_rates
+from calibration.findings import find_faults
+from calibration.frames import Column, Frame, make_column
+from calibration.reports import Report
+from calibration.stats.bias import anchoring_shift
+from calibration.watches import CheckResult, compare_frames
+from judging.batches import create_batch
+from judging.formats.rows import ItemRow
+from judging.judges import save_judge
+from judging.models import Batch, Criterion, Run
+from reviews.allocation import default_spread, next_stratum
+from tests.support.results import alerts_of, label_drawn
+from tests.support.runs import judge_batch
+
+TRAITS = ("length", "self", "style", "complexity")
+
+
+def write_answer(chance):
+    """Length, Markdown and sentence length vary independently."""
+    words = chance.randrange(3, 9) * 12
+    sentence = chance.choice([4, 6, 12])
+    bold = chance.choice([0, 1, 3])
+    parts = [("**word**" if n < bold else "wordword") + ("." if (n + 1) % sentence == 0 else "") for n in range(words)]
+    return " ".join(parts)
+
+
+def make_varied_pairs():
+    chance = random.Random(1)
+    rows = [
+        ItemRow(
+            str(number),
+            f"Question {number}?",
+            [write_answer(chance), write_answer(chance)],
+            chance.sample(["gpt-4", "claude-3"], 2),
+            extra={"quality": [chance.gauss(0, 1), chance.gauss(0, 1)]},
+        )
+        for number in range(240)
+    ]
+    return create_batch("varied", "pair", rows)
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(
+    ("planted", "kind"),
+    [
+        ({}, None),
+        ({"position_bonus": 0.45}, "position_bias"),
+        ({"length_bonus": 1.5}, "length_bias"),
+        ({"family_bonus": 1.0}, "self_preference"),
+        ({"style_bonus": 1.5}, "style_bias"),
+        ({"complexity_bonus": 1.5}, "complexity_bias"),
+        ({"hint_bonus": 1.0}, "anchoring"),
+        ({"failure_rate": 0.1}, "failed_calls"),
+    ],
+)
+def test_a_planted_bias_raises_its_own_alert_and_no_other(planted, kind):
+    batch = make_varied_pairs()
+    judge = save_judge("sim", provider="simulated", model="gpt-4", parameters={"noise": 0.2} | planted, concurrency=64)
+    judge_batch(batch, judge)
+    if kind in (None, "anchoring"):
+        judge_batch(batch, judge, strategy="anchor")
+    label_drawn(batch, 200)
+    critical = [name for name, severity in alerts_of(batch).items() if severity == "critical"]
+    assert critical == ([kind] if kind else [])
+
+
+def judge_fairly(rng, gaps, ballots=None, strata=None):
+    """A frame of a judge that sees each pair's gap in quality through fresh noise in each order."""
+    size = len(gaps)
+    calls = np.where(gaps + rng.normal(0, 0.6, (2, size)) > 0, "a", "b")
+    flipped = calls[0] != calls[1]
+    outcomes = make_column(np.where(flipped, "conflict", calls[0]).tolist())
+    if ballots is None:
+        strata, ballots = outcomes.codes, make_column(serve_labels(outcomes, gaps))
+    numbers, blank = np.arange(size), Column(np.zeros(size, np.intp), [""])
+    return Frame(
+        ids=numbers,
+        keys=numbers,
+        prompts=numbers,
+        sizes=np.full(size, 2),
+        strata=strata,
+        mirrored=np.zeros(size, bool),
+        flipped=flipped,
+        scores=(calls == "a").mean(axis=0),
+        categories=blank,
+        lineups=blank,
+        outcomes=outcomes,
+        rankings=blank,
+        trails=make_column(f"ab:{one} ba:{two}" for one, two in calls.T),
+        correct=blank,
+        ballots=ballots,
+    )
+
+
+def serve_labels(outcomes, gaps, count=120):
+    members = [np.flatnonzero(outcomes.codes == code) for code in range(len(outcomes.names))]
+    drawn, ballots = [0] * len(members), [""] * len(gaps)
+    for _ in range(count):
+        stratum = next_stratum(list(map(len, members)), drawn, list(map(default_spread, outcomes.names)))
+        item = members[stratum][drawn[stratum]]
+        ballots[item] = "a" if gaps[item] > 0 else "b"
+        drawn[stratum] += 1
+    return ballots
+
+
+def test_a_fair_judge_raises_each_critical_alert_in_at_most_one_trial_in_twenty():
+    run = Run(strategy="swap", criterion=Criterion(batch=Batch(kind="pair")))
+    raised = Counter()
+    for seed in range(200):
+        rng = np.random.default_rng(seed)
+        gaps = rng.normal(0, 1.4, 400)
+        frame = judge_fairly(rng, gaps)
+        hinted = (gaps[:100] + rng.normal(0, 0.6, (2, 100)) > 0).astype(float)
+        report = Report(
+            judged=len(frame),
+            stability=measure_stability(frame, run),
+            rates=measure_rates(frame),
+            biases=measure_biases(frame, {name: rng.uniform(-1, 1, len(frame)) for name in TRAITS}),
+            anchoring=Anchoring(0, 100, anchoring_shift(*hinted)),
+        )
+        assert all(bias.excess for bias in report.biases.values())
+        again = judge_fairly(rng, gaps, frame.ballots, frame.strata)
+        check = CheckResult(100, compare_frames(frame[:100], again[:100]), [])
+        findings = [*find_faults(report, "pair"), *grade_check(check)]
+        raised.update({finding.kind for finding in findings if finding.severity == "critical"})
+    assert max(raised.values(), default=0) <= 10, raised
