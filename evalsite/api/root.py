@@ -4,6 +4,7 @@ from importlib.metadata import version
 from typing import Any
 
 from django.http import HttpRequest
+from django.urls import reverse
 from ninja import NinjaAPI, Schema
 from ninja.security import django_auth
 
@@ -46,7 +47,7 @@ def read_account(request: HttpRequest) -> User:
 
 @api.get("/openapi.json", auth=[ANYONE, django_auth], include_in_schema=False)
 def read_openapi(request: HttpRequest) -> dict[str, Any]:
-    schema = api.get_openapi_schema()
+    schema = api.get_openapi_schema(path_prefix=reverse("api-reference"))
     for operations in schema["paths"].values():
         for operation in operations.values():
             operation["responses"]["4XX"] = ERROR_RESPONSE

@@ -1,0 +1,63 @@
+"""Time and peak memory of `evalsite export` on simulated 2 KB pairs, start-up included.
+
+python -m benchmarks.exports 10000 100000 1000000 --database-url postgres://localhost/an_empty_database
+"""
+
+import argparse
+import os
+import sys
+import time
+from subprocess import DEVNULL, PIPE, Popen
+
+from benchmarks.installation import open_installation
+
+_EXPORTS = [("results", "jsonl"), ("results", "csv"), ("results", "parquet"), ("preferences", "jsonl")]
+_LABELS = 1_000
+# The command reports its own peak: the figure that a parent is given starts at the parent's size when it forked.
+_COMMAND = """
+import sys
+from evalsite.cli import main
+main()
+print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1], file=sys.stderr)
+"""
+
+
+def seed(name: str, count: int) -> None:
+    from benchmarks.seeding import analyse, seed_labels, seed_pairs, seed_run
+
+    criterion = seed_pairs(name, count)
+    seed_run(criterion)
+    seed_labels(criterion, min(_LABELS, count // 2))
+    analyse()
+
+
+def measure(name: str, content: str, format: str) -> tuple[float, float, float]:
+    """Return the seconds taken, the megabytes written and the most megabytes held."""
+    command = [sys.executable, "-c", _COMMAND, "export", name, "--content", content, "--format", format]
+    started, written = time.perf_counter(), 0
+    with Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE) as process:
+        assert process.stdout and process.stderr
+        while piece := os.read(process.stdout.fileno(), 1 << 20):
+            written += len(piece)
+        said = process.stderr.read().decode()
+    if process.returncode:
+        raise RuntimeError(said)
+    return time.perf_counter() - started, written / 1e6, int(said.split()[-1]) * 1024 / 1e6
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", type=int, nargs="*", default=[10_000, 100_000])
+    parser.add_argument("--database-url", default="", help="an empty PostgreSQL database (default: SQLite)")
+    options = parser.parse_args()
+    print("| Pairs | Export | Seconds | File, MB | Peak memory, MB |\n|---:|---|---:|---:|---:|")
+    with open_installation(options.database_url):
+        for count in options.sizes:
+            seed(name := f"export-{count}", count)
+            for content, format in _EXPORTS:
+                seconds, size, peak = measure(name, content, format)
+                print(f"| {count:,} | {content}, {format} | {seconds:.1f} | {size:,.0f} | {peak:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

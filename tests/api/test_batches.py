@@ -1,0 +1,75 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from benchmarks.servers import wait_until
+from judging import uploads
+from judging.models import Batch
+from judging.models.uploads import Upload
+from tests.support.api import jsonl_file
+from tests.support.batches import make_pairs
+from tests.support.exports import give_labels
+
+pytestmark = pytest.mark.django_db
+
+
+def answer_files():
+    return [
+        jsonl_file(f"{model}.jsonl", [{"id": n, "prompt": f"Q{n}", "answer": f"{model} {n}"} for n in range(3)])
+        for model in ("old", "new")
+    ]
+
+
+def test_two_answer_files_become_one_batch_however_often_they_are_sent(api):
+    batch = api.send("/uploads", 201, files=answer_files(), name="release", subject="new", seed="s")["batch"]
+    assert [batch[key] for key in ("name", "kind", "items", "subject", "seed")] == ["release", "pair", 3, "new", "s"]
+    assert api.send("/uploads", 201, files=answer_files(), name="release")["batch"] == batch
+    assert api.get(f"/batches/{batch['id']}") == batch
+    assert api.get("/batches") == {"items": [batch], "count": 1}
+
+
+def test_columns_and_encoding_can_be_named(api):
+    file = SimpleUploadedFile("fragen.csv", "Frage,Antwort\nWie?,Schön\n".encode("cp1252"))
+    api.send("/uploads", 201, files=[file], map=["prompt=Frage", "answer=Antwort"], encoding="cp1252")
+    assert Batch.objects.get(name="fragen").items.get().text.answers == ["Schön"]
+
+
+def test_a_bad_file_is_refused_with_its_line_and_leaves_nothing(api):
+    file = jsonl_file("bad.jsonl", [{"prompt": "Q", "answer": "A"}, {"prompt": "", "answer": "A"}])
+    assert "bad.jsonl, line 2: The prompt is empty." in api.send("/uploads", 400, files=[file])["detail"]
+    assert not Batch.objects.exists() and not Upload.objects.exists()
+
+
+def test_a_large_upload_is_left_to_a_worker(worker, api, monkeypatch):
+    monkeypatch.setattr(uploads, "BYTES_IN_A_REQUEST", 10)
+    upload = api.client.post("/api/uploads", {"files": answer_files(), "name": "large"})
+    assert upload.status_code == (202 if upload.json()["batch"] is None else 201)
+    path = f"/uploads/{upload.json()['id']}"
+    wait_until(lambda: api.get(path)["state"] == "done", what="the import")
+    assert api.get(path)["batch"]["items"] == 3
+
+
+def test_lists_are_paged_and_found_by_name(api):
+    for name in ("one", "a/b c", "three"):
+        make_pairs(name, 1)
+    page = api.get("/batches", limit=2, offset=1)
+    assert (page["count"], [batch["name"] for batch in page["items"]]) == (3, ["a/b c", "one"])
+    assert [api.get("/batches", name=name)["count"] for name in ("a/b c", "a", "")] == [1, 0, 0]
+    assert api.get("/batches", 422, limit=1001)["detail"].startswith("limit: ")
+
+
+def test_a_criterion_is_added_and_then_named(api):
+    path = f"/batches/{make_pairs().pk}"
+    api.post(f"{path}/criteria", name="safety", question="Which is safer?")
+    assert [each["name"] for each in api.get(path)["criteria"]] == ["overall quality", "safety"]
+    assert api.get(f"{path}/report", criterion="safety")["criterion"] == "safety"
+    assert "overall quality, safety" in api.get(f"{path}/report", 404, criterion="tone")["detail"]
+
+
+def test_labels_are_deleted_only_when_that_is_asked_for(api):
+    batch, bare = make_pairs(), make_pairs("bare")
+    give_labels(batch.criteria.get(), {1: "a", 2: "b"})
+    assert "go with the batch: 2." in api.delete(f"/batches/{batch.pk}", 400)["detail"]
+    api.delete(f"/batches/{bare.pk}")
+    assert Batch.objects.get() == batch
+    api.delete(f"/batches/{batch.pk}?with_labels=true")
+    api.get(f"/batches/{batch.pk}", 404)
