@@ -1,6 +1,8 @@
 """Time and peak memory of `evalsite export` on simulated 2 KB pairs, start-up included.
 
-python -m benchmarks.exports 10000 100000 1000000 --database-url postgres://localhost/an_empty_database
+python -m benchmarks.exports --sizes 10000 100000 1000000
+
+With DATABASE_URL set, it makes a database of its own on that PostgreSQL server. It needs Linux.
 """
 
 import argparse
@@ -10,6 +12,7 @@ import time
 from subprocess import DEVNULL, PIPE, Popen
 
 from benchmarks.installation import open_installation
+from benchmarks.review import scratch_database
 
 _EXPORTS = [("results", "jsonl"), ("results", "csv"), ("results", "parquet"), ("preferences", "jsonl")]
 _LABELS = 1_000
@@ -47,11 +50,10 @@ def measure(name: str, content: str, format: str) -> tuple[float, float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", type=int, nargs="*", default=[10_000, 100_000])
-    parser.add_argument("--database-url", default="", help="an empty PostgreSQL database (default: SQLite)")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000], help="pairs in each batch")
     options = parser.parse_args()
     print("| Pairs | Export | Seconds | File, MB | Peak memory, MB |\n|---:|---|---:|---:|---:|")
-    with open_installation(options.database_url):
+    with scratch_database(os.environ.get("DATABASE_URL", "")) as url, open_installation(url):
         for count in options.sizes:
             seed(name := f"export-{count}", count)
             for content, format in _EXPORTS:

@@ -1,0 +1,182 @@
+"""Every route, asked by a stranger and by each role."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+
+from calibration.assessment import assess
+from calibration.exports.files import FORMATS
+from evalsite.accounts.invitations import sign_in_link
+from evalsite.accounts.models import Link
+from evalsite.accounts.tokens import create_token
+from evalsite.api.root import api
+from judging.batches import create_batch
+from judging.formats.rows import ItemRow
+from judging.uploads import receive_upload
+from reviews.assignments import assign_reviewers
+from reviews.serving import save_label, serve_next
+from tests.support.api import jsonl_file
+from tests.support.judge_server import error
+from tests.support.runs import judge_batch
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+# Who gets in, and the routes' names. A route that is not here fails the first test.
+TABLE = {
+    "stranger viewer reviewer admin": """
+        health login logout set_language link link-oidc oidc-start oidc-return
+    """,
+    "viewer reviewer admin": """
+        dashboard account password oidc-connect token-new token-revoke
+        api-reference api:read_openapi api:read_account
+    """,
+    "reviewer admin": """
+        queues review review-label review-undo adjudicate own-labels revise-label
+    """,
+    "viewer admin": """
+        alerts batch biases comparison leaderboard items item reviewers exports download labelling
+        judges judge judge-history runs run run-progress
+        api:list_batches api:read_batch api:list_judges api:list_runs api:read_run api:read_queue
+        api:report api:gate api:export api:preference_quality api:list_alerts
+    """,
+    "admin": """
+        people invite link-revoke person-role person-reset person-deactivate person-reactivate changes
+        upload upload-preview upload-discard batch-settings batch-delete
+        judge-new judge-edit judge-test run-new run-forecast run-import run-pause run-resume run-cancel run-retry
+        review-item labelling-settings labelling-draw labelling-release labelling-import labelling-assign
+        alert-acknowledge plan-labels adjust borrow watch
+        api:upload api:read_upload api:delete_batch api:add_criterion api:save_judge api:test_judge
+        api:start_run api:forecast api:record_verdicts api:pause_run api:resume_run api:cancel_run api:retry_run
+        api:draw api:release api:import_labels api:borrow api:acknowledge_alert api:pick_best
+    """,
+}
+ADMITTED = {name: set(people.split()) for people, names in TABLE.items() for name in names.split()}
+PEOPLE = ["stranger", "viewer", "reviewer", "admin"]
+
+KEY = "plain-words-that-open-the-server"
+MODELS = ["zebra-model", "yak-model", "xerus-model"]
+UNSEEN = [*MODELS, "walrus-judge", "walrus-reason", "walrus-id", "walrus-extra"]
+
+
+def list_routes(patterns=None, prefix=""):
+    """Yield each route's name with the names of its arguments."""
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        if isinstance(pattern, URLResolver):
+            yield from list_routes(pattern.url_patterns, f"{pattern.namespace}:" if pattern.namespace else prefix)
+        else:
+            yield f"{prefix}{pattern.name}", list(pattern.pattern.converters)
+
+
+@pytest.fixture
+def world(admin, viewer, reviewer, judge_server, monkeypatch):
+    """A judged batch in mid-review. Its judge always takes the first answer, and repeats its key wherever it can."""
+
+    def respond(asked):
+        said = f"walrus-reason {asked.headers['authorization']}"
+        if "Question 0?" in asked.prompt:
+            return error(400, said, "content_filter")
+        return f'{{"reasoning": "{said}", "verdict": "{"tie" if "5?" in asked.prompt else "A"}"}}'
+
+    monkeypatch.setenv("WALRUS_API_KEY", KEY)
+    judge_server.respond = respond
+    rows = [
+        ItemRow(
+            f"walrus-id-{n}", f"Question {n}?", ["Yes", "No"], (MODELS * 2)[n % 3 :][:2], extra={"x": "walrus-extra"}
+        )
+        for n in range(40)
+    ]
+    batch = create_batch("release", "pair", rows)
+    run = judge_batch(batch, judge_server.add_judge("walrus-judge", key_variable="WALRUS_API_KEY"))
+    assess(run.criterion, run)
+    assign_reviewers(batch, {reviewer.pk: True})
+    for user in (admin, reviewer):
+        save_label(run.criterion, user, serve_next(run.criterion, user, "queue").pk, "left", "")
+    users = {"admin": admin, "viewer": viewer, "reviewer": reviewer}
+    ids = {
+        "batch_id": batch.pk,
+        "criterion_id": run.criterion_id,
+        "item_id": run.outcomes.get(value="failed").item_id,
+        "judge_id": run.judge_id,
+        "run_id": run.pk,
+        "alert_id": run.alerts.first().pk,
+        "upload_id": receive_upload([jsonl_file("more.jsonl", [{"prompt": "Q", "answer": "A"}])]).pk,
+        "secret": sign_in_link(viewer, "").split("/")[-2],
+        "link_id": Link.objects.get().pk,
+        "user_id": viewer.pk,
+    }
+    tokens = {who: create_token(user, "test") for who, user in users.items()}
+    return SimpleNamespace(users=users, ids=ids, tokens=tokens, run=run)
+
+
+def open_client(world, who, name=""):
+    if who != "stranger" and name.startswith("api:"):
+        return Client(headers={"Authorization": f"Bearer {world.tokens[who]}"})
+    client = Client()
+    if who != "stranger":
+        client.force_login(world.users[who])
+    return client
+
+
+def walk(world, who):
+    """Yield each route's name, a response and its text, for the methods that it takes. Nothing is left changed."""
+    user = world.users.get(who, world.users["admin"])
+    own = {"token_id": user.tokens.get().pk, "label_id": (user.labels.first() or world.users["admin"].labels.get()).pk}
+    described = api.get_openapi_schema(path_prefix="")["paths"].values()
+    methods = {f"api:{each['operationId']}": [method] for path in described for method, each in path.items()}
+    for name, arguments in list_routes():
+        url = reverse(name, kwargs={argument: (world.ids | own)[argument] for argument in arguments})
+        for method in methods.get(name, ["get", "post"]):
+            with transaction.atomic():
+                response = getattr(open_client(world, who, name), method)(url)
+                text = f"{response.headers}{response.getvalue().decode(errors='replace')}"
+                transaction.set_rollback(True)
+            if response.status_code != 405:
+                yield name, response, text
+
+
+def is_refusal(response):
+    return response.status_code in (401, 403) or response.get("Location", "").startswith(f"{reverse('login')}?next=")
+
+
+def test_the_table_names_every_route_once():
+    assert sorted(name for name, _arguments in list_routes()) == sorted(" ".join(TABLE.values()).split())
+
+
+@pytest.mark.parametrize("who", PEOPLE)
+def test_who_gets_in_and_that_nobody_sees_the_key(world, who):
+    found, texts = set(), []
+    for name, response, text in walk(world, who):
+        found.add((name, not is_refusal(response)))
+        texts.append(text)
+        assert KEY not in text, name
+        # OpenID Connect is off here. Any other 404 would mean that the walk missed its object.
+        assert response.status_code != 404 or "oidc" in name, name
+    assert found == {(name, who in people) for name, people in ADMITTED.items()}
+    sees_results = who in ("viewer", "admin")
+    assert {word for word in UNSEEN if word in "".join(texts)} == (set(UNSEEN) if sees_results else set())
+
+
+def test_a_reviewer_goes_through_the_whole_queue_without_a_hint(world):
+    client, criterion = open_client(world, "reviewer"), [world.run.criterion_id]
+    shown = [client.get(reverse("review", args=criterion)).text]
+    while lease := re.search(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", shown[-1]):
+        shown.append(client.post(reverse("review-label", args=criterion), {"lease": lease[0], "choice": "tie"}).text)
+    assert len(shown) > 35
+    # Conflicts, ties and the failed item look alike, but for the number in their prompts.
+    blanked = {re.sub(r"[0-9a-f-]{36}|Question \d+|\b(Yes|No)\b", "", text) for text in shown[1:-1]}
+    assert len(blanked) == 1
+    shown.append(client.post(reverse("review-undo", args=criterion)).text)
+    shown.append(client.get(reverse("own-labels", args=criterion)).text)
+    assert not [word for word in UNSEEN if word in "".join(shown)]
+
+
+def test_no_export_holds_the_key(world):
+    client = open_client(world, "admin", "api:")
+    url = reverse("api:export", args=[world.ids["batch_id"]])
+    files = {content: client.get(url, {"content": content}).getvalue().decode() for content in FORMATS}
+    assert files["calls"].count("walrus-reason Bearer [key]") == 80
+    assert KEY not in "".join(files.values())
