@@ -85,14 +85,14 @@ def summarise(assessment: Assessment) -> Summary:
     loan = report.borrowed
     biases = {trait: bias.excess for trait, bias in report.biases.items()}
     if biases:
-        biases["anchoring"] = report.anchoring and report.anchoring.shift
+        biases["anchoring"] = report.anchoring.shift if report.anchoring else None
     return Summary(
         batch=batch.name,
         kind=batch.kind,
         criterion=assessment.criterion.name,
-        run=run and run.pk,
-        judge=run and run.judge.name,
-        strategy=run and run.strategy,
+        run=run.pk if run else None,
+        judge=run.judge.name if run else None,
+        strategy=run.strategy if run else None,
         simulated=bool((run and run.judge.simulated) or report.labels.simulated),
         headline=write_headline(assessment),
         subject=batch.subject or None,
@@ -112,7 +112,7 @@ def summarise(assessment: Assessment) -> Summary:
         q0=report.rates.q0,
         agreement=report.agreement,
         always_right=report.always_right,
-        borrowed=loan and BorrowedSummary(loan.batch, loan.category or None, loan.state, loan.rate),
+        borrowed=BorrowedSummary(loan.batch, loan.category or None, loan.state, loan.rate) if loan else None,
         label_plan=report.plan.targets if report.plan else [],
         biases=biases,
         positions={LETTERS[index].upper(): place.share for index, place in enumerate(report.stability.positions)},

@@ -122,7 +122,7 @@ def _read_result(check: DriftCheck, baseline: Run) -> CheckResult:
         return _RESULTS.validate_json(check.result)
     sample = catch_up(baseline.criterion)
     before, after = load_frame(baseline, sample, HEAD), load_frame(check.run, sample)
-    shared = np.intersect1d(*(frame.ids[~frame.outcomes.equals(FAILED)] for frame in (before, after)))
+    shared = np.intersect1d(before.ids[~before.outcomes.equals(FAILED)], after.ids[~after.outcomes.equals(FAILED)])
     before, after = before[np.isin(before.ids, shared)], after[np.isin(after.ids, shared)]
     result = CheckResult(len(shared), compare_frames(before, after), list_served_models(check.run))
     check.result, check.revision = _RESULTS.dump_json(result).decode(), check.run.revision

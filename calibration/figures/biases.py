@@ -24,7 +24,6 @@ class Bias:
 
 @dataclass(frozen=True)
 class Anchoring:
-    probe_id: int
     items: int
     shift: Estimate
 
@@ -52,4 +51,4 @@ def measure_anchoring(probe: Run) -> Anchoring | None:
     """A probe's outcome scores 1 for following the planted hint, 0.5 for ignoring it and 0 for defying it."""
     rows = list(probe.outcomes.exclude(value=FAILED).values_list("score", "item__prompt_key"))
     share = mean_rate([score for score, _ in rows], [prompt for _, prompt in rows])
-    return share and Anchoring(probe.pk, len(rows), rescale(share, -1.0, 1.0))
+    return Anchoring(len(rows), rescale(share, -1.0, 1.0)) if share else None

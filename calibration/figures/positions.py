@@ -1,6 +1,7 @@
 """Whether the order in which answers are shown changes the verdict."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -74,11 +75,11 @@ def _count_picks(trail: str) -> list[int]:
 
 
 def _measure_order_effect(frame: Frame) -> OrderEffect | None:
-    def score(trail: str, order: str) -> float:
+    def score(order: str, trail: str) -> float:
         scores = [SCORES[vote.verdict] for vote in read_trail(trail) if vote.order == order and vote.verdict]
         return fmean(scores) if scores else np.nan
 
-    a_first, b_first = (frame.orient(frame.trails.map(lambda trail, o=o: score(trail, o))) for o in ("ab", "ba"))  # type: ignore[misc]
+    a_first, b_first = (frame.orient(frame.trails.map(partial(score, order))) for order in ("ab", "ba"))
     first, second = np.where(frame.mirrored, b_first, a_first), np.where(frame.mirrored, a_first, b_first)
     both = ~np.isnan(first + second)
     return order_effect(first[both], second[both], frame.prompts[both])
@@ -88,7 +89,7 @@ def _mean_scores(run: Run) -> list[float]:
     by_position: list[list[float]] = [[] for _ in LETTERS]
     calls = run.calls.filter(judge=run.judge, scores__isnull=False).values_list("order", "scores")
     for order, scores in calls.order_by("-pk")[:_SCORED_CALLS]:
-        for position, score in enumerate(arrange(scores, order)):
+        for position, score in enumerate(arrange(scores or [], order)):
             by_position[position].append(score)
     return [fmean(scores) for scores in by_position if scores]
 

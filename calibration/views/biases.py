@@ -125,7 +125,7 @@ def _make_cards(found: Assessment, run: Run) -> list[Card]:
             "anchoring",
             Alert.Kind.ANCHORING,
             _("How far a hint planted in the prompt moves the verdict: 0 ignores it and 1 always obeys."),
-            probe and probe.shift,
+            probe.shift if probe else None,
             _("This takes a probe: a run of its own, with a hint planted for each side in turn."),
             probe.items if probe else 0,
             *(

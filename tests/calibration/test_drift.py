@@ -108,7 +108,6 @@ def test_a_moved_mix_is_noticed_until_the_batch_has_its_own_labels():
 
 def test_a_calibration_goes_stale_after_30_days_and_a_passed_check_renews_it(watched):
     batch, run = watched
-    label_all(batch, lambda item, longest=longest_answers(batch): longest[item.external_id])
     age(run, 29)
     assert "stale_calibration" not in alerts_of(batch)
     age(run, 31)
