@@ -20,7 +20,7 @@ from reviews.choices import check_note, read_choice, read_label
 from reviews.drawing import count_wanted, draw_entries, in_pieces
 from reviews.gold import add_labels
 from reviews.models import AWAITED, Entry, Label, Lease, Sample, Stratum
-from reviews.sampling import catch_up, check_reviewable, lock_sample
+from reviews.sampling import check_reviewable, lock_sample
 from reviews.signals import labels_imported
 
 MAX_DRAW = 100_000
@@ -60,7 +60,7 @@ def draw_items(criterion: Criterion, count: int) -> list[Item]:
     check_reviewable(criterion)
     if not 1 <= count <= MAX_DRAW:
         raise InputError(_("Draw from 1 to %(most)s items at a time.") % {"most": f"{MAX_DRAW:,}"})
-    with lock_sample(catch_up(criterion).pk) as sample:
+    with lock_sample(criterion) as sample:
         if not sample.strata.exists():
             raise InputError(_("Nothing has been judged yet, so there is nothing to draw. Run a judge first."))
         leased = sample.leases.filter(expires_at__gt=timezone.now()).values("entry")
@@ -77,7 +77,7 @@ def draw_items(criterion: Criterion, count: int) -> list[Item]:
 
 def release_items(criterion: Criterion) -> int:
     """Give the reserved items back to the queue, which serves them first. Their labels can still be imported."""
-    with lock_sample(catch_up(criterion).pk) as sample:
+    with lock_sample(criterion) as sample:
         return sample.entries.filter(AWAITED, reserved=True).update(reserved=False)
 
 
@@ -96,13 +96,12 @@ def import_labels(
     filled = [row for row in rows if row.label.strip() or not row.ticket]
     if not filled:
         raise InputError(_("The file has no labels."))
-    sample = catch_up(criterion)
-    votes = _read_votes(criterion, sample, filled, reviewer.strip() or DEFAULT_REVIEWER)
+    votes = _read_votes(criterion, filled, reviewer.strip() or DEFAULT_REVIEWER)
     keys = {vote.target.item_id: vote.target.key for vote in votes}
     if len(keys) == criterion.batch.item_count and not criterion.batch.live:
         sampling = Label.Source.RANDOM
 
-    with lock_sample(sample.pk) as sample:
+    with lock_sample(criterion) as sample:
         entries = _find_entries(sample, keys)
         undrawn = {item_id: entry for item_id, entry in entries.items() if not entry.drawn}
         if sampling == Label.Source.DRAWN:
@@ -116,9 +115,9 @@ def import_labels(
     return Imported(added, len(filled) - added, notes)
 
 
-def _read_votes(criterion: Criterion, sample: Sample, rows: Sequence[LabelRow], reviewer: str) -> list[_Vote]:
+def _read_votes(criterion: Criterion, rows: Sequence[LabelRow], reviewer: str) -> list[_Vote]:
     by_id = _find_items(criterion, {row.id for row in rows if not row.ticket})
-    by_ticket = _find_tickets(sample, {row.ticket for row in rows if row.ticket})
+    by_ticket = _find_tickets(criterion, {row.ticket for row in rows if row.ticket})
     votes: dict[tuple[int, str], _Vote] = {}
     faults = Faults()
     for row in rows:
@@ -156,7 +155,7 @@ def _find_items(criterion: Criterion, external_ids: set[str]) -> dict[str, _Targ
     return found
 
 
-def _find_tickets(sample: Sample, tickets: set[str]) -> dict[str, _Target]:
+def _find_tickets(criterion: Criterion, tickets: set[str]) -> dict[str, _Target]:
     spelled = {}
     for ticket in tickets:
         try:
@@ -165,7 +164,7 @@ def _find_tickets(sample: Sample, tickets: set[str]) -> dict[str, _Target]:
             continue
     found = {}
     for piece in in_pieces(list(spelled)):
-        leases = Lease.objects.filter(pk__in=piece, entry__sample=sample, source=Label.Source.DRAWN, user=None)
+        leases = Lease.objects.filter(pk__in=piece, entry__sample__criterion=criterion, user=None)
         for pk, item_id, key, order in leases.values_list("pk", "entry__item", "entry__key", "order"):
             found[spelled[pk]] = _Target(item_id, key, len(order), order)
     return found

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import transaction
-from django.db.models import F
+from django.db import connection, transaction
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError, NotFoundError
@@ -14,16 +14,12 @@ from reviews.drawing import count_wanted
 from reviews.models import MAX_AUDIT, Entry, Sample
 from reviews.strata import join_outcomes
 
-
-@contextmanager
-def lock_sample(sample_id: int) -> Iterator[Sample]:
-    """Open a transaction in which nobody else draws, leases or labels in this sample."""
-    with transaction.atomic():
-        try:
-            sample = Sample.objects.select_for_update(no_key=True).get(pk=sample_id)
-        except Sample.DoesNotExist:
-            raise NotFoundError(_("The batch has been deleted.")) from None
-        yield sample
+# Asked at each key press, where building it with the ORM would cost more than running it.
+_RUNS_BEHIND = """
+    SELECT r.id, r.revision FROM judging_run r LEFT JOIN reviews_bookmark b ON b.run_id = r.id
+    WHERE r.criterion_id = %s AND r.purpose = %s AND r.revision <> coalesce(b.revision, -1)
+    ORDER BY r.id
+"""
 
 
 def check_reviewable(criterion: Criterion) -> None:
@@ -33,16 +29,42 @@ def check_reviewable(criterion: Criterion) -> None:
 
 def catch_up(criterion: Criterion) -> Sample:
     """Join every outcome that has been written so far, a short transaction at a time."""
-    sample = Sample.objects.get_or_create(criterion=criterion)[0]
+    _join_runs(criterion)
+    return _find_sample(Sample.objects.all(), criterion)
+
+
+@contextmanager
+def lock_sample(criterion: Criterion) -> Iterator[Sample]:
+    """Catch up, then open a transaction in which nobody else draws, leases or labels in the criterion's sample."""
+    _join_runs(criterion)
+    with transaction.atomic():
+        yield _take_lock(criterion)
+
+
+def _take_lock(criterion: Criterion) -> Sample:
+    return _find_sample(Sample.objects.select_for_update(no_key=True), criterion)
+
+
+def _find_sample(samples: QuerySet[Sample], criterion: Criterion) -> Sample:
+    try:
+        return samples.get(criterion_id=criterion.pk)
+    except Sample.DoesNotExist:
+        if not Criterion.objects.filter(pk=criterion.pk).exists():
+            raise NotFoundError(_("The batch has been deleted.")) from None
+        return samples.get_or_create(criterion_id=criterion.pk)[0]
+
+
+def _join_runs(criterion: Criterion) -> None:
     if criterion.batch.kind == Kind.CHOICE:
-        return sample
-    runs = Run.objects.filter(criterion=criterion, purpose=Run.Purpose.EVALUATION).order_by("pk")
-    for run_id, revision, joined in runs.values_list("pk", "revision", "bookmark__revision"):
-        done = revision == joined
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(_RUNS_BEHIND, [criterion.pk, Run.Purpose.EVALUATION.value])
+        behind = cursor.fetchall()
+    for run_id, revision in behind:
+        done = False
         while not done:
-            with lock_sample(sample.pk) as sample:
-                done = join_outcomes(sample, criterion.batch, run_id, revision)
-    return sample
+            with transaction.atomic():
+                done = join_outcomes(_take_lock(criterion), criterion.batch, run_id, revision)
 
 
 def set_audit_size(criterion: Criterion, size: int) -> None:
@@ -56,7 +78,7 @@ def set_overlap(criterion: Criterion, percent: int, reviewers: int) -> None:
     """Send a share of the drawn items, those already labelled too, to two or three people."""
     if not 0 <= percent <= 100 or reviewers not in (2, 3):
         raise InputError(_("A share of 0 to 100 percent of the items can go to 2 or 3 people."))
-    with lock_sample(catch_up(criterion).pk) as sample:
+    with lock_sample(criterion) as sample:
         if (percent, reviewers) != (sample.overlap_percent, sample.overlap_reviewers):
             sample.overlap_percent, sample.overlap_reviewers = percent, reviewers
             sample.save(update_fields=["overlap_percent", "overlap_reviewers"])

@@ -5,7 +5,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.contrib.auth.models import AbstractUser
-from django.db.models import Exists, OuterRef
+from django.db import connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -16,16 +16,25 @@ from reviews.assignments import read_rights
 from reviews.choices import check_note, read_choice, shuffle_order
 from reviews.drawing import draw_entries
 from reviews.gold import add_labels
-from reviews.models import AWAITED, WITHDRAWN, Entry, Label, Lease, Sample
+from reviews.models import WITHDRAWN, Entry, Label, Lease, Sample
 from reviews.queue import disputed_entries
-from reviews.sampling import catch_up, lock_sample
+from reviews.sampling import lock_sample
 
 LEASE_TIME = timedelta(minutes=10)
+
+# Spells out models.AWAITED. Building this with the ORM was the largest single cost of a key press.
+# With NOT EXISTS in place of the count, PostgreSQL reads every label for a reviewer whom it has no statistics on.
+_AWAITED = """
+    SELECT e.id, e.wanted, e.given FROM reviews_entry e
+    WHERE e.sample_id = %s AND e.reserved = %s AND e.given < e.wanted AND NOT e.ruled
+      AND (SELECT count(*) FROM reviews_label l WHERE l.entry_id = e.id AND l.reviewer = %s AND l.standing) = 0
+    ORDER BY e.key LIMIT %s
+"""
 
 
 def serve_next(criterion: Criterion, user: AbstractUser, source: str = Label.Source.QUEUE) -> Lease | None:
     """Lease the queue's next item, or with RULING its next dispute. Until it is labelled, the same one comes back."""
-    with lock_sample(catch_up(criterion).pk) as sample:
+    with lock_sample(criterion) as sample:
         return _lease_next(sample, user, source)
 
 
@@ -37,7 +46,7 @@ def save_label(
     Sending it again adds nothing. An expired lease is as good as a live one: the label was honestly given.
     """
     check_note(note)
-    with lock_sample(catch_up(criterion).pk) as sample:
+    with lock_sample(criterion) as sample:
         lease = _find_lease(sample, user, lease_id)
         if lease.source == Label.Source.RULING and not read_rights(user, criterion.batch).adjudicates:
             raise InputError(_("You no longer adjudicate in this batch, so the ruling was not saved."))
@@ -55,7 +64,7 @@ def undo_label(criterion: Criterion, user: AbstractUser, source: str, shown_id: 
 
     Going by the item on show makes a repeated request harmless.
     """
-    with lock_sample(catch_up(criterion).pk) as sample:
+    with lock_sample(criterion) as sample:
         earlier = Lease.objects.filter(user_id=user.pk, sample=sample, source=source, queued=True, used=True)
         if shown_id:
             earlier = earlier.filter(created_at__lt=_find_lease(sample, user, shown_id).created_at)
@@ -68,7 +77,7 @@ def undo_label(criterion: Criterion, user: AbstractUser, source: str, shown_id: 
 
 def pick_item(criterion: Criterion, user: AbstractUser, item: Item, source: str) -> Lease:
     """Show an item that someone chose. Nobody is kept off it, and it is no more drawn than it was."""
-    with lock_sample(catch_up(criterion).pk) as sample:
+    with lock_sample(criterion) as sample:
         entry = Entry.objects.get_or_create(sample=sample, item=item, defaults={"key": item.key})[0]
         return sample.leases.create(entry=entry, user_id=user.pk, order=shuffle_order(item.size), source=source)
 
@@ -81,10 +90,11 @@ def reopen_label(label: Label, user: AbstractUser) -> Lease:
 
 
 def _find_lease(sample: Sample, user: AbstractUser, lease_id: UUID) -> Lease:
-    lease = Lease.objects.in_bulk([lease_id]).get(lease_id)
-    if lease is None or (lease.sample_id, lease.user_id) != (sample.pk, user.pk):
-        raise NotFoundError(_("This item was not shown to your account, so nothing was saved. Reload the page."))
-    return lease
+    # By its key alone, so that no planner goes through all of this person's leases.
+    for lease in Lease.objects.filter(pk=lease_id):
+        if (lease.sample_id, lease.user_id) == (sample.pk, user.pk):
+            return lease
+    raise NotFoundError(_("This item was not shown to your account, so nothing was saved. Reload the page."))
 
 
 def _make_label(lease: Lease, user: AbstractUser, value: str) -> Label:
@@ -132,7 +142,7 @@ def _lease_next(sample: Sample, user: AbstractUser, source: str) -> Lease | None
 
 def _find_awaited(sample: Sample, user: AbstractUser, held: Counter[int]) -> list[int]:
     """Find drawn entries that were abandoned or want another vote, and that this person has not voted on."""
-    own_vote = Label.objects.filter(entry=OuterRef("pk"), reviewer=user.get_username(), standing=True)
-    awaited = Entry.objects.filter(AWAITED, ~Exists(own_vote), sample=sample, reserved__in=[False]).order_by("key")
-    first = awaited.values_list("pk", "wanted", "given")[: len(held) + 1]
+    with connection.cursor() as cursor:
+        cursor.execute(_AWAITED, [sample.pk, False, user.get_username(), len(held) + 1])
+        first = cursor.fetchall()
     return [pk for pk, wanted, given in first if given + held[pk] < wanted]

@@ -16,23 +16,27 @@ _MOST_MODELS = 12
 _FIRST_LIVE_WAVE = 200
 _OTHER_SIDE = {"a": "b", "b": "a"}
 
-# The outcomes whose items need a stratum: they have no entry, or labels only, or this run failed on them before.
-# A failure that has been drawn stays: a stratum that takes in drawn items would overrepresent them.
+# `failed_in` is -1 for an item without a stratum, the wave for one that this run failed on before, and -2 for one
+# that stays put. A failure that has been drawn stays: a stratum that took in drawn items would overrepresent them.
+# Subqueries make each row a look-up. Given joins, PostgreSQL takes a new sample for empty and scans it for each row.
 _ARRIVALS = """
-    SELECT o.item_id, o.value, i.key, i.lineup, coalesce(s.wave, -1) AS failed_in
+    SELECT o.item_id, o.value,
+        (SELECT i.key FROM judging_item i WHERE i.id = o.item_id) AS key,
+        (SELECT i.lineup FROM judging_item i WHERE i.id = o.item_id) AS lineup,
+        coalesce((
+            SELECT CASE WHEN s.run_id = o.run_id AND s.outcome = 'failed' AND NOT e.drawn THEN s.wave ELSE -2 END
+            FROM reviews_entry e JOIN reviews_stratum s ON s.id = e.stratum_id
+            WHERE e.item_id = o.item_id AND e.sample_id = %s
+        ), -1) AS failed_in
     FROM judging_outcome o
-    JOIN judging_item i ON i.id = o.item_id
-    LEFT JOIN reviews_entry e ON e.item_id = o.item_id AND e.sample_id = %s
-    LEFT JOIN reviews_stratum s ON s.id = e.stratum_id
     WHERE o.run_id = %s AND o.id > %s AND o.id <= %s
-      AND (s.id IS NULL OR (s.run_id = o.run_id AND s.outcome = 'failed' AND NOT e.drawn))
 """
 _JOIN = """
-    WITH homes (value, lineup, failed_in, stratum_id) AS (VALUES {homes})
+    WITH homes (value, lineup, failed_in, stratum_id) AS (VALUES {homes}), arrivals AS MATERIALIZED ({arrivals})
     INSERT INTO reviews_entry
         (sample_id, item_id, key, stratum_id, drawn, wanted, reserved, votes, gold, labelled, given, ruled)
     SELECT %s, a.item_id, a.key, h.stratum_id, FALSE, 0, FALSE, '[]', '', FALSE, 0, FALSE
-    FROM ({arrivals}) a CROSS JOIN homes h
+    FROM arrivals a CROSS JOIN homes h
     WHERE h.value = a.value AND h.lineup = a.lineup AND h.failed_in = a.failed_in
     ON CONFLICT (item_id, sample_id) DO UPDATE SET stratum_id = excluded.stratum_id
     RETURNING stratum_id, drawn
@@ -51,6 +55,8 @@ def _name_stratum(batch: Batch, value: str, models: list[str]) -> str:
 def join_outcomes(sample: Sample, batch: Batch, run_id: int, revision: int) -> bool:
     """Join the next piece of a run's outcomes, and say whether it was the last. `revision` was read beforehand."""
     bookmark = Bookmark.objects.get_or_create(run_id=run_id)[0]
+    if bookmark.revision is not None and bookmark.revision >= revision:
+        return True  # Someone else did it while this caller waited for the lock.
     outcomes = Outcome.objects.filter(run_id=run_id, pk__gt=bookmark.last_outcome).order_by("pk")
     ids = list(outcomes.values_list("pk", flat=True)[:_OUTCOMES_AT_ONCE])
     if ids:
@@ -66,12 +72,12 @@ def _join_range(sample: Sample, batch: Batch, run_id: int, after: int, last: int
     span = [sample.pk, run_id, after, last]
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT DISTINCT value, lineup, failed_in FROM ({_ARRIVALS}) a ORDER BY 3, 1, 2", span)
-        groups = cursor.fetchall()
+        groups = [group for group in cursor.fetchall() if group[2] >= -1]
         if not groups:
             return
         homes = _find_homes(sample, batch, run_id, groups)
         statement = _JOIN.format(homes=", ".join(["(%s, %s, %s, %s)"] * len(homes)), arrivals=_ARRIVALS)
-        cursor.execute(statement, [*(cell for home in homes for cell in home), sample.pk, *span])
+        cursor.execute(statement, [*(cell for home in homes for cell in home), *span, sample.pk])
         joined = Counter(cursor.fetchall())
     for (stratum_id, drawn), count in joined.items():
         Stratum.objects.filter(pk=stratum_id).update(size=F("size") + count, drawn=F("drawn") + count * drawn)

@@ -101,9 +101,10 @@ def test_undo_brings_back_the_note(criterion, client):
 @pytest.mark.parametrize("count", [20, 2000])
 def test_label_plus_next_takes_the_same_queries_at_any_size(db, client, count, django_assert_num_queries):
     criterion = judged(make_pairs(count=count))
+    set_audit_size(criterion, count)
     label_ids(criterion, [item.external_id for item in draw_items(criterion, count // 2)[::2]])
     shown = show(client, criterion)
-    with django_assert_num_queries(23):
+    with django_assert_num_queries(22):
         assert "Reply" in press(client, criterion, shown).text
 
 
@@ -120,7 +121,7 @@ def test_label_plus_next_scans_no_large_table(db, client):
         with CaptureQueriesContext(connection) as queries:
             press(client, criterion, shown)
         plans = []
-        for sql in (query["sql"] for query in queries if query["sql"].startswith(("SELECT", "UPDATE"))):
+        for sql in (query["sql"] for query in queries if query["sql"].lstrip().startswith(("SELECT", "UPDATE"))):
             cursor.execute(f"EXPLAIN {'' if postgresql else 'QUERY PLAN'} {sql}")
             plans += [row[-1] for row in cursor.fetchall()]
     plan = "\n".join(plans)
