@@ -37,7 +37,12 @@ class Holder:
         try:
             while lease:
                 ledger = Ledger(lease, self._awaited_only)
-                await self._hold(lease, ledger)
+                try:
+                    await self._hold(lease, ledger)
+                except (*OUTAGES, LeaseLostError):
+                    raise
+                except Exception as error:
+                    await self._query(ledger.pause_all, error)
                 await self._query(lease.release)
                 # A wake-up that came just before the release found the lane taken.
                 more = self._deadline() is None and await self._query(ledger.has_work)

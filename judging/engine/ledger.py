@@ -100,6 +100,12 @@ class Ledger:
         self._referees = {pk: referee for pk, referee in self._referees.items() if pk in supplies}
         return Statement(supplies, versions[-1] if versions else None)
 
+    def pause_all(self, error: Exception) -> None:
+        """For an error in the lane itself, which its next holder would meet again."""
+        reason = explain(error)
+        for run in self._runs.all():
+            self._pause(run.pk, reason)
+
     def _supply(self, run: Run, versions: list[Judge], delivery: Delivery) -> Supply:
         referee = self._find_referee(run)
         judges = {judge.pk: judge for judge in versions if judge in referee.judges}

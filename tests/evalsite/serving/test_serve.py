@@ -12,7 +12,7 @@ from judging.engine import work_until_done
 from judging.formats.limits import FILE_BYTES
 from judging.models.lanes import Lane
 from tests.support.batches import make_pairs
-from tests.support.judge_server import HANG, judge_server  # noqa: F401
+from tests.support.judge_server import HANG
 from tests.support.runs import longest_answers, read_outcomes, start
 from tests.support.sites import serve_site
 from tests.support.workers import EVALSITE, run_command, site_environment, wait_for_run

@@ -2,9 +2,6 @@ import pytest
 
 from judging.engine import retries
 from judging.engine.threads import list_lanes, stop_lanes
-from tests.support.judge_server import judge_server  # noqa: F401
-from tests.support.sites import site  # noqa: F401
-from tests.support.workers import redis_url, worker  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -117,7 +117,7 @@ def test_retrying_makes_only_the_failed_calls_again(judge_server):
 
 
 def test_recorded_verdicts_cannot_be_retried():
-    rows = [VerdictRow(id="1", order="ab", verdict="error")]
+    rows = [VerdictRow(where="line 1", id="1", order="ab", verdict="error")]
     run = record_verdicts(make_pairs(count=1).criteria.get(), "elsewhere", rows)
     with pytest.raises(InputError, match="recorded elsewhere"):
         retry_failed(run)

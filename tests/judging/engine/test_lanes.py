@@ -48,6 +48,24 @@ def test_a_former_holder_can_neither_write_nor_release():
     assert claim_lane("judge") is None
 
 
+def test_a_holder_that_freezes_inside_a_transaction_loses_its_locks(postgresql, monkeypatch):
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 0.5)
+    lease, frozen, woken = claim_lane("judge"), threading.Event(), threading.Event()
+
+    def freeze():
+        with lease.renewing():
+            frozen.set()
+            woken.wait(60)
+
+    with ThreadPoolExecutor(1) as pool:
+        former = pool.submit(freeze)
+        frozen.wait(30)
+        wait_until(lambda: claim_lane("judge"))
+        woken.set()
+        assert isinstance(former.exception(), ledger.OUTAGES)
+        pool.submit(lambda: connection.close())
+
+
 def test_a_stalled_holder_stops_calling_and_stores_nothing_once_replaced(judge_server, monkeypatch):
     monkeypatch.setattr(leases, "LEASE_SECONDS", 1)
     exchange, stalled, woken = ledger.Ledger.exchange, threading.Event(), threading.Event()

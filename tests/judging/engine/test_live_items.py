@@ -60,7 +60,7 @@ def test_many_callers_share_the_judges_limit(judge_server, live):
 def test_a_refusal_reaches_the_caller(judge_server, live):
     judge_server.respond = lambda asked: error(401, "Wrong key.")
     for id in (1, 2):
-        with pytest.raises(InputError, match="paused.*Wrong key"):
+        with pytest.raises(InputError, match=r"paused.*Wrong key"):
             submit_item(live, add(live, id))
     assert len(judge_server.requests) <= 3
 

@@ -1,7 +1,7 @@
 import pytest
 
 from judging import signals
-from judging.engine import ledger, work_until_done
+from judging.engine import work_until_done
 from judging.judges import save_judge
 from judging.models import Call, Reply, Run
 from judging.models.lanes import Lane
@@ -125,9 +125,11 @@ def test_a_command_leaves_alone_a_run_that_nobody_waits_for(judge_server):
     assert not abandoned.calls.exists()
 
 
-@pytest.mark.parametrize("part", ["load_jobs", "plan_items", "record_jobs"])
+@pytest.mark.parametrize(
+    "part", ["ledger.load_jobs", "ledger.plan_items", "ledger.record_jobs", "retries.send", "window.Window.accept"]
+)
 def test_an_unexpected_error_pauses_the_run(judge_server, monkeypatch, caplog, part):
-    monkeypatch.setattr(ledger, part, lambda *_: 1 / 0)
+    monkeypatch.setattr(f"judging.engine.{part}", lambda *_: 1 / 0)
     run = judge_batch(make_pairs(count=200), judge_server.add_judge(concurrency=2))
     assert run.state == "paused"
     assert "ZeroDivisionError" in run.pause_reason and "division by zero" in caplog.text
