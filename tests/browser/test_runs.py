@@ -5,25 +5,24 @@ from playwright.sync_api import expect
 
 from judging.models import Run
 from tests.support.batches import make_choices, make_pairs, make_rankings
-from tests.support.browsers import log_in
-from tests.support.judge_server import error, judge_server, prefer_longest  # noqa: F401
+from tests.support.judge_server import error, prefer_longest
 from tests.support.runs import longest_answers, read_outcomes
-from tests.support.sites import site  # noqa: F401
-from tests.support.workers import redis_url, worker  # noqa: F401
 
 PATIENCE = 60_000
 
 
 @pytest.fixture
-def server(judge_server):  # noqa: F811
+def server(judge_server):
     judge_server.add_judge("served", input_price=1, output_price=4)
     judge_server.add_judge("spare")
     return judge_server
 
 
 @pytest.fixture
-def open_form(page, site, admin):  # noqa: F811
-    log_in(page, site.url, "admin")
+def open_form(page, site, admin_client):
+    page.context.add_cookies(
+        [{"name": name, "value": cookie.value, "url": site.url} for name, cookie in admin_client.cookies.items()]
+    )
 
     def open_for(batch):
         page.goto(f"{site.url}/batches/{batch.pk}/runs/")

@@ -13,7 +13,7 @@ from benchmarks.servers import wait_until
 from judging.judges import save_judge
 from judging.models import Call, Run
 from tests.support.batches import make_pairs
-from tests.support.judge_server import HANG, error, judge_server, prefer_longest, verdict  # noqa: F401
+from tests.support.judge_server import HANG, error, prefer_longest, verdict
 from tests.support.runs import longest_answers, read_outcomes, start
 from tests.support.workers import run_command
 
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 
 @pytest.fixture
-def server(judge_server):  # noqa: F811
+def server(judge_server):
     judge_server.add_judge("served", input_price=1, output_price=10, concurrency=2)
     return judge_server
 

@@ -6,7 +6,7 @@ from judging.forecast import forecast_run, write_cost
 from judging.judges import save_judge
 from judging.runs import Draft, draft_run
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles
-from tests.support.judge_server import Said, judge_server, prefer_longest  # noqa: F401
+from tests.support.judge_server import Said, prefer_longest
 from tests.support.runs import judge_batch
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -55,7 +55,7 @@ def test_a_large_batch_is_forecast_from_a_sample(django_assert_max_num_queries):
         assert forecast_run(draft).least.calls == 2000
 
 
-def test_a_pilot_corrects_the_forecast_for_a_model_that_thinks(judge_server):  # noqa: F811
+def test_a_pilot_corrects_the_forecast_for_a_model_that_thinks(judge_server):
     judge_server.respond = lambda asked: Said(prefer_longest(asked), input_tokens=900, output_tokens=2000)
     batch, judge = make_pairs(count=30), judge_server.add_judge(input_price=1, output_price=5)
     guess = forecast(batch, judge)

@@ -8,14 +8,14 @@ from judging.batches import create_batch
 from judging.formats.rows import ItemRow
 from judging.models import Run
 from judging.strategies import count_kept_in_order
-from tests.support.judge_server import judge_server, verdict  # noqa: F401
+from tests.support.judge_server import verdict
 from tests.support.runs import judge_batch
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
 @pytest.fixture
-def always_a(judge_server):  # noqa: F811
+def always_a(judge_server):
     judge_server.respond = lambda asked: verdict("A")
     judge_server.judge = judge_server.add_judge("model", parameters={"letter_only": True}, concurrency=32)
     return judge_server

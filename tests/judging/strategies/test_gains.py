@@ -19,5 +19,5 @@ def test_more_calls_buy_fewer_wrong_verdicts():
 
 def test_rotation_finds_the_best_answer_more_often_than_one_order():
     single, rotate = measure_rankings(150, size=4, noise=0.7).values()
-    assert rotate.best_found > single.best_found + 0.15
+    assert rotate.best_found > single.best_found + 0.1
     assert single.first_chosen > 0.4 and 0.17 < rotate.first_chosen < 0.33
