@@ -1,2 +1,8 @@
 const reference = document.getElementById("reference");
-SwaggerUIBundle({ domNode: reference, url: reference.dataset.schema, deepLinking: true, defaultModelsExpandDepth: -1 });
+SwaggerUIBundle({
+  domNode: reference,
+  url: reference.dataset.schema,
+  deepLinking: true,
+  defaultModelsExpandDepth: -1,
+  validatorUrl: null,
+});

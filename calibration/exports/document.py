@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from calibration.assessment import assess
 from calibration.exports.evidence import name_strata
-from calibration.formatting import write_estimate, write_number
+from calibration.formatting import write_estimate, write_interval, write_number, write_value
 from calibration.headline import name_outcome
 from calibration.stats.estimates import Estimate
 from calibration.summary import Summary, summarise
@@ -28,8 +28,9 @@ class Figure:
     signed: bool = False
 
     @property
-    def text(self) -> str:
-        return write_estimate(self.estimate, "signed" if self.signed else "percent")
+    def words(self) -> dict[str, str]:
+        style = "signed" if self.signed else "percent"
+        return {"value": write_value(self.estimate, style), "interval": write_interval(self.estimate, style)}
 
     @property
     def marks(self) -> dict[str, str]:
