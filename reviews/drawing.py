@@ -24,8 +24,7 @@ def count_wanted(sample: Sample) -> Expression:
     """How many people an entry goes to. It goes by digits of the key that neither draw nor held-out share uses."""
     if not sample.overlap_percent:
         return Value(1)
-    shared = LessThan(F("key") / 100 % 100, sample.overlap_percent)
-    return Case(When(shared, then=sample.overlap_reviewers), default=1)
+    return Case(When(LessThan(F("key") / 100 % 100, sample.overlap_percent), then=sample.overlap_reviewers), default=1)
 
 
 def count_audit_left(strata: Sequence[Stratum], audit_size: int) -> int:

@@ -148,10 +148,11 @@ def _read_vote(kind: str, row: LabelRow, target: _Target | None, default_reviewe
 
 
 def _find_items(criterion: Criterion, external_ids: set[str]) -> dict[str, _Target]:
-    batch, found = criterion.batch, {}
+    batch = criterion.batch
+    found: dict[str, _Target] = {}
     for keys in in_pieces([batch.key_of(external_id) for external_id in external_ids]):
-        for external_id, *target in batch.items.filter(key__in=keys).values_list("external_id", "pk", "key", "size"):
-            found[external_id] = _Target(*target)
+        items = batch.items.filter(key__in=keys).values_list("external_id", "pk", "key", "size")
+        found.update({external_id: _Target(pk, key, size) for external_id, pk, key, size in items})
     return found
 
 

@@ -41,7 +41,7 @@ def queues(request: HttpRequest) -> HttpResponse:
 @may_review
 def own_labels(request: HttpRequest, criterion_id: int) -> HttpResponse:
     criterion = open_queue(request, criterion_id)
-    labels = Label.objects.filter(user_id=request.user.pk, entry__sample__criterion=criterion, standing=True)
+    labels = Label.objects.filter(user_id=account_of(request).pk, entry__sample__criterion=criterion, standing=True)
     newest = labels.select_related("entry__item__text").order_by("-pk")
     page = Paginator(newest, _LABELS_PER_PAGE).get_page(request.GET.get("page"))
     rows = [(label, _last_words(label), describe_choice(label.value, label.order)) for label in page]

@@ -51,7 +51,7 @@ def review_item(request: HttpRequest, criterion_id: int, item_id: int) -> HttpRe
 @may_review
 @never_cache
 def revise(request: HttpRequest, criterion_id: int, label_id: int) -> HttpResponse:
-    own = Label.objects.filter(user_id=request.user.pk, entry__sample__criterion=criterion_id, standing=True)
+    own = Label.objects.filter(user_id=account_of(request).pk, entry__sample__criterion=criterion_id, standing=True)
     label = get_object_or_404(own, pk=label_id)
     criterion = open_queue(request, criterion_id, to_rule=label.source == _RULING)
     lease = reopen_label(label, account_of(request))
@@ -84,7 +84,7 @@ def undo(request: HttpRequest, criterion_id: int) -> HttpResponse:
         lease = undo_label(criterion, account_of(request), source, shown_id)
     except InputError as error:
         return _refuse(error)
-    given = lease.entry.labels.filter(user_id=request.user.pk).exclude(value=WITHDRAWN).latest("pk")
+    given = lease.entry.labels.filter(user_id=account_of(request).pk).exclude(value=WITHDRAWN).latest("pk")
     return _swap(_describe(criterion, lease, source) | {"undone": True, "note": given.note})
 
 

@@ -97,6 +97,13 @@ def test_a_sheet_spells_out_conversations_and_holds_no_formula(db):
     assert (row["prompt"], row["answer"]) == ("[user]\nAdd them.", "'\u2060=1+1")
 
 
+def test_a_draw_is_utf8_in_any_locale(db):
+    judged(create_batch("chinese", "single", [ItemRow("1", "你好", ["好"])]), "pass")
+    out = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    call_command("draw", "chinese", count=1, stdout=out, stderr=io.StringIO())
+    assert json.loads(out.buffer.getvalue())["prompt"] == "你好"
+
+
 def test_reserved_items_go_to_nobody_else_until_released(criterion, reviewer):
     reserved = draw_items(criterion, 99)
     assert serve_next(criterion, reviewer).entry.item not in reserved
