@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from judging.models import Call, Item, Judge, Outcome, Run, Strategy
 from judging.orders import uploaded_order
 from judging.providers import prepare
-from judging.runs import Draft
+from judging.runs import Draft, has_prices
 from judging.selection import selected_items
 from judging.strategies import Referee
 
@@ -66,7 +66,7 @@ def forecast_run(draft: Draft) -> Forecast:
         _add_up(least, scale),
         _add_up(most, scale),
         measured=all(measurements.values()),
-        priced=any(judge.input_price or judge.output_price for judge in draft.judges),
+        priced=any(map(has_prices, draft.judges)),
     )
 
 
@@ -112,13 +112,16 @@ def list_figures(forecast: Forecast) -> list[tuple[str, str]]:
     def span(low: str, high: str) -> str:
         return low if low == high else _("%(low)s to %(high)s") % {"low": low, "high": high}
 
+    def roughly(tokens: int) -> str:
+        return f"{round(tokens, 2 - len(str(tokens))):,}"
+
     least, most = forecast.least, forecast.most
     cost = span(write_cost(least.cost), write_cost(most.cost)) if forecast.priced else _("no prices set")
     return [
         (_("Items"), f"{forecast.items:,}"),
         (_("Calls"), span(f"{least.calls:,}", f"{most.calls:,}")),
-        (_("Input tokens"), span(f"{least.input_tokens:,}", f"{most.input_tokens:,}")),
-        (_("Output tokens"), span(f"{least.output_tokens:,}", f"{most.output_tokens:,}")),
+        (_("Input tokens"), span(roughly(least.input_tokens), roughly(most.input_tokens))),
+        (_("Output tokens"), span(roughly(least.output_tokens), roughly(most.output_tokens))),
         (_("Cost"), cost),
     ]
 

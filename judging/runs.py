@@ -214,9 +214,14 @@ def find_same_run(draft: Draft) -> Run | None:
     return None
 
 
+def has_prices(judge: Judge) -> bool:
+    return bool(judge.input_price or judge.output_price)
+
+
 def list_warnings(draft: Draft) -> list[str]:
     """Say what is allowed but may not do what the user expects."""
     run, warnings = draft.run, []
+    counts_money = run.spending_cap is not None or any(map(has_prices, draft.judges))
     for judge in draft.judges:
         sits_out = run.recuse and judge != run.second_judge
         if not sits_out and (relatives := shared_family(judge, run.criterion.batch)):
@@ -227,9 +232,9 @@ def list_warnings(draft: Draft) -> list[str]:
                 )
                 % {"judge": judge, "models": ", ".join(relatives)}
             )
-        if run.spending_cap is not None and not (judge.input_price or judge.output_price):
+        if counts_money and not has_prices(judge):
             warnings.append(
-                _("The judge “%(judge)s” has no prices, so its calls do not count toward the spending cap.")
+                _("The judge “%(judge)s” has no prices, so its calls count toward neither the cost nor a cap.")
                 % {"judge": judge}
             )
     return warnings

@@ -83,6 +83,15 @@ def test_a_shared_family_is_warned_of_unless_the_judge_sits_out():
     assert list_warnings(draft_run(criterion, kin, panel=[stranger], recuse=True)) == []
 
 
-def test_a_cap_without_prices_is_warned_of():
-    [warning] = list_warnings(draft_run(make_pairs().criteria.get(), simulated("free"), spending_cap=1))
-    assert "has no prices" in warning
+def test_a_judge_without_prices_is_warned_of_where_money_is_counted():
+    criterion, free = make_pairs().criteria.get(), simulated("free")
+    for options in ({"spending_cap": 1}, {"panel": [simulated("paid", input_price=1)]}):
+        [warning] = list_warnings(draft_run(criterion, free, **options))
+        assert "“free” has no prices" in warning
+
+
+def test_a_prompt_that_does_not_fit_the_kind_is_refused(judge_server):
+    judge = judge_server.add_judge("own", parameters={"prompt": "{prompt} {answer_a} {answer_b}"})
+    assert draft_run(make_pairs().criteria.get(), judge).run.total == 40
+    with pytest.raises(InputError, match=r"^own: "):
+        draft_run(make_singles().criteria.get(), judge)
