@@ -22,4 +22,4 @@ DATABASES["default"]["TEST"] = {
     else f"evalsite_test_{os.getpid()}"
 }
 DATABASES["default"]["CONN_MAX_AGE"] = 0
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+PASSWORD_HASHERS = ["tests.support.hashers.QuickHasher"]

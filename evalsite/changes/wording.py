@@ -51,6 +51,7 @@ _ACTIONS = {
     _("Imported labels"): ["labelling-import", "evalsite:label", "api:import_labels"],
     _("Assigned reviewers"): ["labelling-assign"],
     _("Resized the audit"): ["plan-labels"],
+    _("Changed how the rate is estimated"): ["adjust"],
     _("Borrowed a calibration"): ["borrow", "evalsite:borrow", "api:borrow"],
     _("Changed the drift checks"): ["watch"],
     _("Started a drift check"): ["watch now"],
@@ -82,7 +83,7 @@ def word_action(route: str, choices: Iterable[str]) -> str:
 def name_of(thing: Model) -> str:
     """Empty for the rows that people have no name for."""
     match thing:
-        case Batch() | Judge() | Token() | Upload():
+        case Batch(ready=True) | Judge() | Token() | Upload():
             return str(thing)
         case Criterion():
             return "" if thing.name == DEFAULT_CRITERION else thing.name

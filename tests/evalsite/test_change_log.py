@@ -121,6 +121,8 @@ def test_commands_are_logged_under_the_systems_account(tmp_path):
     evalsite(tmp_path, "adduser", "ada", "--role", "viewer")
     evalsite(tmp_path, "token", "ada", "--name", "gate")
     evalsite(tmp_path, "token", "ada", "--name", "gate", "--revoke")
+    (tmp_path / "items.csv").write_text("prompt,answer\nWhy?,Because.\n")
+    evalsite(tmp_path, "upload", tmp_path / "items.csv", "--name", "reasons")
     with closing(sqlite3.connect(tmp_path / "evalsite.sqlite3")) as database:
         rows = database.execute("SELECT action, subject, actor, channel FROM accounts_change ORDER BY id").fetchall()
     assert {row[2:] for row in rows} == {(getpass.getuser(), "command")}
@@ -128,6 +130,7 @@ def test_commands_are_logged_under_the_systems_account(tmp_path):
         ("Created an account", "ada (viewer)"),
         ("Made an API token", "gate · ada (viewer)"),
         ("Revoked an API token", "ada (viewer)"),
+        ("Imported a batch", "reasons"),
     ]
 
 
