@@ -16,17 +16,25 @@ _ROLES = {"human": "user", "gpt": "assistant", "bot": "assistant", "model": "ass
 
 def read_string(value: object) -> str:
     """Text stays as it is, nothing is empty text, and any other value becomes its JSON spelling."""
+    if value is None:
+        return ""
     if not isinstance(value, str):
         value = read_json(value)
         if not isinstance(value, str):
             value = "" if value is None else json.dumps(value, ensure_ascii=False)
     if len(value) > limits.CELL_CHARACTERS:
         raise too_long()
-    return value if value.isascii() and "\0" not in value else make_storable(value)
+    try:
+        value.encode()  # finds a lone surrogate ten times faster than a search for one
+    except UnicodeEncodeError:
+        return make_storable(value)
+    return make_storable(value) if "\0" in value else value
 
 
 def read_name(value: object) -> str:
     """Read an id, a model or a category. A spreadsheet's number 1.0 is the id 1."""
+    if value is None or value == "":
+        return ""
     if isinstance(value, float) and value.is_integer():
         if abs(value) >= 10**15:
             raise InputError(
