@@ -101,7 +101,10 @@ def _judge(criterion: "Criterion", judge: "Judge", **options: Any) -> "Run":
     from judging.engine import work_until_done
     from judging.runs import start_run
 
-    return work_until_done(start_run(criterion, judge, **options))
+    run = work_until_done(start_run(criterion, judge, **options))
+    if run.state != run.State.FINISHED:
+        raise RuntimeError(f"The run is {run.state}. {run.pause_reason}")
+    return run
 
 
 def main() -> None:
