@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from django.db.models import F
-
 from calibration.exports.fetching import fetch_rows, list_ids
 from judging.kinds import LETTERS, Kind
 from judging.models import Batch, Call, Judge, Run
@@ -29,12 +27,13 @@ def call_columns(batch: Batch) -> dict[str, type]:
 def list_calls(run: Run) -> Iterator[dict[str, object]]:
     kind = run.criterion.batch.kind
     judges = Judge.objects.in_bulk([run.judge_id, run.second_judge_id, *run.panel.values_list("pk", flat=True)])
-    calls = Call.objects.annotate(external_id=F("item__external_id"), text=F("reply__text"), error=F("reply__error"))
-    if kind == Kind.CHOICE:
-        calls = calls.annotate(correct=F("item__text__correct"))
+    # Retrying a failed call takes its reply away, which then counts as a row that has gone.
+    calls = Call.objects.filter(reply__isnull=False).select_related(
+        "reply", "item__text" if kind == Kind.CHOICE else "item"
+    )
     for call in fetch_rows(calls, list_ids(run.calls.exclude(state=Call.State.PENDING))):
         yield {
-            "id": call.external_id,
+            "id": call.item.external_id,
             "judge": judges[call.judge_id].name,
             "judge_version": judges[call.judge_id].version,
             "order": call.order,
@@ -42,14 +41,14 @@ def list_calls(run: Run) -> Iterator[dict[str, object]]:
             "verdict": _spell_position(call, kind),
             "answer": call.verdict or None,
             "scores": call.scores,
-            **(_describe_shuffle(call, call.correct) if kind == Kind.CHOICE else {}),
+            **(_describe_shuffle(call) if kind == Kind.CHOICE else {}),
             "probabilities": call.probabilities,
             "served_model": call.served_model,
             "input_tokens": call.input_tokens,
             "output_tokens": call.output_tokens,
             "reused": call.reused,
-            "reply": call.text,
-            "error": call.error,
+            "reply": call.reply.text,
+            "error": call.reply.error,
         }
 
 
@@ -61,7 +60,8 @@ def _spell_position(call: Call, kind: str) -> str:
     return ("first", "second")[place] if kind == Kind.PAIR else LETTERS[place].upper()
 
 
-def _describe_shuffle(call: Call, correct: str) -> dict[str, object]:
+def _describe_shuffle(call: Call) -> dict[str, object]:
+    correct = call.item.text.correct
     return {
         "mapping": dict(zip(LETTERS.upper(), call.order.upper(), strict=False)),
         "original_answer": correct.upper(),

@@ -59,9 +59,9 @@ class Evidence:
 
 def read_evidence(criterion: Criterion, run: Run | None) -> Evidence:
     if criterion.batch.kind == Kind.CHOICE:
-        return Evidence(None, run and load_frame(run, None), {}, {})
+        return Evidence(None, load_frame(run, None) if run else None, {}, {})
     sample = catch_up(criterion)
-    frame = run and load_frame(run, sample)
+    frame = load_frame(run, sample) if run else None
     return Evidence(sample, frame, _read_opinions(sample), name_strata(sample.strata.all()))
 
 

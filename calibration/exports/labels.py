@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from django.db.models import F
-
 from calibration.exports.evidence import Evidence
 from calibration.exports.fetching import fetch_rows, list_ids
 from reviews.models import Label
@@ -26,10 +24,10 @@ LABEL_COLUMNS: dict[str, type] = {
 
 
 def list_labels(evidence: Evidence) -> Iterator[dict[str, object]]:
-    labels = Label.objects.annotate(item_pk=F("entry__item"), external_id=F("entry__item__external_id"))
+    labels = Label.objects.select_related("entry__item")
     for label in fetch_rows(labels, list_ids(Label.objects.filter(entry__sample=evidence.sample))):
         yield {
-            "id": label.external_id,
+            "id": label.entry.item.external_id,
             "reviewer": label.reviewer,
             "label": label.value,
             "standing": label.standing,
@@ -40,5 +38,5 @@ def list_labels(evidence: Evidence) -> Iterator[dict[str, object]]:
             "note": label.note,
             "simulated": label.simulated,
             "created_at": label.created_at.isoformat(),
-            **evidence.weigh(evidence.locate(label.item_pk)),
+            **evidence.weigh(evidence.locate(label.entry.item_id)),
         }

@@ -41,8 +41,9 @@ class Command(BatchCommand):
 
     def _print(self, pieces: Iterator[bytes], *, binary: bool) -> None:
         # Bytes, so that the file is UTF-8 whatever the locale. A caller in Python may have given a text stream.
-        if binary or hasattr(self.stdout, "buffer"):
-            self.stdout.buffer.writelines(pieces)
+        stream: Any = self.stdout
+        if binary or hasattr(stream, "buffer"):
+            stream.buffer.writelines(pieces)
         else:
             for piece in pieces:
                 self.stdout.write(piece.decode(), ending="")

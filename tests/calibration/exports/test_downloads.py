@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from calibration.assessment import assess
-from calibration.formatting import write_estimate
+from calibration.formatting import write_estimate, write_interval
 from calibration.views import exports
 from judging.batches import create_batch
 from judging.formats.rows import ItemRow
@@ -75,7 +75,7 @@ def test_a_batchs_name_makes_a_safe_file_name(admin_client, name, header):
 def test_the_report_has_the_figures_and_what_it_takes_to_repeat_them(criterion):
     html = export_bytes(criterion, "report").decode()
     rates = assess(criterion, find_run(criterion)).report.rates
-    for part in (write_estimate(rates.corrected), write_estimate(rates.q1), criterion.batch.seed, "Rogan-Gladen"):
+    for part in (write_estimate(rates.corrected), write_interval(rates.q1), criterion.batch.seed, "Rogan-Gladen"):
         assert part in html
     assert re.search(r"Evalsite \d.*SciPy \d", html)
     assert not re.search(r"<script|<link|src=|href=|url\(|@import", html)
