@@ -16,7 +16,7 @@ from judging.formats.rows import ItemRow, clean_row
 from judging.kinds import Kind
 from judging.lookups import ready_batches
 from judging.models import Batch, Criterion, Item, Run
-from judging.storing import PackedRow, insert_items, pack_row
+from judging.storing import PackedRow, insert_items, pack_row, refresh_statistics
 from judging.texts import make_storable
 
 _ROWS_AT_ONCE = 2_000
@@ -107,6 +107,8 @@ def store_batch(
         batch = Batch.objects.create(name=hidden_name(), kind=kind, seed=seed, live=live, touched_at=timezone.now())
         try:
             _fill(batch, pieces)
+            if contents.count > _ROWS_AT_ONCE:
+                refresh_statistics()
             if _publish(batch, name, subject, contents, before_ready):
                 return batch
         finally:

@@ -57,6 +57,13 @@ def insert_items(batch: Batch, rows: Sequence[tuple[int, PackedRow]]) -> Sequenc
     return keys
 
 
+def refresh_statistics() -> None:
+    """Until autovacuum comes round, PostgreSQL would plan a large new batch's queries as if it had no items."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE (SKIP_LOCKED) judging_item")
+
+
 def _reserve_keys(count: int) -> Sequence[int]:
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
@@ -69,7 +76,7 @@ def _reserve_keys(count: int) -> Sequence[int]:
         return range(first, first + count)
 
 
-def _insert(table: str, rows: Sequence[Sequence[object]]) -> None:
+def _insert(table: str, rows: Sequence[Sequence[int | str]]) -> None:
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             with cursor.copy(f"COPY {table} FROM STDIN") as copy:

@@ -27,7 +27,7 @@ def _series(field: str, stems: str) -> dict[str, str]:
 # Spelled as `simplify` leaves them. Where a file has several of a field's names, the earliest wins.
 _NAMES = {
     "id": "id itemid idx uid questionid promptid",
-    "prompt": "prompt question instruction query conversations input",
+    "prompt": "prompt question instruction query conversations messages input",
     "input": "input",
     "system": "system",
     "category": "category subject dataset",
@@ -96,11 +96,11 @@ def list_columns(columns: Iterable[str]) -> str:
 def bind(fields: Sequence[str], columns: Iterable[str], chosen: Mapping[str, str]) -> dict[str, str]:
     """Find each field's column. `chosen` is the user's own mapping, in which an empty name turns a field off."""
     free: dict[str, list[str]] = {}
-    for column in columns:
-        free.setdefault(simplify(column), []).append(column)
+    for given in columns:
+        free.setdefault(simplify(given), []).append(given)
     bound = {field: column for field in fields if (column := _find_chosen(chosen.get(field), free))}
-    for column in bound.values():
-        free.pop(simplify(column), None)
+    for taken in bound.values():
+        free.pop(simplify(taken), None)
     free = _count_from_one(free)
     for field in fields:
         name = next((name for name in _ALIASES[field] if name in free), None)

@@ -10,6 +10,7 @@ from judging.errors import InputError
 from judging.formats.cells import is_blank, read_list, read_name, read_string, read_text, unpack
 from judging.formats.columns import PLACES, simplify
 from judging.formats.conversations import as_turns, read_dialogue, read_turns, split_prompt
+from judging.formats.faults import quote
 from judging.formats.options import find_correct, read_options
 from judging.formats.rows import ItemRow
 from judging.formats.tables import Record
@@ -89,7 +90,10 @@ def _claim(record: Record) -> str:
     models = [read_name(model) for model in _models(record, 2)]
     if claim and models.count(claim) == 1:
         return SIDES.get(claim, PLACES[models.index(claim)])
-    return SIDES.get(simplify(claim), claim)
+    if claim and simplify(claim) not in SIDES:
+        cause = _("The preference “%(value)s” is not a, b, tie or a model. To do without it, map claim to no column.")
+        raise InputError(cause % {"value": quote(claim)})
+    return SIDES.get(simplify(claim), "")
 
 
 def make_pair(record: Record) -> ItemRow:
@@ -130,7 +134,10 @@ def make_single(record: Record) -> ItemRow:
 
 def make_chat(record: Record) -> ItemRow:
     """A conversation whose last reply is the answer."""
-    prompt, answers = split_prompt("", [_text(record, "messages")])
+    messages = _text(record, "messages")
+    if isinstance(messages, str) or messages[-1]["role"] == "user":
+        raise InputError(_("“messages” must be a list of messages that ends with the model's reply."))
+    prompt, answers = split_prompt("", [messages])
     return _make(record, prompt, answers, [record.fields.get("model")])
 
 

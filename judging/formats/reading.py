@@ -104,7 +104,7 @@ class Reading:
                 row = clean_row(given, self.kind)
                 if hash(row.id) in seen:
                     raise InputError(
-                        _("An earlier row has the same id. Give each its own, or number the rows with --map id=")
+                        _("An earlier row has the same id. To number the rows, map id to no column (--map id=).")
                     )
             except InputError as error:
                 self._faults.add_or_stop(where(), str(error))

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy
 from judging.batches import is_subject_fixed, subject_choices
 from judging.criteria import TEXT_CHARACTERS
 from judging.formats.faults import quote
+from judging.formats.layouts import Role
 from judging.importing import ImportOptions
 from judging.kinds import LETTERS, Kind
 from judging.models import Batch
@@ -44,7 +45,7 @@ class _FilesField(forms.FileField):
 
 
 class FilesForm(forms.Form):
-    files = _FilesField(
+    file = _FilesField(
         label=gettext_lazy("Files"),
         widget=_FilesInput,
         allow_empty_file=True,
@@ -75,23 +76,29 @@ class ReadingForm(forms.Form):
     )
 
     def __init__(self, data: Any, preview: Preview, options: ImportOptions, **initial: str) -> None:
-        super().__init__(data, initial={"kind": options.kind, **initial})
+        super().__init__(data, initial={"kind": options.kind, "subject": options.subject, **initial})
         self._columns, self._options = preview.columns, options
-        found = {field: column for given in reversed(preview.inputs) for field, column in given.bound.items()}
+        if preview.kind == Kind.PAIR and len(preview.models) == 2:
+            models = [("", _("The first model")), *zip(preview.models, preview.models, strict=True)]
+            self.fields["subject"] = forms.ChoiceField(
+                label=_("Report the win rate of"), required=False, choices=models
+            )
+        inputs = [given for given in preview.inputs if given.layout.role is not Role.JUDGMENTS]
+        found = {field: column for given in reversed(inputs) for field, column in given.bound.items()}
         usual = ["id", "category"] if found else _USUAL.get(options.kind, "").split()
         self._prominent = {*usual, *found, *options.columns}
         columns = [(str(at), quote(column, 40)) for at, column in enumerate(self._columns)]
         for field in _FIELDS:
             automatic = _("Automatic")
             if field in found and field not in options.columns:
-                automatic = _("Automatic: %(column)s") % {"column": quote(found[field], 40)}
+                automatic = _("%(column)s (automatic)") % {"column": quote(found[field], 40)}
             choices = [("", automatic), (_NO_COLUMN, _("No column")), *columns]
             self.fields[f"map_{field}"] = forms.ChoiceField(label=field, required=False, choices=choices)
         for field, column in options.columns.items():
             self.initial[f"map_{field}"] = str(self._columns.index(column)) if column in self._columns else _NO_COLUMN
 
     def basics(self) -> list[forms.BoundField]:
-        return [self["name"], self["kind"], self["encoding"]]
+        return [self[name] for name in ("name", "kind", "subject", "encoding") if name in self.fields]
 
     def prominent(self) -> list[forms.BoundField]:
         return [self[f"map_{field}"] for field in _FIELDS if field in self._prominent]
@@ -102,7 +109,9 @@ class ReadingForm(forms.Form):
     def options(self) -> ImportOptions:
         picked = {field: self.cleaned_data[f"map_{field}"] for field in _FIELDS}
         columns = {field: "" if at == _NO_COLUMN else self._columns[int(at)] for field, at in picked.items() if at}
-        return ImportOptions(self.cleaned_data["kind"], columns, self._options.subject, self._options.seed)
+        return ImportOptions(
+            self.cleaned_data["kind"], columns, self.cleaned_data.get("subject", ""), self._options.seed
+        )
 
 
 class BatchForm(forms.Form):

@@ -33,7 +33,7 @@ def choose_files(request: HttpRequest) -> HttpResponse:
     form = FilesForm(request.POST, request.FILES) if request.method == "POST" else FilesForm()
     if form.is_valid():
         try:
-            upload = uploads.receive_upload(form.cleaned_data["files"], form.cleaned_data["name"])
+            upload = uploads.receive_upload(form.cleaned_data["file"], form.cleaned_data["name"])
             return redirect("upload-preview", upload.pk)
         except InputError as error:
             form.add_error(None, str(error))

@@ -4,17 +4,15 @@ from playwright.sync_api import expect
 from judging.models import Batch
 from judging.models.uploads import Upload
 from judging.uploads import BYTES_IN_A_REQUEST
-from tests.support.browsers import log_in
 from tests.support.files import save  # noqa: F401
-from tests.support.sites import site  # noqa: F401
-from tests.support.workers import redis_url, worker  # noqa: F401
 
 
-def test_two_large_answer_files_are_mapped_and_imported_by_a_worker(site, page, admin, save):
+def test_two_large_answer_files_are_mapped_and_imported_by_a_worker(site, page, admin_client, save):
     rows = [{"id": n, "Task": f"Question {n}?", "answer": "word " * 200} for n in range(1500)]
     files = [save("new.csv", rows), save("old.jsonl", rows)]
     assert sum(file.size() for file in files) > BYTES_IN_A_REQUEST
-    log_in(page, site.url, "admin")
+    cookies = admin_client.cookies.items()
+    page.context.add_cookies([{"name": name, "value": cookie.value, "url": site.url} for name, cookie in cookies])
     page.goto(f"{site.url}/upload/")
     page.get_by_label("Files").set_input_files([file.path for file in files])
     page.get_by_label("Name of the batch").fill("june")

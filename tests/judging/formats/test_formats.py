@@ -161,6 +161,6 @@ def test_all_faulty_rows_are_named_at_once(save):
     rows = [PAIRS[0], {**PAIRS[1], "prompt": " "}, PAIRS[0], {"id": "y", "prompt": "p", "answer_a": "a"}]
     assert refusal(save("a.jsonl", rows)).splitlines()[1:] == [
         "a.jsonl, line 2: The prompt is empty.",
-        "a.jsonl, line 3: An earlier row has the same id. Give each its own, or number the rows with --map id=",
+        "a.jsonl, line 3: An earlier row has the same id. To number the rows, map id to no column (--map id=).",
         "a.jsonl, line 4: The row has no “answer_b”.",
     ]

@@ -155,6 +155,19 @@ def test_a_chat_log_is_judged_on_its_last_reply(save):
     assert (item.prompt, item.answers) == (turns("q", "a", "more"), ["last"])
 
 
+def test_messages_beside_answers_are_their_prompt(save):
+    row = {"messages": turns("q", "a", "more")}
+    [item] = read(save("a.jsonl", [row | {"response_a": "x", "response_b": "y"}]))
+    assert (item.prompt, item.answers) == (row["messages"], ["x", "y"])
+    assert "ends with the model's reply" in refusal(save("b.jsonl", [row]))
+
+
+def test_a_winner_that_could_mean_either_side_is_refused(save):
+    source = save("a.csv", "prompt,answer_a,answer_b,winner\np,x,y,1\n")
+    assert "The preference “1” is not a, b, tie or a model" in refusal(source)
+    assert read(source, claim="")[0].extra == {"winner": "1"}
+
+
 def test_model_names_that_differ_only_in_case_are_pointed_out(save):
     reading = start_reading(save("a.csv", "prompt,answer,model\np,a,new\nq,b,New\n"))
     assert len(list(reading.rows())) == 2

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.django_db
 
 def send(client, files, name=""):
     sent = [SimpleUploadedFile(file_name, content) for file_name, content in files.items()]
-    return client.post("/upload/", {"files": sent, "name": name}).url
+    return client.post("/upload/", {"file": sent, "name": name}).url
 
 
 def test_the_page_previews_then_stores_what_the_command_would(admin_client, save):
@@ -58,6 +58,12 @@ def test_long_answer_files_in_opposite_orders_can_be_imported(admin_client, monk
     assert admin_client.get(url).context["preview"].error == ""
     admin_client.post(url, {"name": "both", "import": ""})
     assert Batch.objects.get().item_count == 500
+
+
+def test_the_subject_is_chosen_in_the_preview(admin_client):
+    url = send(admin_client, {"base.csv": b"prompt,answer\np,a", "tuned.csv": b"prompt,answer\np,b"})
+    admin_client.post(url, {"name": "both", "subject": "tuned", "import": ""})
+    assert Batch.objects.get().subject == "tuned"
 
 
 def test_a_file_s_words_stay_text(admin_client):
