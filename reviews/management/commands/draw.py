@@ -36,7 +36,7 @@ class Command(BatchCommand):
 
     def _print(self, pieces: Iterator[bytes]) -> None:
         """Write bytes where the stream takes them, so that the file is UTF-8 whatever the locale."""
-        if hasattr(self.stdout, "buffer"):
-            self.stdout.buffer.writelines(pieces)
+        if buffer := getattr(self.stdout, "buffer", None):
+            buffer.writelines(pieces)
         else:
             self.stdout.write(b"".join(pieces).decode(), ending="")
