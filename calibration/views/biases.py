@@ -108,7 +108,10 @@ def _make_cards(found: Assessment, run: Run) -> list[Card]:
         ),
         trait(
             SELF,
-            _("How much more often than people the judge takes the answer from its own family of models."),
+            _(
+                "How much more often than people the judge takes its own model's answer, or its family's. "
+                "A noisy judge shows this toward any weak model, so compare with a judge of another family."
+            ),
             rerun(_("Judge with a panel"), strategy="panel", recuse=1),
         ),
         trait(

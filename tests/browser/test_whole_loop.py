@@ -44,12 +44,12 @@ def label_the_right_answers(page, count):
             page.keyboard.press("ArrowLeft" if f"is {first + second}." in left else "ArrowRight")
 
 
-def write_sums(path, count):
-    """The new model is wordy, and right on every fourth question; the old one is right on the rest."""
+def write_sums(path, count, flourish="After careful thought, the sum"):
+    """The new model is right on every fourth question; the old one is right on the rest."""
     with path.open("w") as lines:
         for number in range(count):
             new, old = (number + 7, number + 9)[:: 1 if number % 4 == 0 else -1]
-            answers = {"answer_a": f"After careful thought, the sum is {new}.", "answer_b": f"It is {old}."}
+            answers = {"answer_a": f"{flourish} is {new}.", "answer_b": f"It is {old}."}
             row = {"id": number, "prompt": f"What is {number} + 7?", "model_a": "new", "model_b": "old", **answers}
             print(json.dumps(row), file=lines)
     return path
@@ -77,7 +77,8 @@ def test_labels_by_keyboard_move_the_corrected_rate(page, site, admin, judge_ser
 def test_a_real_models_conflicts_are_reviewed(page, site, admin, tmp_path):
     """Any OpenAI-compatible server will do, such as llama.cpp's with a small model."""
     url, model = os.environ["EVALSITE_TEST_MODEL_URL"], os.environ.get("EVALSITE_TEST_MODEL", "judge")
-    upload_and_judge(page, site, write_sums(tmp_path / "sums.jsonl", 12), url, model, patience=1_200_000)
+    # With nothing but the number to tell the answers apart, a weak judge falls back on their position.
+    upload_and_judge(page, site, write_sums(tmp_path / "sums.jsonl", 12, "It"), url, model, patience=1_200_000)
     print(page.inner_text("#result"), *Call.objects.values_list("order", "verdict", "reply__text")[:4], sep="\n")
     assert Outcome.objects.exclude(value="failed").count() >= 6
 
