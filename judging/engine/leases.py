@@ -13,7 +13,7 @@ from django.db.models.functions import Now
 
 from judging.models.lanes import Lane
 
-LEASE_SECONDS = 15.0
+LEASE_SECONDS = 10.0
 
 
 class LeaseLostError(Exception):
