@@ -3,7 +3,6 @@
 import numpy as np
 
 from calibration.stats.arrays import Codes, Floats, Keys, add_up, encode
-from calibration.stats.clustering import read_clusters
 from calibration.stats.estimates import Estimate, mean_rate
 
 
@@ -35,21 +34,6 @@ def rater_agreement(items: Keys, labels: Keys, clusters: Keys | None = None) -> 
     if clusters is not None:
         prompts[units] = encode(clusters, "clusters", size=len(units))[0]
     return mean_rate(agreeing[shared] / (ratings * (ratings - 1))[shared], prompts[shared])
-
-
-def pair_agreement(first: Keys, second: Keys, clusters: Keys | None = None) -> Estimate | None:
-    """The share of items on which two raters say the same. One entry per item; None or NaN is a missing rating."""
-    left, left_names = encode(first, "first")
-    right, right_names = encode(second, "second", size=len(left))
-    numbers = {name: number for number, name in enumerate(left_names)}
-    as_left = np.array([numbers.get(name, -1) for name in right_names], dtype=np.intp)[right]
-    left_given, right_given = (
-        np.array([name is not None and name == name for name in names], dtype=bool)
-        for names in (left_names, right_names)
-    )
-    both = left_given[left] & right_given[right]
-    codes = read_clusters(clusters, len(left))
-    return mean_rate((left == as_left)[both], None if codes is None else codes[both])
 
 
 def _count_pairs(units: Codes, values: Codes) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from calibration.stats.agreement import krippendorff_alpha, pair_agreement, rater_agreement
+from calibration.stats.agreement import krippendorff_alpha, rater_agreement
 
 
 @pytest.mark.parametrize("missing", [0, 0.3])
@@ -26,7 +26,3 @@ def test_alpha_needs_a_shared_item_and_two_kinds_of_label():
 
 def test_rater_agreement_weighs_each_shared_item_once():
     assert rater_agreement([1, 1, 2, 2, 2, 3], ["a", "a", "a", "a", "b", "b"]).value == approx((1 + 1 / 3) / 2)
-
-
-def test_pair_agreement_skips_missing_ratings():
-    assert pair_agreement(["a", "b", None, "tie", "a"], ["a", "a", "b", "tie", float("nan")]).value == approx(2 / 3)
