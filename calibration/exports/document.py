@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from calibration.assessment import assess
-from calibration.exports.evidence import name_strata
+from calibration.exports.weighing import name_strata
 from calibration.formatting import write_estimate, write_interval, write_number, write_value
 from calibration.headline import name_outcome
 from calibration.stats.estimates import Estimate

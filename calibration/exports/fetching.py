@@ -9,11 +9,14 @@ from django.utils.translation import gettext as _
 
 from calibration.stats.arrays import Codes
 from judging.errors import InputError
+from judging.lookups import ready_batches
+from judging.models import Batch
 
 _ROWS_AT_ONCE = 250
 _IDS_AT_ONCE = 20_000
 
 _Row = TypeVar("_Row", bound=Model)
+_Fields = dict[str, object]
 
 
 def list_ids(rows: QuerySet[Any]) -> Codes:
@@ -27,5 +30,16 @@ def fetch_rows(rows: QuerySet[_Row], ids: Codes) -> Iterator[_Row]:
         wanted = ids[start : start + _ROWS_AT_ONCE].tolist()
         found = list(rows.filter(pk__in=wanted).order_by("pk"))
         if len(found) < len(wanted):
-            raise InputError(_("Some rows were deleted during the export, so the file is not complete."))
+            raise _refuse_short_file()
         yield from found
+
+
+def while_kept(batch: Batch, rows: Iterator[_Fields]) -> Iterator[_Fields]:
+    """A deletion that began before the ids were listed leaves no gap for fetch_rows to find."""
+    yield from rows
+    if not ready_batches().filter(pk=batch.pk).exists():
+        raise _refuse_short_file()
+
+
+def _refuse_short_file() -> InputError:
+    return InputError(_("Some rows were deleted during the export, so the file is not complete."))

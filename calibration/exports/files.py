@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from calibration.exports.calls import call_columns, list_calls
 from calibration.exports.document import write_document
 from calibration.exports.evidence import read_evidence
+from calibration.exports.fetching import while_kept
 from calibration.exports.labels import LABEL_COLUMNS, list_labels
 from calibration.exports.preferences import PREFERENCE_COLUMNS, Preferences, choose_preferences, list_preferences
 from calibration.exports.results import list_results, result_columns
@@ -57,7 +58,7 @@ def open_export(criterion: Criterion, run: Run | None, content: str = "results",
     if content in ("preferences", "chat-preferences"):
         preferences = choose_preferences(criterion, run)
         rows = list_preferences(preferences, as_messages=content == "chat-preferences")
-        return Export(stem, format, write_rows(rows, PREFERENCE_COLUMNS, format), preferences)
+        return Export(stem, format, write_rows(while_kept(batch, rows), PREFERENCE_COLUMNS, format), preferences)
     if content == "calls":
         if run is None:
             raise InputError(_("Nothing has been judged yet, so there are no calls. Start a run first."))
@@ -67,7 +68,7 @@ def open_export(criterion: Criterion, run: Run | None, content: str = "results",
         rows, columns = list_labels(read_evidence(criterion, run)), LABEL_COLUMNS
     else:
         rows, columns = list_results(batch, read_evidence(criterion, run)), result_columns(batch)
-    return Export(stem, format, write_rows(rows, columns, format))
+    return Export(stem, format, write_rows(while_kept(batch, rows), columns, format))
 
 
 def _choose_format(content: str, format: str | None) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from calibration.exports.evidence import Evidence
 from calibration.exports.fetching import fetch_rows, list_ids
+from calibration.exports.weighing import Weighing
+from calibration.stats.arrays import Codes
 from reviews.models import Label
 
 LABEL_COLUMNS: dict[str, type] = {
@@ -24,8 +26,12 @@ LABEL_COLUMNS: dict[str, type] = {
 
 
 def list_labels(evidence: Evidence) -> Iterator[dict[str, object]]:
+    return _list_rows(list_ids(Label.objects.filter(entry__sample=evidence.sample)), Weighing(evidence))
+
+
+def _list_rows(ids: Codes, weighing: Weighing) -> Iterator[dict[str, object]]:
     labels = Label.objects.select_related("entry__item")
-    for label in fetch_rows(labels, list_ids(Label.objects.filter(entry__sample=evidence.sample))):
+    for label in fetch_rows(labels, ids):
         yield {
             "id": label.entry.item.external_id,
             "reviewer": label.reviewer,
@@ -38,5 +44,5 @@ def list_labels(evidence: Evidence) -> Iterator[dict[str, object]]:
             "note": label.note,
             "simulated": label.simulated,
             "created_at": label.created_at.isoformat(),
-            **evidence.weigh(evidence.locate(label.entry.item_id)),
+            **weighing.describe(label.entry.item_id),
         }

@@ -49,8 +49,8 @@ def choose_preferences(criterion: Criterion, run: Run | None) -> Preferences:
     batch = criterion.batch
     if batch.kind != Kind.PAIR:
         raise InputError(_("A preference set can be made only from a batch of pairs."))
+    ids = list_ids(batch.items.all())  # first, so that they hold all that is read later, even during a deletion
     evidence = read_evidence(criterion, run)
-    ids = list_ids(batch.items.all())
     winners, by_people = np.full(len(ids), DROPPED), np.zeros(len(ids), bool)
     if frame := evidence.frame:
         winners[ids.searchsorted(frame.ids)] = frame.outcomes.map(lambda value: SIDES.get(value, DROPPED), np.intp)

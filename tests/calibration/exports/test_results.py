@@ -155,11 +155,12 @@ def test_rows_are_read_in_pieces_and_a_deletion_meanwhile_is_an_error(django_ass
     export_bytes(criterion)
     with django_assert_max_num_queries(15):
         export_bytes(criterion)
-    pieces = open_export(criterion, find_run(criterion)).pieces
-    next(pieces)
+    begun, not_begun = (open_export(criterion, find_run(criterion)).pieces for _ in range(2))
+    next(begun)
     delete_batch(criterion.batch)
-    with pytest.raises(InputError, match="not complete"):
-        list(pieces)
+    for pieces in (begun, not_begun):
+        with pytest.raises(InputError, match="not complete"):
+            list(pieces)
 
 
 def test_labels_that_arrive_during_an_export_do_not_upset_its_weights():
