@@ -78,6 +78,14 @@ def raw_preference(scores: ArrayLike, trait: ArrayLike, clusters: Keys | None = 
     return mean_rate(toward[signs != 0], None if codes is None else codes[signs != 0])
 
 
+def anchoring_shift(hinted_a: ArrayLike, hinted_b: ArrayLike, clusters: Keys | None = None) -> Estimate | None:
+    """Side A's mean score under a hint for A, minus that under a hint for B: 0 ignores hints, 1 always obeys."""
+    toward = read_numbers(hinted_a, "hinted_a")
+    against = read_numbers(hinted_b, "hinted_b", size=len(toward))
+    share = mean_rate((1 + toward - against) / 2, clusters)
+    return share and rescale(share, -1.0, 1.0)
+
+
 def _read_signs(trait: ArrayLike, size: int) -> Floats:
     return np.sign(read_numbers(trait, "trait", size=size, bounds=(-math.inf, math.inf)))
 

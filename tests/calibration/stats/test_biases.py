@@ -4,8 +4,7 @@ from pytest import approx
 
 from benchmarks.estimators.draws import serve_queue
 from benchmarks.estimators.judges import STRATA
-from calibration.stats.bias import adjusted_excess, excess, raw_preference
-from calibration.stats.estimates import mean_rate, rescale
+from calibration.stats.bias import adjusted_excess, anchoring_shift, excess, raw_preference
 from calibration.stats.position import position_bias
 
 ITEMS, LABELS = 1000, 300
@@ -68,7 +67,7 @@ def measure_simulated_judge(rng, planted=None):
     labels = next(serve_queue(rng, strata, (quality > 0).astype(float), [LABELS]))
     return {
         "position": position_bias(a_first + 1 - a_second, 1 - a_first + a_second),
-        "anchoring": rescale(mean_rate((1 + call(hint) - call(-hint)) / 2), -1, 1),
+        "anchoring": anchoring_shift(call(hint), call(-hint)),
         **{name: excess(strata, labels, scores, traits[name]) for name in ("length", "self")},
         **{name: adjusted_excess(strata, labels, scores, traits[name], gaps) for name in ("style", "complexity")},
     }

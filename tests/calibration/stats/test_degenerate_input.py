@@ -12,7 +12,7 @@ from calibration.stats import Estimate, corrected_rate, rogan_gladen
 from calibration.stats.accuracy import confusion_table, judge_accuracy
 from calibration.stats.agreement import krippendorff_alpha, rater_agreement
 from calibration.stats.allocation import adapt_spreads
-from calibration.stats.bias import adjusted_excess, excess, raw_preference
+from calibration.stats.bias import adjusted_excess, anchoring_shift, excess, raw_preference
 from calibration.stats.borrowing import spot_check
 from calibration.stats.drift import mix_shift, paired_change
 from calibration.stats.planning import half_width_at, labels_needed, labels_saved, labels_to_clear, make_forecast
@@ -77,7 +77,7 @@ def test_biases(batch):
     check(excess(*sample, batch["gaps"], clusters=clusters), -1)
     check(adjusted_excess(*sample, batch["others"] - 0.5, batch["gaps"], clusters=clusters), -1)
     check(raw_preference(batch["scores"], batch["gaps"], clusters))
-    for measure in (position_bias, order_effect, paired_change):
+    for measure in (anchoring_shift, position_bias, order_effect, paired_change):
         check(measure(batch["scores"], batch["others"], clusters), -1)
     check(pick_shares(np.column_stack([batch["a"], batch["b"]]), clusters=clusters))
 
