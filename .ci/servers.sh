@@ -19,9 +19,9 @@ free_port() {
   python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
 }
 
-# wait_for LOG COMMAND...: retry the command for two minutes, then show the server's log and fail.
+# wait_for LOG COMMAND...: retry the command for five minutes, then show the server's log and fail.
 wait_for() {
-  local log=$1 deadline=$((SECONDS + 120))
+  local log=$1 deadline=$((SECONDS + 300))
   shift
   until "$@" >/dev/null 2>&1; do
     if ((SECONDS > deadline)); then

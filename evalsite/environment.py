@@ -44,7 +44,7 @@ def read_site_url() -> str:
 
 def read_database(home: Path) -> dict[str, Any]:
     url = read_url("DATABASE_URL", ["postgres", "postgresql", "sqlite"], "postgres://user:password@host:5432/evalsite")
-    database = Env.db_url_config(url) if url else {"ENGINE": "django.db.backends.sqlite3"}
+    database: dict[str, Any] = Env.db_url_config(url) if url else {"ENGINE": "django.db.backends.sqlite3"}
     if database.setdefault("NAME", home / "evalsite.sqlite3") in ("", ":memory:"):
         raise ImproperlyConfigured("DATABASE_URL names no database. End it with the name, such as /evalsite.")
     if database["ENGINE"].endswith("sqlite3"):

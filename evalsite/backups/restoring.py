@@ -4,7 +4,7 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -99,15 +99,18 @@ def _fill_tables(models: dict[str, type[Model]], lines: Iterator[Any]) -> int:
 def _insert(model: type[Model], columns: list[str], rows: Iterator[list[Any]]) -> int:
     quote = connection.ops.quote_name
     target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
+    rows, count = _convert(model, columns, rows), 0
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in _convert(model, columns, rows):
+                for row in rows:
                     copy.write_row(row)
-        else:
-            marks = ", ".join(["%s"] * len(columns))
-            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", _convert(model, columns, rows))
-        return cursor.rowcount
+            return cursor.rowcount
+        # Given an iterator, Django's SQLite cursor would keep every row of it in memory.
+        while chunk := list(islice(rows, 500)):
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", chunk)
+            count += len(chunk)
+    return count
 
 
 def _convert(model: type[Model], columns: list[str], rows: Iterator[list[Any]]) -> Iterator[list[Any]]:

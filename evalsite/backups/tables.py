@@ -25,5 +25,5 @@ def models_at(migrations: Iterable[Migration]) -> dict[str, type[Model]]:
     for app, name in nodes:
         if (app, name) not in loader.graph.nodes:
             raise InputError(f"The data is from a newer Evalsite (migration {app}.{name}). Upgrade Evalsite first.")
-    models = loader.project_state(nodes).apps.get_models(include_auto_created=True)  # type: ignore[arg-type]
+    models = loader.project_state(nodes).apps.get_models(include_auto_created=True)
     return {model._meta.db_table: model for model in models if model._meta.app_label in APPS}

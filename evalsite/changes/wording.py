@@ -94,5 +94,5 @@ def name_of(thing: Model) -> str:
         case User():
             return f"{thing.username} ({thing.role})"
         case Link():
-            return name_of(thing.user) if thing.user else f"{thing.note} ({thing.role})".strip()
+            return name_of(thing.user) if thing.user else " · ".join(filter(None, [thing.note, thing.role]))
     return ""

@@ -31,7 +31,7 @@ def test_changes_to_people_name_the_person_before_and_after(admin_client, viewer
     assert logged() == [
         ("admin", "Changed a role", "viewer (viewer) → viewer (reviewer)"),
         ("admin", "Deactivated an account", "viewer (reviewer)"),
-        ("admin", "Made an invitation", "Bo (viewer)"),
+        ("admin", "Made an invitation", "Bo · viewer"),
     ]
 
 

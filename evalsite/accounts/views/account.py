@@ -1,5 +1,8 @@
 """A person's own account. Every role has one, so these views ask only for a sign-in."""
 
+from collections.abc import Callable
+from typing import Any
+
 from csp.decorators import csp_replace
 from django.conf import settings
 from django.contrib import messages
@@ -20,12 +23,17 @@ from evalsite.accounts.throttling import check_password
 from evalsite.accounts.visitors import current_user
 from judging.errors import InputError
 
+# Browsers apply form-action to redirects too, and this page's "Connect" redirects to the provider.
+_forms_may_leave: Callable[..., Any] = csp_replace({"form-action": None})
 
+
+@_forms_may_leave
 @require_safe
 def show_account(request: HttpRequest) -> HttpResponse:
     return _page(request)
 
 
+@_forms_may_leave
 @require_POST
 def change_password(request: HttpRequest) -> HttpResponse:
     user = current_user(request)
@@ -47,6 +55,7 @@ def change_password(request: HttpRequest) -> HttpResponse:
     return _page(request, status=400, password_form=form)
 
 
+@_forms_may_leave
 @require_POST
 def create_token(request: HttpRequest) -> HttpResponse:
     form = TokenForm(request.POST)
@@ -74,8 +83,6 @@ def _password_form_for(user: User) -> type[Form] | None:
     return None if provider_name() and user.identities.exists() else NewPasswordForm
 
 
-# Browsers apply form-action to redirects too, and connecting an identity redirects to the provider.
-@csp_replace({"form-action": None})
 def _page(request: HttpRequest, status: int = 200, **context: object) -> HttpResponse:
     user = current_user(request)
     password_form = _password_form_for(user)
