@@ -14,7 +14,7 @@ def send_tasks_twice() -> None:
         publish(*arguments, **options)
         return publish(*arguments, **options)
 
-    Producer.publish = publish_twice
+    Producer.publish = publish_twice  # type: ignore[method-assign]
 
 
 def main() -> None:

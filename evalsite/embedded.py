@@ -21,7 +21,7 @@ def embedded_worker() -> Iterator[None]:
     )
     state.should_stop = None
     worker = threading.Thread(target=controller.start, name="worker", daemon=True)
-    beat = EmbeddedService(app, thread=True, max_interval=0.25)
+    beat = EmbeddedService(app, thread=True, max_interval=0.25, scheduler_cls=app.conf.beat_scheduler)
     worker.start()
     beat.start()
     app.send_task("judging.tasks.sweep")  # Runs that were cut short need not wait for the first beat.

@@ -42,7 +42,7 @@ def serve(host: str, port: int, make_link: Callable[[str], str] | None = None) -
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
         with suppress(KeyboardInterrupt), nullcontext() if settings.REDIS_URL else embedded_worker():
-            _announce(*listener.getsockname()[:2], make_link)
+            _announce(listener, make_link)
             connection.close()
             server.run()
     stop_lanes(list_lanes())
@@ -63,7 +63,8 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InputError(f"Cannot listen on {host!r}, port {port}: {error}. Check --host and --port.") from error
 
 
-def _announce(host: str, port: int, make_link: Callable[[str], str] | None) -> None:
+def _announce(listener: socket.socket, make_link: Callable[[str], str] | None) -> None:
+    host, port = listener.getsockname()[:2]
     local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     address = settings.EVALSITE_URL or (f"http://[{local}]:{port}" if ":" in local else f"http://{local}:{port}")
     if host not in ("127.0.0.1", "::1") and not settings.EVALSITE_URL:

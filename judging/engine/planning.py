@@ -23,6 +23,8 @@ def count_plannable(run: Run, referee: Referee) -> int:
 def plan_items(run: Run, referee: Referee, wanted: int) -> None:
     """Begin the next items in key order. That order is random, so a run that stops early has a fair sample."""
     wanted = min(wanted, count_plannable(run, referee))
+    if not wanted:
+        return  # Another of the run's lanes got here first.
     rest = selected_items(referee.run).filter(key__gt=run.last_key).order_by("key")
     if run.live:
         rest = rest.exclude(calls__run=run)

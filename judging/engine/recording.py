@@ -53,7 +53,7 @@ def _describe(job: Job) -> tuple[dict[str, object], dict[str, object]]:
     """Return the job's columns in Call and in Reply."""
     assert job.response is not None
     response = job.response.for_order(job.order)
-    call = {
+    call: dict[str, object] = {
         "id": job.call_id,
         "state": "done" if response.verdict else "failed",
         "verdict": response.verdict,

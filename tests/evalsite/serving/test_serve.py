@@ -32,11 +32,13 @@ def run_to_end(*arguments):
     return subprocess.run([*EVALSITE, *arguments], env=environment, capture_output=True, text=True, timeout=120)
 
 
-def test_the_first_start_prints_a_link_that_works():
+def test_the_first_start_prints_a_link_that_works(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with serve_site(REDIS_URL="") as site:
         assert site.url.startswith("http://127.0.0.1:")
         assert fetch_status(re.search(r"one-time link: (\S+)", site.output)[1]) == 200
         assert "WARNING" not in site.output
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_site_judges_what_it_finds_alongside_a_command(admin, judge_server):

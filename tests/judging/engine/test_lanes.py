@@ -10,7 +10,9 @@ from django.utils import timezone
 from benchmarks.servers import wait_until
 from judging.engine import leases, ledger, work_until_done
 from judging.engine.leases import LeaseLostError, claim_lane
+from judging.engine.planning import plan_items
 from judging.models.lanes import Lane
+from judging.strategies import Referee
 from tests.support.batches import make_pairs
 from tests.support.judge_server import HANG, prefer_longest
 from tests.support.runs import holding, judge_batch, longest_answers, read_outcomes, start
@@ -143,6 +145,13 @@ def test_a_small_run_does_not_wait_behind_a_large_one(judge_server):
     assert large.concluded < 1000 and judge_server.peak == 4
     places = [place for place, asked in enumerate(judge_server.requests) if "of small" in asked.prompt]
     assert 60 * 1.3 < places[-1] - places[0] < 60 * 4  # Both went on together.
+
+
+def test_a_lane_that_finds_the_planning_done_by_another_adds_nothing(judge_server):
+    run = start(make_pairs(count=300), judge_server.add_judge())
+    for _ in range(2):
+        plan_items(run, Referee(run), 300)
+    assert (run.planned, run.total, run.calls.count()) == (100, 300, 200)
 
 
 def test_a_panels_fast_member_stays_near_the_slow_one(judge_server):
