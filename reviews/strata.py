@@ -6,7 +6,7 @@ from django.db import connection
 from django.db.models import F
 
 from judging.kinds import CONFLICT, FAILED, LETTERS, Kind
-from judging.models import Batch, Item, Outcome
+from judging.models import Batch, Item, Outcome, Run
 from reviews.allocation import default_spread
 from reviews.models import Bookmark, Sample, Stratum
 
@@ -16,15 +16,21 @@ _MOST_MODELS = 12
 _FIRST_LIVE_WAVE = 200
 _OTHER_SIDE = {"a": "b", "b": "a"}
 
-# `failed_in` is -1 for an item without a stratum, the wave for one that this run failed on before, and -2 for one
-# that stays put. A failure that has been drawn stays: a stratum that took in drawn items would overrepresent them.
+# `failed_in` is -1 for an item without a stratum or in a superseded one, the wave for one that this run failed on
+# before, and -2 for one that stays put. A failure that has been drawn stays: a stratum that took in drawn items would
+# overrepresent them.
 # Subqueries make each row a look-up. Given joins, PostgreSQL takes a new sample for empty and scans it for each row.
 _ARRIVALS = """
     SELECT o.item_id, o.value,
         (SELECT i.key FROM judging_item i WHERE i.id = o.item_id) AS key,
         (SELECT i.lineup FROM judging_item i WHERE i.id = o.item_id) AS lineup,
         coalesce((
-            SELECT CASE WHEN s.run_id = o.run_id AND s.outcome = 'failed' AND NOT e.drawn THEN s.wave ELSE -2 END
+            SELECT CASE
+                WHEN e.drawn OR s.outcome <> 'failed' THEN -2
+                WHEN s.run_id = o.run_id THEN s.wave
+                WHEN s.id IN ({superseded}) THEN -1
+                ELSE -2
+            END
             FROM reviews_entry e JOIN reviews_stratum s ON s.id = e.stratum_id
             WHERE e.item_id = o.item_id AND e.sample_id = %s
         ), -1) AS failed_in
@@ -68,24 +74,41 @@ def join_outcomes(sample: Sample, batch: Batch, run_id: int, revision: int) -> b
     return done
 
 
+def _find_superseded(sample: Sample, run_id: int) -> list[int]:
+    """The strata of failures that this run sorts afresh: those of earlier runs that failed on most of their items.
+
+    Otherwise one badly set-up judge would send the whole batch to people for good.
+    """
+    earlier = sample.strata.filter(run_id__lt=run_id, outcome=FAILED, size__gt=F("drawn")).select_related("run")
+    broken = [each for each in earlier if 2 * each.run.outcomes.filter(value=FAILED).count() > each.run.concluded]
+    # After a run over a chosen part, items drawn from all of the failures would have to speak for the rest alone.
+    if broken and Run.objects.get(pk=run_id).selection:
+        return [stratum.pk for stratum in broken if not stratum.drawn]
+    return [stratum.pk for stratum in broken]
+
+
 def _join_range(sample: Sample, batch: Batch, run_id: int, after: int, last: int) -> None:
     span = [sample.pk, run_id, after, last]
+    superseded = _find_superseded(sample, run_id)
+    arrivals = _ARRIVALS.format(superseded=", ".join(map(str, superseded)) or "NULL")
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT DISTINCT value, lineup, failed_in FROM ({_ARRIVALS}) a ORDER BY 3, 1, 2", span)
+        cursor.execute(f"SELECT DISTINCT value, lineup, failed_in FROM ({arrivals}) a ORDER BY 3, 1, 2", span)
         groups = [group for group in cursor.fetchall() if group[2] >= -1]
         if not groups:
             return
         homes = _find_homes(sample, batch, run_id, groups)
-        statement = _JOIN.format(homes=", ".join(["(%s, %s, %s, %s)"] * len(homes)), arrivals=_ARRIVALS)
+        statement = _JOIN.format(homes=", ".join(["(%s, %s, %s, %s)"] * len(homes)), arrivals=arrivals)
         cursor.execute(statement, [*(cell for home in homes for cell in home), *span, sample.pk])
         joined = Counter(cursor.fetchall())
     for (stratum_id, drawn), count in joined.items():
         Stratum.objects.filter(pk=stratum_id).update(size=F("size") + count, drawn=F("drawn") + count * drawn)
+    shrunk = list(sample.strata.filter(pk__in=superseded))
     if any(failed_in >= 0 for _value, _lineup, failed_in in groups):
-        for stratum in sample.strata.filter(run_id=run_id, outcome=FAILED):
-            Stratum.objects.filter(pk=stratum.pk).update(size=stratum.entries.count())
+        shrunk += sample.strata.filter(run_id=run_id, outcome=FAILED)
+    for stratum in shrunk:
+        Stratum.objects.filter(pk=stratum.pk).update(size=stratum.entries.count())
     # A retry empties a stratum of failures, or takes them back between the two statements above.
-    if any(value == FAILED or failed_in >= 0 for value, _lineup, failed_in in groups):
+    if shrunk or any(value == FAILED for value, _lineup, _failed_in in groups):
         sample.strata.filter(size=0).delete()
     sample.revision += 1
     sample.save(update_fields=["revision"])

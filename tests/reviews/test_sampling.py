@@ -111,6 +111,31 @@ def test_retried_failures_form_their_own_strata_and_drawn_ones_stay():
     assert all(stratum.entries.count() == stratum.size for stratum in criterion.sample.strata.all())
 
 
+@pytest.mark.parametrize(
+    ("failures", "drawn", "selection", "sizes"),
+    [
+        (100, 0, {}, [("b", 100)]),
+        (100, 4, {}, [("b", 96), ("failed", 4)]),
+        (90, 0, {}, [("a", 10), ("b", 90)]),
+        (10, 0, {}, [("a", 90), ("failed", 10)]),
+        (100, 0, {"category": "maths"}, [("b", 50), ("failed", 50)]),
+        (100, 4, {"category": "maths"}, [("failed", 100)]),
+    ],
+)
+def test_a_later_run_sorts_the_failures_of_a_broken_one(monkeypatch, failures, drawn, selection, sizes):
+    monkeypatch.setattr(strata, "_OUTCOMES_AT_ONCE", 30)
+    batch = make_pairs(count=100)
+    criterion = judged(batch, lambda number: "failed" if number <= failures else "a")
+    if drawn:
+        draw_items(criterion, drawn)
+    items = [item for item in in_key_order(batch) if item.category == selection.get("category", item.category)]
+    conclude(begin_run(batch, selection=selection), items, "b")
+    found = catch_up(criterion).strata.all()
+    assert sorted((stratum.outcome, stratum.size) for stratum in found) == sizes
+    assert all(stratum.entries.count() == stratum.size for stratum in found)
+    assert sum(stratum.drawn for stratum in found) == drawn
+
+
 def test_a_stratum_that_comes_after_the_audit_still_gets_labels():
     criterion = judged(make_pairs(count=200), lambda number: "failed" if number <= 160 else "a")
     set_audit_size(criterion, 40)
