@@ -9,9 +9,12 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from judging.errors import InputError
-from judging.lookups import find_batch, find_criterion
+from judging.errors import InputError, NotFoundError
+from judging.formats.faults import quote
+from judging.lookups import find_batch, find_criterion, ready_batches
 from judging.models import Criterion
+
+_NAMES_SHOWN = 10
 
 
 def migrate_if_needed() -> None:
@@ -59,4 +62,10 @@ class BatchCommand(EvalsiteCommand):
         parser.add_argument("--criterion", help="the criterion's name (default: the batch's first)")
 
     def criterion(self, options: dict[str, Any]) -> Criterion:
-        return find_criterion(find_batch(options["batch"]), options["criterion"])
+        try:
+            batch = find_batch(options["batch"])
+        except NotFoundError as error:
+            names = ", ".join(ready_batches().order_by("-pk").values_list("name", flat=True)[:_NAMES_SHOWN])
+            hint = f"The newest are: {quote(names, 500)}." if names else "Make one with `evalsite upload`."
+            raise NotFoundError(f"{error} {hint}") from None
+        return find_criterion(batch, options["criterion"])

@@ -14,7 +14,7 @@ from judging.errors import InputError
 from judging.forecast import forecast_run, list_figures, write_cost
 from judging.formats.faults import quote
 from judging.management.base import EvalsiteCommand
-from judging.models import Run
+from judging.models import Provider, Run
 from judging.progress import Progress, read_progress
 from judging.run_summaries import list_common_errors, write_duration, write_rate
 from judging.runs import Draft
@@ -45,8 +45,12 @@ def report_run(command: EvalsiteCommand, run: Run) -> None:
     command.stdout.write(_summarise(run))
     if kept := count_kept_in_order(run):
         command.tell(f"Questions left in order, because an option refers to the others: {kept:,}")
+    if reused := run.calls.filter(reused=True).count():
+        command.tell(f"Replies reused from identical requests, and not paid for again: {reused:,}")
     for error, items in list_common_errors(run):
         command.tell(f"{items:,} failed: {quote(error, 300)}")
+    if progress.failed and run.state == Run.State.FINISHED and run.judge.provider != Provider.RECORDED:
+        command.tell(f"To ask again for the failed items: evalsite run retry {run.pk}")
     if run.state == Run.State.CANCELLED:
         raise CommandError(f"Run {run.pk} was cancelled.")
     if run.state == Run.State.PAUSED:

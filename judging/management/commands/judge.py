@@ -99,6 +99,8 @@ class Command(BatchCommand):
         report_run(self, record_verdicts(criterion, options["judge"], rows))
 
     def _draft(self, criterion: Criterion, options: dict[str, Any]) -> Draft:
+        if options["strategy"] == Strategy.PANEL and not options["panel"]:
+            raise InputError("A panel needs more judges. Name each of the others with --panel NAME.")
         return draft_run(
             criterion,
             find_judge(options["judge"]),

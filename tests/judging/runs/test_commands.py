@@ -49,6 +49,13 @@ def test_judge_waits_and_a_second_time_calls_nothing(server, evalsite):
     assert (len(server.requests), Run.objects.count()) == (12, 1)
 
 
+def test_a_run_that_calls_nothing_says_that_replies_were_reused(server, evalsite):
+    make_pairs(count=6)
+    assert "reused" not in evalsite("judge pairs --judge served").err
+    out, err = evalsite("judge pairs --judge served --strategy single")
+    assert "6 of 6 items, 0 calls" in out and "not paid for again: 6" in err
+
+
 def test_the_flags_reach_the_run(evalsite):
     make_pairs()
     one, two, three = (save_judge(name, provider="simulated") for name in ("one", "two", "three"))
@@ -105,7 +112,8 @@ def test_failed_items_are_explained_and_can_be_retried(server, evalsite, capsys)
     server.respond = lambda asked: verdict("Paris")
     with pytest.raises(CommandError, match="Every item failed"):
         evalsite("judge pairs --judge served")
-    assert "3 failed: " in capsys.readouterr().err
+    err = capsys.readouterr().err
+    assert "3 failed: " in err and f"evalsite run retry {Run.objects.get().pk}" in err
     server.respond = lambda asked: verdict("tie")
     assert "Outcomes: tie 3." in evalsite(f"run retry {Run.objects.get().pk}").out
 
@@ -144,7 +152,8 @@ def test_verdicts_are_imported_and_create_their_judge(evalsite, tmp_path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("judge none --judge sim", "no batch called “none”"),
+        ("judge none --judge sim", "no batch called “none”. The newest are: pairs."),
+        ("judge pairs --judge sim --strategy panel", "with --panel NAME"),
         ("judge pairs --judge none", "no judge called “none”"),
         ("judge pairs --judge sim --strategy rotate", "Choose from: swap"),
         ("judge pairs --judge sim --cap inf", "above zero"),
