@@ -17,7 +17,7 @@ from judging.access import may_manage, may_view
 from judging.errors import InputError
 from judging.judge_forms import JudgeForm, form_class, list_settings
 from judging.judges import is_frozen, runs_of, save_judge
-from judging.lookups import find_judge
+from judging.lookups import find_judge, ready_batches
 from judging.models import Judge, Provider
 from judging.providers.presets import PRESETS
 from judging.providers.trial import fitting_kinds, prepare_example, try_judge
@@ -49,6 +49,7 @@ _DEFENCES: dict[str, tuple[dict[str, object], object]] = {
     ),
 }
 _RUNS_SHOWN = 10
+_BATCHES_SHOWN = 5
 
 
 @may_view
@@ -151,6 +152,7 @@ def _describe(request: HttpRequest, judge: Judge) -> dict[str, Any]:
     older = [*versions[1:], None]
     context |= {
         "settings": _list_shown_settings(judge),
+        "batches": ready_batches().order_by("-pk")[:_BATCHES_SHOWN],
         "versions": [(new, _list_changes(new, old)) for new, old in zip(versions, older, strict=True)],
     }
     if not judge.simulated:

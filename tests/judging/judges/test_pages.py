@@ -32,6 +32,12 @@ def test_a_simulated_judge_is_marked_on_each_page(admin_client):
     assert ">simulated<" in admin_client.get(reverse("judges")).text
 
 
+def test_a_new_judge_leads_to_a_run_with_it(admin_client):
+    batch = make_pairs()
+    page = submit(admin_client, f"{reverse('judge-new')}?preset=simulated", name="j")
+    assert f'href="{reverse("run-new", args=[batch.pk])}?judge={Judge.objects.get().pk}"' in page.text
+
+
 def test_adding_does_not_overwrite(admin_client, judge_server):
     judge_server.add_judge("j")
     page = submit(admin_client, f"{reverse('judge-new')}?preset=vllm", name="j", model="other")
