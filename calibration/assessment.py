@@ -6,6 +6,7 @@ from calibration.alerts import sync_alerts
 from calibration.drift import find_drift
 from calibration.findings import Finding, find_faults
 from calibration.loans import borrow_if_alike
+from calibration.models import Alert, DriftCheck
 from calibration.reports import Report, count_labels
 from calibration.snapshots import read_report
 from judging.lookups import evaluations
@@ -39,7 +40,15 @@ def assess(criterion: Criterion, run: Run | None, *, wait: bool = False) -> Asse
         return Assessment(criterion, run, Report(), [], current=False)
     findings = [*find_faults(reading.report, criterion.batch.kind), *find_drift(run, reading.report)]
     findings.sort(key=lambda finding: finding.severity)
-    # Once a judge has been tried again on the same question, its earlier faults are no longer news.
-    newer = evaluations(criterion).filter(judge__name=run.judge.name, pk__gt=run.pk, concluded__gte=run.concluded)
-    sync_alerts(run, [] if newer.exists() else findings)
+    sync_alerts(run, _keep_news(run, findings))
     return Assessment(criterion, run, reading.report, findings, reading.current)
+
+
+def _keep_news(run: Run, findings: list[Finding]) -> list[Finding]:
+    """Once a judge has been tried again on the same question, only a still later drift check of this run is news."""
+    later = evaluations(run.criterion).filter(judge__name=run.judge.name, pk__gt=run.pk, concluded__gte=run.concluded)
+    newest = later.first()
+    if newest is None:
+        return findings
+    checked = DriftCheck.objects.filter(watch__run=run, run__gt=newest.pk).exists()
+    return [finding for finding in findings if checked and finding.kind == Alert.Kind.DRIFT]

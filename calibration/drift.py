@@ -19,15 +19,16 @@ STALE_AFTER = timedelta(days=30)
 # Checks recur, so one in twenty would cry wolf too often for a critical alert.
 _CRITICAL_P, _WARNING_P = 0.01, 0.05
 _MIX_LIMIT = 0.15
+_CHECKS_SEARCHED = 30
 
 
 def find_drift(run: Run, report: Report) -> Iterator[Finding]:
-    checks = list_checks(run, 1)
+    check = _find_last_check(run)
     earlier = _earlier_runs(run)
     served = set(report.served_models)
-    if checks:
-        yield from grade_check(checks[0][1])
-        served.update(checks[0][1].served_models)
+    if check:
+        yield from grade_check(check[1])
+        served.update(check[1].served_models)
     if served and (before := _first_report(earlier)):
         served.update(before[1].served_models if len(before[1].served_models) == 1 else [])
     if len(served) > 1:
@@ -47,10 +48,15 @@ def grade_check(result: CheckResult) -> Iterator[Finding]:
 
 def last_measured(run: Run) -> datetime:
     """When the judge gave the verdicts that the labels are held against, or last passed a check on them."""
-    for check, result in list_checks(run, 1):
-        if result.items >= MIN_EVIDENCE and not any(grade_check(result)):
-            return check.finished_at or check.created_at
+    check = _find_last_check(run)
+    if check and not any(grade_check(check[1])):
+        return check[0].finished_at or check[0].created_at
     return run.progressed_at or run.created_at
+
+
+def _find_last_check(run: Run) -> tuple[Run, CheckResult] | None:
+    """A check in which the calls failed says nothing, so the one before it stands."""
+    return next((check for check in list_checks(run, _CHECKS_SEARCHED) if check[1].items >= MIN_EVIDENCE), None)
 
 
 def _earlier_runs(run: Run) -> QuerySet[Run]:

@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from calibration.stats.arrays import Codes, Floats
 from judging.kinds import SCORES, Kind
 from judging.models import Run
-from reviews.models import UNSURE, Sample
+from reviews.models import AWAITED, UNSURE, Label, Sample
 
 # Figures that need an item's text, or several runs at once, use this many items: the first in key order.
 HEAD = 10_000
@@ -150,8 +150,10 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
     columns["flipped"] = columns["flipped"].astype(bool)
     columns["mirrored"] = columns["lineups"].map(lambda lineup: is_mirrored(lineup, batch.subject), bool)
     columns["scores"] = np.where(columns["mirrored"], 1.0 - columns["scores"], columns["scores"])
-    columns["ballots"] = _read_ballots(sample, columns["ids"], columns["strata"])
-    return Frame(**columns)[np.argsort(columns["keys"])]
+    columns["ballots"] = _read_ballots(sample, columns["ids"], columns["keys"], columns["strata"])
+    order = np.argsort(columns["keys"])
+    # A column at a time, so that a large run is never in memory twice.
+    return Frame(**{name: columns.pop(name)[order] for name in list(columns)})
 
 
 def _read_columns(rows: Iterable[tuple[Any, ...]], numbers: list[str], words: list[str]) -> dict[str, Any]:
@@ -163,19 +165,46 @@ def _read_columns(rows: Iterable[tuple[Any, ...]], numbers: list[str], words: li
             seen = known.get(name)
             values = cells if seen is None else [seen.setdefault(cell, len(seen)) for cell in cells]
             pieces[name].append(np.array(values))
-    arrays = {name: np.concatenate(parts) for name, parts in pieces.items()}
+    arrays = {name: np.concatenate(pieces.pop(name)) for name in numbers + words}
     return arrays | {name: Column(arrays[name], list(known[name])) for name in words}
 
 
-def _read_ballots(sample: Sample | None, ids: Codes, strata: Codes) -> Column:
+def _read_ballots(sample: Sample | None, ids: Codes, keys: Codes, strata: Codes) -> Column:
     """A label counts if chance led to its item, or if its whole stratum is labelled and so nothing was chosen."""
     entries = sample.entries.filter(labelled=True).values_list("item_id", "drawn", "gold", "votes") if sample else []
     found = {item_id: (drawn, write_ballot(gold, votes)) for item_id, drawn, gold, votes in entries}
     has_label = np.isin(ids, np.fromiter(found, np.intp))
     complete = ~np.isin(strata, np.unique(strata[~has_label]))
+    reached = np.isin(ids, [item_id for item_id, (drawn, _ballot) in found.items() if drawn])
+    if sample and reached.any():
+        reached &= ~_find_early_picks(sample, ids, keys, strata, reached)
     codes, names = np.zeros(len(ids), np.intp), {"": 0}
-    for index in np.flatnonzero(has_label).tolist():
-        drawn, ballot = found[int(ids[index])]
-        if drawn or complete[index]:
-            codes[index] = names.setdefault(ballot, len(names))
+    for index in np.flatnonzero(reached | complete).tolist():
+        codes[index] = names.setdefault(found[int(ids[index])][1], len(names))
     return Column(codes, list(names))
+
+
+def _find_early_picks(sample: Sample, ids: Codes, keys: Codes, strata: Codes, reached: Flags) -> Flags:
+    """The picked labels that must wait for the items drawn along with them.
+
+    A draw takes in picked labels at once, while the rest of it is still out with reviewers. Alone they would be
+    anything but random, so they enter in the same proportion as the rest comes back.
+    """
+    early = np.zeros(len(ids), bool)
+    out = np.isin(ids, list(sample.entries.filter(AWAITED, labelled=False).values_list("item", flat=True)))
+    if not out.any():
+        return early
+    picks = Label.objects.filter(entry__sample=sample, entry__labelled=True, source=Label.Source.PICKED, standing=True)
+    picked = reached & np.isin(ids, list(picks.values_list("entry__item", flat=True)))
+    back = reached & ~picked
+    for stratum in np.intersect1d(strata[out], strata[picked]):
+        members = np.flatnonzero(strata == stratum)
+        members = members[np.argsort(keys[members])]
+        first, last = np.flatnonzero(out[members])[[0, -1]]
+        start = np.flatnonzero(back[members[:first]]).max(initial=-1) + 1
+        end = last + 1 + np.logical_and.accumulate(reached[members[last + 1 :]]).sum()
+        stretch = members[start:end]
+        share = back[stretch].sum() / (back | out)[stretch].sum()
+        waiting = stretch[picked[stretch]]
+        early[waiting[round(share * len(waiting)) :]] = True
+    return early

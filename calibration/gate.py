@@ -8,11 +8,12 @@ from django.utils.translation import gettext as _
 
 from calibration.assessment import Assessment, assess
 from calibration.figures.plans import forecast_labels
+from calibration.figures.rates import allow_for_unknown
 from calibration.formatting import write_estimate
 from calibration.frames import load_frame
-from calibration.notes import explain_no_rate, is_representative
+from calibration.notes import explain_no_rate, explain_side_a
 from calibration.predictors import read_predictors
-from calibration.reports import MIN_EVIDENCE
+from calibration.reports import MIN_EVIDENCE, is_representative, speaks_for_batch
 from calibration.stats.estimates import Estimate
 from calibration.stats.planning import labels_to_clear
 from judging.errors import InputError
@@ -44,13 +45,14 @@ def decide(criterion: Criterion, min_rate: float, *, judge: str | None = None, m
     result: Result = "undecided"
     if run is None or not report.judged:
         message = _("Not enough evidence: nothing has been judged yet.")
-    elif not is_representative(run):
+    elif not speaks_for_batch(run, report):
         rate, message = None, _("Not enough evidence: only a chosen part of the batch has been judged.")
     elif rate is None:
         more = max(min(MIN_EVIDENCE, report.judged) - report.labels.counted, 1)
         reason = explain_no_rate(report, criterion.batch) if not (model and report.labels.counted) else ""
         message = f"{_('Not enough evidence: label %(more)s or more items first.') % {'more': more}} {reason}"
     else:
+        rate = allow_for_unknown(rate, report.passed_over)
         parts = {"rate": write_estimate(rate), "bar": f"{min_rate * 100:g}%"}
         if rate.low > min_rate:
             result, message = "pass", _("Pass: the rate is %(rate)s, wholly above the bar of %(bar)s.") % parts
@@ -60,6 +62,8 @@ def decide(criterion: Criterion, min_rate: float, *, judge: str | None = None, m
             more = _count_more_labels(assessment, rate, min_rate, model)
             message = _("Not enough evidence: the rate is %(rate)s, which takes in the bar of %(bar)s.") % parts
             message += " " + _advise(more)
+        if not model and (side_a := explain_side_a(criterion.batch)):
+            message += " " + side_a
     exact = criterion.batch.kind == Kind.CHOICE
     simulated = bool(report.labels.simulated or (exact and run and run.judge.simulated))
     if simulated:

@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from calibration.drift import last_measured
-from calibration.figures.rates import Rates
+from calibration.figures.rates import MAX_CATEGORIES, Rates
 from calibration.models import Loan
 from calibration.reports import MIN_EVIDENCE, Report
 from calibration.snapshots import read_report
@@ -33,6 +33,7 @@ def list_lenders(run: Run) -> QuerySet[Run]:
         strategy=run.strategy,
         rounds=run.rounds,
         conflicts_as_ties=run.conflicts_as_ties,
+        context_columns=run.context_columns,
         criterion__name=criterion.name,
         criterion__question=criterion.question,
         criterion__batch__kind=criterion.batch.kind,
@@ -71,6 +72,8 @@ def borrow_if_alike(run: Run, report: Report) -> bool:
     # A name given to imported verdicts is no proof that the same judge gave them.
     if run.judge.provider == Provider.RECORDED or Loan.objects.filter(run=run).exists():
         return False
+    if not _has_met_its_categories(run, report):
+        return False
     for lender in list_lenders(run).filter(pk__lt=run.pk)[:_LENDERS_TRIED]:
         theirs = read_report(lender).report
         if theirs is None or (theirs.labels.simulated and not run.judge.simulated):
@@ -84,6 +87,12 @@ def borrow_if_alike(run: Run, report: Report) -> bool:
             _lend(run, lender, theirs, rates, category, replace=False)
             return True
     return False
+
+
+def _has_met_its_categories(run: Run, report: Report) -> bool:
+    """A loan is for good, so the first few items of a run must not decide which categories it is for."""
+    expected = 1 if "category" in run.selection else min(len(run.criterion.batch.categories), MAX_CATEGORIES)
+    return run.state == Run.State.FINISHED or len(report.category_sizes) >= expected
 
 
 def _can_lend(rates: Rates) -> bool:

@@ -9,9 +9,8 @@ from calibration.assessment import Assessment
 from calibration.figures.borrowed import Borrowed
 from calibration.formatting import write_estimate, write_number
 from calibration.headline import name_outcome
-from calibration.reports import Report
+from calibration.reports import Report, speaks_for_batch
 from calibration.stats.borrowing import SPOT_CHECK_LABELS
-from calibration.stats.stratified import MAX_UNSURE_SHARE
 from judging.kinds import Kind
 from judging.models import Batch, Run
 
@@ -25,9 +24,20 @@ def write_notes(assessment: Assessment) -> list[str]:
     return [*write_caveats(assessment), *filter(None, reasons)]
 
 
-def is_representative(run: Run) -> bool:
-    """Whether the run's items are the whole batch, or a random part of it."""
-    return not run.selection.keys() & {"items", "category", "where", "recorded"}
+def explain_side_a(batch: Batch) -> str:
+    if batch.kind == Kind.PAIR and len(batch.model_names) > 2:
+        return _("With several models, q1, q0 and the overall rates are side A's. Compare the models' own win rates.")
+    return ""
+
+
+def describe_coverage(run: Run, report: Report) -> str:
+    items = run.criterion.batch.item_count
+    if not 0 < report.judged < items:
+        return ""
+    counts = {"judged": f"{report.judged:,}", "items": f"{items:,}"}
+    if speaks_for_batch(run, report):
+        return _("The figures come from a random %(judged)s of the batch's %(items)s items.") % counts
+    return _("The figures describe only the %(judged)s chosen items of %(items)s, not the batch.") % counts
 
 
 def write_caveats(assessment: Assessment) -> list[str]:
@@ -40,10 +50,8 @@ def write_caveats(assessment: Assessment) -> list[str]:
         caveats.append(text % {"rate": write_estimate(report.unadjusted)})
     if report.borrowed:
         caveats.append(_describe_loan(report.borrowed))
-    if batch.kind == Kind.PAIR and len(batch.model_names) > 2:
-        caveats.append(
-            _("With several models, q1, q0 and the overall rates are side A's. Compare the models' own win rates.")
-        )
+    if side_a := explain_side_a(batch):
+        caveats.append(side_a)
     if kept := report.stability.kept_in_order:
         text = ngettext(
             "%(count)s question kept its order, because an option such as “all of the above” refers to the others.",
@@ -63,12 +71,8 @@ def _describe_run(run: Run, report: Report) -> Iterator[str]:
     batch = run.criterion.batch
     if run.judge.simulated:
         yield _("The judge is simulated: no model gave these verdicts.")
-    if report.judged < batch.item_count:
-        counts = {"judged": f"{report.judged:,}", "items": f"{batch.item_count:,}"}
-        if is_representative(run):
-            yield _("The figures come from a random %(judged)s of the batch's %(items)s items.") % counts
-        else:
-            yield _("The figures describe only the %(judged)s chosen items of %(items)s, not the batch.") % counts
+    if coverage := describe_coverage(run, report):
+        yield coverage
     if report.failed and batch.kind == Kind.CHOICE:
         yield _("Questions with an unreadable reply: %(count)s. Such a reply counts as wrong.") % {
             "count": report.failed
@@ -92,7 +96,7 @@ def _describe_labels(report: Report) -> Iterator[str]:
         ) % {"count": labels.disputed}
     if labels.unsure:
         yield _("Items labelled “cannot tell”: %(count)s.") % {"count": labels.unsure}
-        if labels.unsure > MAX_UNSURE_SHARE * (labels.unsure + labels.counted):
+        if labels.widened:
             yield _("Because so many could not be told, the interval is widened to hold whatever they are.")
 
 

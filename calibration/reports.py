@@ -27,10 +27,13 @@ from calibration.stats.stratified import stratified_mean
 from calibration.traits import read_traits
 from judging.kinds import CONFLICT, FAILED, PASS, Kind
 from judging.models import Batch, Run
+from judging.selection import selected_items
 from reviews.models import UNSURE, Label, Sample
 
 # No alert fires, and no calibration is lent, on fewer items or labels than this.
 MIN_EVIDENCE = 30
+# A run that has passed over more of its items than this is no longer a random sample.
+_MAX_PASSED_OVER = 0.05
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,13 @@ class LabelCounts:
     disputed: int = 0
     unsure: int = 0
     simulated: int = 0
+    widened: bool = False  # so many of those drawn could not be told that the intervals allow for them
 
 
 @dataclass(frozen=True)
 class Report:
     judged: int = 0
+    passed_over: float = 0.0  # see measure_passed_over
     outcomes: dict[str, int] = field(default_factory=dict)  # with "a" for a win of the subject
     category_sizes: dict[str, int] = field(default_factory=dict)
     served_models: list[str] = field(default_factory=list)
@@ -81,6 +86,26 @@ class Report:
         return self.rates.skill is not None and self.rates.labels >= MIN_EVIDENCE
 
 
+def is_representative(run: Run) -> bool:
+    """Whether the run is meant to cover the whole batch, or a random part of it."""
+    return not run.selection.keys() & {"items", "category", "where", "recorded"}
+
+
+def speaks_for_batch(run: Run, report: Report) -> bool:
+    return is_representative(run) and report.passed_over <= _MAX_PASSED_OVER
+
+
+def measure_passed_over(run: Run, frame: Frame) -> float:
+    """The share with no outcome, of the items as far in key order as the run has got. Chance did not leave them out.
+
+    They are still being asked, failed and are being retried, or came into a live batch later.
+    """
+    if not is_representative(run) or len(frame) >= run.criterion.batch.item_count:
+        return 0.0
+    due = selected_items(run).filter(key__lte=int(frame.keys[-1])).count()
+    return 1 - len(frame) / max(due, len(frame))
+
+
 def has_leaderboard(batch: Batch) -> bool:
     return batch.kind == Kind.PAIR and 2 < len(batch.model_names) <= MAX_MODELS
 
@@ -91,6 +116,7 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         return Report(labels=count_labels(sample))
     report = Report(
         judged=len(frame),
+        passed_over=measure_passed_over(run, frame),
         outcomes=dict(Counter(rate_figures.orient_outcomes(frame))),
         category_sizes=dict(Counter(frame.categories.count()).most_common(rate_figures.MAX_CATEGORIES)),
         served_models=list_served_models(run),
@@ -151,7 +177,9 @@ def count_labels(sample: Sample | None, frame: Frame | None = None) -> LabelCoun
     )
     counts["simulated"] = Label.objects.filter(entry__in=entries, simulated=True).values("entry").distinct().count()
     if frame is not None:
-        undrawn = set(entries.filter(drawn=False).exclude(gold=UNSURE).values_list("item", flat=True))
+        chosen = entries.filter(Q(drawn=False) | Q(labels__source=Label.Source.PICKED)).exclude(gold=UNSURE)
+        picked = set(chosen.values_list("item", flat=True))
+        counts["widened"] = rate_figures.is_too_unsure(frame)
         counts["counted"] = int(frame.labelled.sum())
-        counts["picked"] = len(undrawn.intersection(frame.ids[~frame.labelled].tolist())) if undrawn else 0
+        counts["picked"] = len(picked.intersection(frame.ids[~frame.labelled].tolist())) if picked else 0
     return LabelCounts(**counts)

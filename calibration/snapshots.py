@@ -95,5 +95,6 @@ def _read_stamp(run: Run) -> str:
     loan = Loan.objects.filter(run=run).values_list("pk", flat=True).first()
     probe = find_probe(run)
     others = list(list_other_runs(run).values_list("pk", "revision")) if is_adjusted(run.criterion) else None
-    parts = [run.revision, sample, loan, probe and (probe.pk, probe.revision), others, run.criterion.batch.subject]
+    batch = run.criterion.batch
+    parts = [run.revision, sample, loan, probe and (probe.pk, probe.revision), others, batch.subject, batch.item_count]
     return f"{_FORMAT} {parts}"

@@ -10,7 +10,7 @@ from calibration.frames import Frame
 from calibration.stats.accuracy import confusion_table, judge_accuracy
 from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate
-from calibration.stats.stratified import corrected_rate, labels_alone, unlabelled_strata
+from calibration.stats.stratified import MAX_UNSURE_SHARE, corrected_rate, labels_alone, unlabelled_strata
 
 MAX_CATEGORIES = 60
 _OTHER_SIDE = {"a": "b", "b": "a"}
@@ -52,6 +52,16 @@ def correct_rate(frame: Frame, predictors: Floats | None = None) -> Estimate | N
     return corrected_rate(
         frame.strata, frame.labels, clusters=frame.prompts, unsure=frame.unsure, predictors=predictors
     )
+
+
+def is_too_unsure(frame: Frame) -> bool:
+    """Whether the corrected rate's interval allows for the items that nobody could tell."""
+    return bool(frame.unsure.sum() > MAX_UNSURE_SHARE * (frame.unsure | frame.labelled).sum())
+
+
+def allow_for_unknown(rate: Estimate, share: float) -> Estimate:
+    """Widen the interval to hold whatever the rate is on that share of the items."""
+    return Estimate(rate.value, rate.low * (1 - share), rate.high + (1 - rate.high) * share)
 
 
 def measure_rates(frame: Frame, predictors: Floats | None = None) -> Rates:

@@ -1,16 +1,18 @@
 """How the models of a batch compare, where there are more than two."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from calibration.figures.rates import allow_for_unknown, is_too_unsure
 from calibration.frames import Column, Frame
 from calibration.stats import ratings
 from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate
-from calibration.stats.stratified import corrected_rate
+from calibration.stats.stratified import corrected_rate, weights
 from calibration.traits import LENGTH, STYLE
 from judging.kinds import FAILED, LETTERS
 
@@ -55,9 +57,12 @@ def rate_models(frame: Frame, head: Frame, traits: Mapping[str, Floats]) -> Lead
     named = frame.lineups.map(lambda lineup: len(list(filter(None, json.loads(lineup)))) == 2, bool)
     covariates = np.column_stack([traits[LENGTH], traits[STYLE]])[named[: len(head)]]
     frame, head = frame[named], head[named[: len(head)]]
+    corrected = _read_board(
+        ratings.corrected_leaderboard(*_sides(frame), frame.strata, frame.labels, clusters=frame.prompts)
+    )
     return Leaderboards(
         _read_board(ratings.judge_leaderboard(*_sides(frame), frame.scores, clusters=frame.prompts)),
-        _read_board(ratings.corrected_leaderboard(*_sides(frame), frame.strata, frame.labels, clusters=frame.prompts)),
+        _allow_for_unsure(corrected, frame) if corrected and is_too_unsure(frame) else corrected,
         _read_board(
             ratings.judge_leaderboard(*_sides(head), head.scores, clusters=head.prompts, covariates=covariates)
         ),
@@ -77,6 +82,29 @@ def _read_board(found: ratings.Leaderboard | None) -> Board | None:
         matchups.setdefault(str(model), {})[str(opponent)] = rate
     rows = [Standing(str(r.model), r.rank, r.group, r.rating, r.win_rate, r.items) for r in found.standings]
     return Board(rows, matchups)
+
+
+def _allow_for_unsure(board: Board, frame: Frame) -> Board:
+    """Widen each win rate by the share of its own pairs that nobody could tell."""
+    seen = frame.labelled | frame.unsure
+    part, weighed = frame[seen], weights(frame.strata, np.where(seen, 0.0, np.nan))[seen]
+    totals: dict[frozenset[str], float] = defaultdict(float)
+    untold: dict[frozenset[str], float] = defaultdict(float)
+    for a, b, weight, unsure in zip(*_sides(part), weighed.tolist(), part.unsure.tolist(), strict=True):
+        for models in map(frozenset, ([a], [b], [a, b]) if a != b else ()):
+            totals[models] += weight
+            untold[models] += weight * unsure
+
+    def widen(rate: Estimate, *names: str) -> Estimate:
+        return allow_for_unknown(rate, untold[frozenset(names)] / totals[frozenset(names)])
+
+    return Board(
+        [replace(row, win_rate=widen(row.win_rate, row.model)) for row in board.standings],
+        {
+            model: {other: widen(rate, model, other) for other, rate in row.items()}
+            for model, row in board.matchups.items()
+        },
+    )
 
 
 def list_win_rates(boards: Leaderboards) -> list[ModelRate]:

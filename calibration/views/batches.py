@@ -34,6 +34,7 @@ class Overview:
     scope: Scope
     assessment: Assessment
     headline: str
+    coverage: str
     status: Status
 
 
@@ -45,7 +46,8 @@ def dashboard(request: HttpRequest) -> HttpResponse:
     for criterion in (criterion for batch in page for criterion in batch.criteria.all()):
         found = assess(criterion, find_run(criterion))
         scope = Scope(found.batch, criterion, found.run)
-        rows.append(Overview(scope, found, write_headline(found), _read_queue(found)))
+        coverage = notes.describe_coverage(found.run, found.report) if found.run else ""
+        rows.append(Overview(scope, found, write_headline(found), coverage, _read_queue(found)))
     alerts = list_alerts().filter(state=Alert.State.OPEN)
     context = {"page": page, "rows": rows, "alerts": alerts[:_ALERTS_SHOWN], "alert_count": alerts.count()}
     return render(request, "calibration/dashboard.html", context)

@@ -12,7 +12,7 @@ from calibration.assessment import Assessment, assess
 from calibration.charts import fit_estimates
 from calibration.findings import BIAS_LIMIT, TRAIT_ALERTS, Finding
 from calibration.models import Alert
-from calibration.notes import explain_no_stability
+from calibration.notes import describe_coverage, explain_no_stability
 from calibration.reports import MIN_EVIDENCE
 from calibration.stats.estimates import Estimate
 from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE
@@ -57,6 +57,7 @@ def biases(request: HttpRequest, batch_id: int) -> HttpResponse:
         "cards": [(card, findings.get(card.kind)) for card in cards],
         "signed": fit_estimates((card.figure for card in cards), 0.1, -0.1, 0.2),
         "least": MIN_EVIDENCE,
+        "coverage": describe_coverage(scope.run, found.report) if scope.run else "",
     }
     return render(request, "calibration/biases.html", context)
 

@@ -149,3 +149,22 @@ def test_only_the_same_judge_on_the_same_question_can_lend(admin_client):
     new.criteria.update(question="Which is funnier?")
     with pytest.raises(InputError, match="criterion"):
         borrow_calibration(Run.objects.get(pk=run.pk), lender)
+
+
+def test_a_check_with_no_verdicts_does_not_clear_a_drift_alert(watched, judge_server):
+    batch, run = watched
+    watch = set_watch(run, None)
+    judge_server.respond = lambda asked: verdict("A")
+    work_until_done(start_check(watch))
+    judge_server.respond = lambda asked: Said("Hm.")
+    assert work_until_done(start_check(watch)).state == "finished"
+    assert alerts_of(batch)["drift"] == "critical"
+
+
+def test_a_later_run_does_not_silence_the_checks_that_follow_it(watched, judge_server):
+    batch, run = watched
+    judge_batch(batch, run.judge, strategy="single")
+    judge_server.respond = lambda asked: verdict("A")
+    work_until_done(start_check(set_watch(run, None)))
+    start_drift_checks()
+    assert run.alerts.filter(kind="drift", state="open").exists()

@@ -110,7 +110,7 @@ def test_known_self_excess_and_win_rates(ready, admin_client):
     assert "gpt4 wins most often: 82%" in admin_client.get(f"/batches/{batch.pk}/").text
     standings = admin_client.get(f"/batches/{batch.pk}/leaderboard/").context["standings"]
     assert [row.model for row in standings] == list(people)
-    assert standings[3].rank == standings[4].rank
+    assert [row.rank for row in standings] == [1, 2, 3, 3, 4]
 
 
 def test_the_spot_check_withdraws_a_calibration_from_natural_pairs(ready, tmp_path):

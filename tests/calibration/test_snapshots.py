@@ -25,7 +25,8 @@ def test_a_worker_brings_a_large_report_up_to_date(admin_client, monkeypatch):
     refresh_reports()
     assert "People have not confirmed it yet" in admin_client.get(url).text
     label_drawn(batch, 40)
-    assert "being worked in" in admin_client.get(url).text
+    for address in ("/", url, f"{url}biases/", f"{url}leaderboard/"):
+        assert "being worked in" in admin_client.get(address).text
     Snapshot.objects.update(rests_until=timezone.now())
     refresh_reports()
     page = admin_client.get(url).text
@@ -58,7 +59,7 @@ def test_the_head_of_a_run_is_its_first_items_in_key_order():
     assert load_frame(run, sample, 30).ids.tolist() == load_frame(run, sample).ids[:30].tolist()
 
 
-@pytest.mark.parametrize(("page", "queries"), [("", 28), ("biases/", 16), ("items/", 10), ("comparison/", 13)])
+@pytest.mark.parametrize(("page", "queries"), [("", 28), ("biases/", 16), ("items/", 10), ("comparison/", 14)])
 def test_a_pages_queries_do_not_grow_with_the_batch(admin_client, page, queries):
     counts = []
     for size in (60, 600):

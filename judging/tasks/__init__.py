@@ -1,1 +1,0 @@
-from judging.tasks import engine, uploads  # noqa: F401
