@@ -19,7 +19,7 @@ lint: .venv/.installed-dev
 
 # The compiled catalogue is committed, so that installing needs no gettext.
 messages: .venv/.installed
-	$(BIN)/evalsite makemessages --locale zh_Hans --no-location --no-obsolete --ignore tests --ignore benchmarks --ignore docs
+	$(BIN)/evalsite makemessages --locale zh_Hans --no-location --no-wrap --no-obsolete --ignore tests --ignore benchmarks --ignore docs
 	cd evalsite && ../$(BIN)/evalsite compilemessages --locale zh_Hans
 
 .venv/.installed: pyproject.toml requirements.txt

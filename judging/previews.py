@@ -7,7 +7,7 @@ from judging.formats.layouts import Input
 from judging.formats.reading import Reading, open_tables
 from judging.formats.rows import ItemRow
 from judging.importing import ImportOptions
-from judging.models.uploads import Upload
+from judging.models import Upload
 from judging.uploads import list_sources
 
 _ROWS_CHECKED = 2_000

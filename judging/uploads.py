@@ -26,7 +26,7 @@ from judging.formats import limits
 from judging.formats.faults import quote
 from judging.formats.sources import Source, save_file, watch
 from judging.importing import ImportOptions, import_batch
-from judging.models.uploads import Upload
+from judging.models import Upload
 from judging.texts import make_storable
 
 logger = logging.getLogger(__name__)

@@ -18,8 +18,7 @@ from judging.errors import InputError
 from judging.importing import ImportOptions, parse_columns
 from judging.kinds import Kind
 from judging.lookups import ready_batches
-from judging.models import Batch, Criterion
-from judging.models.uploads import Upload
+from judging.models import Batch, Criterion, Upload
 from judging.texts import make_storable
 from judging.uploads import discard_upload, receive_upload, start_upload
 

@@ -7,9 +7,8 @@ from django.utils.translation import gettext_noop as _
 
 from calibration.models import Alert
 from evalsite.accounts.models import Link, Token, User
-from judging.models import Batch, Criterion, Judge, Run
+from judging.models import Batch, Criterion, Judge, Run, Upload
 from judging.models.batches import DEFAULT_CRITERION
-from judging.models.uploads import Upload
 
 # Labels are their own append-only log, as live calls are, and both must be fast.
 UNWATCHED = {"review-label", "review-undo", "api:pick_best"}

@@ -11,7 +11,7 @@ from django.db import connection, transaction
 from django.db.models import Expression, Q, QuerySet
 from django.db.models.functions import Now
 
-from judging.models.lanes import Lane
+from judging.models import Lane
 
 LEASE_SECONDS = 10.0
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 from judging.engine.leases import held_lanes
 from judging.engine.states import working_runs
 from judging.engine.waking import name_lanes, offer_lanes
-from judging.models.lanes import Heartbeat
+from judging.models import Heartbeat
 
 
 def sweep() -> None:

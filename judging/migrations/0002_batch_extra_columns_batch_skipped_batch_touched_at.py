@@ -4,25 +4,24 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('judging', '0001_initial'),
+        ("judging", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='batch',
-            name='extra_columns',
+            model_name="batch",
+            name="extra_columns",
             field=models.JSONField(default=list, help_text="The keys of its items' `extra`."),
         ),
         migrations.AddField(
-            model_name='batch',
-            name='skipped',
-            field=models.PositiveIntegerField(default=0, help_text='Rows of the file that did not become items.'),
+            model_name="batch",
+            name="skipped",
+            field=models.PositiveIntegerField(default=0, help_text="Rows of the file that did not become items."),
         ),
         migrations.AddField(
-            model_name='batch',
-            name='touched_at',
-            field=models.DateTimeField(blank=True, help_text='While hidden: when it was last worked on.', null=True),
+            model_name="batch",
+            name="touched_at",
+            field=models.DateTimeField(blank=True, help_text="While hidden: when it was last worked on.", null=True),
         ),
     ]

@@ -4,69 +4,84 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('judging', '0002_batch_extra_columns_batch_skipped_batch_touched_at'),
+        ("judging", "0002_batch_extra_columns_batch_skipped_batch_touched_at"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Heartbeat',
+            name="Heartbeat",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('at', models.DateTimeField()),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
-            name='Lane',
+            name="Lane",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(help_text="The judge's name: its versions share a lane.", max_length=200, unique=True)),
-                ('holder', models.CharField(blank=True, help_text='A token, new for every claim.', max_length=32)),
-                ('leased_until', models.DateTimeField(blank=True, help_text="By the database's clock.", null=True)),
-                ('ready_at', models.FloatField(default=0, help_text='The Unix time before which the next request must not start.')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "name",
+                    models.CharField(
+                        help_text="The judge's name: its versions share a lane.", max_length=200, unique=True
+                    ),
+                ),
+                ("holder", models.CharField(blank=True, help_text="A token, new for every claim.", max_length=32)),
+                ("leased_until", models.DateTimeField(blank=True, help_text="By the database's clock.", null=True)),
+                (
+                    "ready_at",
+                    models.FloatField(
+                        default=0, help_text="The Unix time before which the next request must not start."
+                    ),
+                ),
             ],
         ),
         migrations.AddField(
-            model_name='call',
-            name='digest',
-            field=models.CharField(blank=True, help_text='Of the request, if this reply may be reused.', max_length=64, null=True),
+            model_name="call",
+            name="digest",
+            field=models.CharField(
+                blank=True, help_text="Of the request, if this reply may be reused.", max_length=64, null=True
+            ),
         ),
         migrations.AddField(
-            model_name='run',
-            name='awaited_at',
-            field=models.DateTimeField(blank=True, help_text='When a worker or a command last asked for it.', null=True),
+            model_name="run",
+            name="awaited_at",
+            field=models.DateTimeField(
+                blank=True, help_text="When a worker or a command last asked for it.", null=True
+            ),
         ),
         migrations.AddField(
-            model_name='run',
-            name='last_key',
-            field=models.BigIntegerField(default=-1, help_text='Items are planned in key order, and this far.'),
+            model_name="run",
+            name="last_key",
+            field=models.BigIntegerField(default=-1, help_text="Items are planned in key order, and this far."),
         ),
         migrations.AddField(
-            model_name='run',
-            name='planned',
-            field=models.PositiveIntegerField(default=0, help_text='Items whose first calls have been written down.'),
+            model_name="run",
+            name="planned",
+            field=models.PositiveIntegerField(default=0, help_text="Items whose first calls have been written down."),
         ),
         migrations.AddField(
-            model_name='run',
-            name='recent_items',
-            field=models.FloatField(default=0, help_text='With `recent_seconds`, a fading measure of the rate.'),
+            model_name="run",
+            name="recent_items",
+            field=models.FloatField(default=0, help_text="With `recent_seconds`, a fading measure of the rate."),
         ),
         migrations.AddField(
-            model_name='run',
-            name='recent_seconds',
+            model_name="run",
+            name="recent_seconds",
             field=models.FloatField(default=0),
         ),
         migrations.AddIndex(
-            model_name='call',
-            index=models.Index(condition=models.Q(('state', 'pending')), fields=['run', 'judge', 'id'], name='call_pending'),
+            model_name="call",
+            index=models.Index(
+                condition=models.Q(("state", "pending")), fields=["run", "judge", "id"], name="call_pending"
+            ),
         ),
         migrations.AddIndex(
-            model_name='call',
-            index=models.Index(condition=models.Q(('digest__isnull', False)), fields=['digest'], name='call_by_digest'),
+            model_name="call",
+            index=models.Index(condition=models.Q(("digest__isnull", False)), fields=["digest"], name="call_by_digest"),
         ),
         migrations.AddIndex(
-            model_name='outcome',
-            index=models.Index(condition=models.Q(('value', 'failed')), fields=['run', 'value'], name='outcome_failed'),
+            model_name="outcome",
+            index=models.Index(condition=models.Q(("value", "failed")), fields=["run", "value"], name="outcome_failed"),
         ),
     ]

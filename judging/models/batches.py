@@ -3,6 +3,7 @@
 import json
 
 from django.db import models
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from judging.kinds import Kind
@@ -53,7 +54,8 @@ class Criterion(models.Model):
         constraints = [models.UniqueConstraint(fields=["batch", "name"], name="criterion_name_once")]
 
     def __str__(self) -> str:
-        return self.name
+        """The default name is ours, so it is given in the reader's language."""
+        return gettext("overall quality") if self.name == DEFAULT_CRITERION else self.name
 
 
 class Item(models.Model):

@@ -18,8 +18,7 @@ from judging.errors import InputError
 from judging.formats.rows import ItemRow
 from judging.importing import ImportOptions
 from judging.kinds import LETTERS, Kind
-from judging.models import Batch
-from judging.models.uploads import Upload
+from judging.models import Batch, Upload
 from judging.previews import preview_upload
 from judging.texts import Text
 from judging.views.upload_forms import FilesForm, ReadingForm

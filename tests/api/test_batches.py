@@ -3,8 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmarks.servers import wait_until
 from judging import uploads
-from judging.models import Batch
-from judging.models.uploads import Upload
+from judging.models import Batch, Upload
 from tests.support.api import jsonl_file
 from tests.support.batches import make_pairs
 from tests.support.exports import give_labels

@@ -1,8 +1,7 @@
 # ruff: noqa: F811
 from playwright.sync_api import expect
 
-from judging.models import Batch
-from judging.models.uploads import Upload
+from judging.models import Batch, Upload
 from judging.uploads import BYTES_IN_A_REQUEST
 from tests.support.files import save  # noqa: F401
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from judging.models.lanes import Heartbeat
+from judging.models import Heartbeat
 from tests.support.installations import closed_port, evalsite
 
 

@@ -11,7 +11,7 @@ from benchmarks.servers import wait_until
 from judging.engine import leases, ledger, work_until_done
 from judging.engine.leases import LeaseLostError, claim_lane
 from judging.engine.planning import plan_items
-from judging.models.lanes import Lane
+from judging.models import Lane
 from judging.strategies import Referee
 from tests.support.batches import make_pairs
 from tests.support.judge_server import HANG, prefer_longest

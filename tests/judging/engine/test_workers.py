@@ -17,7 +17,7 @@ from benchmarks.servers import find_free_port, find_postgresql, wait_until
 from evalsite.celery import app
 from judging import engine
 from judging.engine.sweeping import sweep
-from judging.models.lanes import Heartbeat, Lane
+from judging.models import Heartbeat, Lane
 from tests.support.batches import make_pairs
 from tests.support.judge_server import HANG, RESET, error, verdict
 from tests.support.needs import need

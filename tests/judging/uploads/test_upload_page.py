@@ -6,8 +6,7 @@ from django.utils import timezone
 
 from judging import previews, uploads
 from judging.importing import import_batch
-from judging.models import Batch
-from judging.models.uploads import Upload
+from judging.models import Batch, Upload
 from tests.support.files import PAIRS, spell
 
 pytestmark = pytest.mark.django_db

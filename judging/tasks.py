@@ -1,0 +1,53 @@
+"""What a worker can be woken to do. Any of these tasks can arrive twice, late or never."""
+
+import threading
+from collections.abc import Callable
+from uuid import UUID
+
+from celery import shared_task
+from celery.signals import worker_shutdown, worker_shutting_down
+from django.db import connection
+
+from judging.deletion import purge_abandoned
+from judging.engine import sweeping, threads
+from judging.uploads import sweep_uploads, work_upload
+
+
+@shared_task
+def work_lane(name: str) -> None:
+    threads.start_lane(name)
+
+
+@shared_task
+def sweep() -> None:
+    sweeping.sweep()
+
+
+# Once when the signal comes, and again after the last task, which may have taken up another lane.
+@worker_shutting_down.connect
+@worker_shutdown.connect
+def _give_back_lanes(**_details: object) -> None:
+    threads.stop_lanes(threads.list_lanes())
+
+
+@shared_task
+def import_upload(upload_id: str) -> None:
+    _detach(f"upload {upload_id}", lambda: work_upload(UUID(upload_id)))
+
+
+@shared_task
+def resume_uploads() -> None:
+    sweep_uploads()
+    _detach("purge", purge_abandoned)
+
+
+def _detach(name: str, work: Callable[[], None]) -> None:
+    """A worker waits for its tasks before it stops. These can take minutes, and are safe to cut off anywhere."""
+
+    def run() -> None:
+        try:
+            work()
+        finally:
+            connection.close()
+
+    threading.Thread(target=run, name=name, daemon=True).start()

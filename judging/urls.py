@@ -1,0 +1,26 @@
+from django.urls import path
+
+from judging.views import batch_settings, judges, new_runs, runs, uploads
+
+urlpatterns = [
+    path("upload/", uploads.choose_files, name="upload"),
+    path("upload/<uuid:upload_id>/", uploads.show_upload, name="upload-preview"),
+    path("upload/<uuid:upload_id>/discard/", uploads.discard_upload, name="upload-discard"),
+    path("batches/<int:batch_id>/settings/", batch_settings.edit_settings, name="batch-settings"),
+    path("batches/<int:batch_id>/delete/", batch_settings.delete_batch, name="batch-delete"),
+    path("judges/", judges.list_judges, name="judges"),
+    path("judges/new/", judges.add_judge, name="judge-new"),
+    path("judges/<int:judge_id>/", judges.show_judge, name="judge"),
+    path("judges/<int:judge_id>/edit/", judges.edit_judge, name="judge-edit"),
+    path("judges/<int:judge_id>/test/", judges.test_judge, name="judge-test"),
+    path("batches/<int:batch_id>/runs/", runs.list_runs, name="runs"),
+    path("batches/<int:batch_id>/runs/new/", new_runs.new_run, name="run-new"),
+    path("batches/<int:batch_id>/runs/forecast/", new_runs.show_forecast, name="run-forecast"),
+    path("batches/<int:batch_id>/runs/import/", new_runs.import_verdicts, name="run-import"),
+    path("runs/<int:run_id>/", runs.show_run, name="run"),
+    path("runs/<int:run_id>/progress/", runs.show_progress, name="run-progress"),
+    *(
+        path(f"runs/<int:run_id>/{action}/", runs.steer_run, {"action": action}, name=f"run-{action}")
+        for action in ("pause", "resume", "cancel", "retry")
+    ),
+]
