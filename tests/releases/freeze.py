@@ -1,0 +1,97 @@
+"""Store what this version writes, for later versions to open: python -m tests.releases.freeze
+
+Run it once for a release that adds a migration. The judges and the labels are simulated.
+"""
+
+import gzip
+import json
+import sqlite3
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks.installation import open_installation
+
+PASSWORD = "a password from an old release"
+
+
+def fill():
+    from calibration.alerts import acknowledge_alert, list_alerts
+    from calibration.assessment import assess
+    from calibration.loans import borrow_calibration
+    from calibration.predictors import set_adjusted
+    from calibration.watches import set_watch, start_check
+    from evalsite.accounts import people, tokens
+    from evalsite.demo.answers import make_questions, make_rows
+    from judging.batches import create_batch
+    from judging.engine import work_until_done
+    from judging.formats.rows import ItemRow
+    from judging.judges import save_judge
+    from judging.picking import pick_best
+    from judging.runs import start_run
+    from reviews.models import Assignment, Sample
+    from reviews.offline import draw_items
+    from reviews.serving import serve_next, undo_label
+    from tests.support.queues import label_ids, vote
+
+    admin, first, second = map(people.create_account, ["admin", "first", "second"], ["admin", "reviewer", "reviewer"])
+    people.set_password(admin, PASSWORD)
+    judge = save_judge("hasty", provider="simulated", parameters={"noise": 0.3, "position_bonus": 1}, concurrency=32)
+
+    def judged(name, kind, rows, **options):
+        run = start_run(create_batch(name, kind, rows).criteria.get(), judge, **options)
+        return work_until_done(run)
+
+    def label_drawn(run, count, choose):
+        for item in draw_items(run.criterion, count):
+            label_ids(run.criterion, [item.external_id], choose(item.text.extra["quality"]), simulated=True)
+
+    two = ["new-model", "old-model"]
+    pairs = judged("pairs", "pair", make_rows("pairs", 60, 2, two))
+    label_drawn(pairs, 60, lambda quality: "a" if quality[0] > quality[1] else "b")
+    work_until_done(start_check(set_watch(pairs, 7)))
+    set_adjusted(pairs.criterion, True)
+    borrow_calibration(judged("borrower", "pair", make_rows("borrower", 10, 2, two)), pairs)
+    label_drawn(judged("singles", "single", make_rows("singles", 10, 1, two[:1])), 6, lambda quality: "pass")
+    label_drawn(judged("rankings", "ranking", make_rows("rankings", 6, 4)), 4, lambda quality: "c")
+    judged("quiz", "choice", make_questions("quiz", 6))
+    judged("paused", "pair", make_rows("paused", 10, 2), pilot=4)
+    pick_best(judge, "Which greets best?", ["Hello", "Hi", "你好"], batch_name="live")
+
+    chat = [{"role": "user", "content": "制表符\t与 😀"}]
+    team = judged("team", "pair", [ItemRow(f"00{n}", chat, ["=1+1", f"<b>{n}</b>"]) for n in range(6)]).criterion
+    team.batch.criteria.create(name="tone", question="Which is kinder?", guidelines="Length does not count.")
+    Sample.objects.update_or_create(criterion=team, defaults={"overlap_percent": 100})
+    for user in (first, second):
+        Assignment.objects.create(batch=team.batch, user=user)
+    vote(vote(vote(serve_next(team, first), "a"), "tie"), "unsure")
+    vote(vote(serve_next(team, second), "b"), "tie")
+    undo_label(team, second, "queue", None)
+    team.sample.entries.get(labelled=True, gold="")  # one dispute waits
+
+    save_judge("hasty", parameters={"noise": 0.1})
+    assess(pairs.criterion, pairs, wait=True)
+    acknowledge_alert(list_alerts().filter(run=pairs).first(), admin)
+    return tokens.create_token(admin, "gate")
+
+
+def main():
+    folder = Path(__file__).with_name(version("evalsite"))
+    folder.mkdir()
+    with open_installation(""):
+        from django.conf import settings
+
+        from evalsite.backups.writing import write_backup
+        from tests.releases.reading import read_site
+
+        token = fill()
+        said = {"token": token, "password": PASSWORD, "answers": read_site(token, PASSWORD)}
+        (folder / "answers.json.gz").write_bytes(gzip.compress(json.dumps(said).encode()))
+        write_backup(folder / "backup.gz")
+        with closing(sqlite3.connect(settings.DATABASES["default"]["NAME"])) as database:
+            database.execute("DELETE FROM django_session")
+            (folder / "sqlite.sql.gz").write_bytes(gzip.compress("\n".join(database.iterdump()).encode()))
+
+
+if __name__ == "__main__":
+    main()
