@@ -93,6 +93,7 @@ def test_a_double_press_a_held_key_and_a_double_click_each_label_one_item(page, 
     page.keyboard.down("p")  # still held, long after
     assert page.locator("#review[data-ready]").count() == 1
     assert saved() == [(pressed, "pass"), (clicked, "fail"), (held, "pass")]
+    expect(page.locator("#review-count")).to_have_text("3")  # A reload would have reset it.
 
 
 def test_the_item_stays_until_its_label_is_saved(page, open_queue):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -33,6 +34,8 @@ def site_environment(**variables):
 @contextmanager
 def run_command(*arguments, output=None, **variables):
     """Run `evalsite` in the background, and stop it at the end."""
+    # Tests that a shell started in the background ignore Ctrl-C, and the command would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen(
         [*EVALSITE, *arguments], env=site_environment(**variables), stdout=output, stderr=output, text=True
     )
