@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from statistics import median, quantiles
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import aiohttp
 import psycopg
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from judging.models import Batch, Criterion
 
 EARLIER_LABELS = 1_000
+_AS_A_FORM = "application/x-www-form-urlencoded"
 _LEASE = re.compile(r'name="lease" value="([^"]+)"')
 _TOKEN = re.compile(r'data-csrf="([^"]+)"')
 # From the key event until the frame after the one that paints the next item.
@@ -81,7 +82,7 @@ def time_server(criterion: "Criterion", presses: int) -> list[float]:
     for _ in range(presses):
         fields = {"lease": _LEASE.findall(response.text)[0], "choice": "left"}
         start = time.perf_counter()
-        response = client.post(f"/review/{criterion.pk}/label/", fields)
+        response = client.post(f"/review/{criterion.pk}/label/", urlencode(fields), _AS_A_FORM)
         times.append(1000 * (time.perf_counter() - start))
     return times
 
