@@ -1,6 +1,6 @@
 """A large batch of 2 KB pairs with simulated outcomes and labels, made quickly. Set Django up before importing this."""
 
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
 from benchmarks.installation import write_pairs
@@ -40,18 +40,19 @@ def seed_pairs(name: str, count: int) -> Criterion:
 def seed_run(criterion: Criterion) -> Run:
     """Add a finished run with an outcome for every item. It has no calls, and has not joined the sample yet."""
     count = criterion.batch.item_count
-    run = Run.objects.create(
-        criterion=criterion,
-        judge=Judge.objects.get_or_create(name="seeded", provider=Provider.SIMULATED)[0],
-        strategy=Strategy.SWAP,
-        state=Run.State.FINISHED,
-        total=count,
-        planned=count,
-        concluded=count,
-        revision=1,
-        finished_at=timezone.now(),
-    )
-    with connection.cursor() as cursor:
+    # A worker that saw the run before its outcomes would take it for joined.
+    with transaction.atomic(), connection.cursor() as cursor:
+        run = Run.objects.create(
+            criterion=criterion,
+            judge=Judge.objects.get_or_create(name="seeded", provider=Provider.SIMULATED)[0],
+            strategy=Strategy.SWAP,
+            state=Run.State.FINISHED,
+            total=count,
+            planned=count,
+            concluded=count,
+            revision=1,
+            finished_at=timezone.now(),
+        )
         cursor.execute(_CONCLUDE, [run.pk, criterion.batch_id])
     analyse()
     return run
