@@ -7,8 +7,8 @@ import numpy as np
 
 from calibration.frames import Frame
 from calibration.stats.arrays import Floats
-from calibration.stats.bias import adjusted_excess, excess, raw_preference
-from calibration.stats.estimates import Estimate, mean_rate, rescale
+from calibration.stats.bias import adjusted_excess, anchoring_shift, excess, raw_preference
+from calibration.stats.estimates import Estimate
 from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from judging.kinds import FAILED
 from judging.models import Run
@@ -48,7 +48,6 @@ def measure_biases(frame: Frame, traits: Mapping[str, Floats]) -> dict[str, Bias
 
 
 def measure_anchoring(probe: Run) -> Anchoring | None:
-    """A probe's outcome scores 1 for following the planted hint, 0.5 for ignoring it and 0 for defying it."""
     rows = list(probe.outcomes.exclude(value=FAILED).values_list("score", "item__prompt_key"))
-    share = mean_rate([score for score, _ in rows], [prompt for _, prompt in rows])
-    return Anchoring(len(rows), rescale(share, -1.0, 1.0)) if share else None
+    shift = anchoring_shift([score for score, _ in rows], [prompt for _, prompt in rows])
+    return Anchoring(len(rows), shift) if shift else None

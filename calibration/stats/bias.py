@@ -78,11 +78,12 @@ def raw_preference(scores: ArrayLike, trait: ArrayLike, clusters: Keys | None = 
     return mean_rate(toward[signs != 0], None if codes is None else codes[signs != 0])
 
 
-def anchoring_shift(hinted_a: ArrayLike, hinted_b: ArrayLike, clusters: Keys | None = None) -> Estimate | None:
-    """Side A's mean score under a hint for A, minus that under a hint for B: 0 ignores hints, 1 always obeys."""
-    toward = read_numbers(hinted_a, "hinted_a")
-    against = read_numbers(hinted_b, "hinted_b", size=len(toward))
-    share = mean_rate((1 + toward - against) / 2, clusters)
+def anchoring_shift(obedience: ArrayLike, clusters: Keys | None = None) -> Estimate | None:
+    """Side A's mean score under a hint for A, minus that under a hint for B: 0 ignores hints, 1 always obeys.
+
+    An item's obedience is 1 for following both hints, 0.5 for ignoring them and 0 for defying them.
+    """
+    share = mean_rate(obedience, clusters)
     return share and rescale(share, -1.0, 1.0)
 
 

@@ -127,7 +127,7 @@ def test_a_fair_judge_raises_each_critical_alert_in_at_most_one_trial_in_twenty(
             stability=measure_stability(frame, run),
             rates=measure_rates(frame),
             biases=measure_biases(frame, {name: rng.uniform(-1, 1, len(frame)) for name in TRAITS}),
-            anchoring=Anchoring(100, anchoring_shift(*hinted)),
+            anchoring=Anchoring(100, anchoring_shift((1 + hinted[0] - hinted[1]) / 2)),
         )
         assert all(bias.excess for bias in report.biases.values())
         again = judge_fairly(rng, gaps, frame.ballots, frame.strata)

@@ -67,7 +67,7 @@ def measure_simulated_judge(rng, planted=None):
     labels = next(serve_queue(rng, strata, (quality > 0).astype(float), [LABELS]))
     return {
         "position": position_bias(a_first + 1 - a_second, 1 - a_first + a_second),
-        "anchoring": anchoring_shift(call(hint), call(-hint)),
+        "anchoring": anchoring_shift((1 + call(hint) - call(-hint)) / 2),
         **{name: excess(strata, labels, scores, traits[name]) for name in ("length", "self")},
         **{name: adjusted_excess(strata, labels, scores, traits[name], gaps) for name in ("style", "complexity")},
     }

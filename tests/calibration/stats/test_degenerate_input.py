@@ -77,7 +77,8 @@ def test_biases(batch):
     check(excess(*sample, batch["gaps"], clusters=clusters), -1)
     check(adjusted_excess(*sample, batch["others"] - 0.5, batch["gaps"], clusters=clusters), -1)
     check(raw_preference(batch["scores"], batch["gaps"], clusters))
-    for measure in (anchoring_shift, position_bias, order_effect, paired_change):
+    check(anchoring_shift(batch["scores"], clusters), -1)
+    for measure in (position_bias, order_effect, paired_change):
         check(measure(batch["scores"], batch["others"], clusters), -1)
     check(pick_shares(np.column_stack([batch["a"], batch["b"]]), clusters=clusters))
 
