@@ -107,8 +107,9 @@ def test_the_item_stays_until_its_label_is_saved(page, open_queue):
         lambda route: route.fulfill(status=200, body="<h1>A proxy's own page</h1>"),
         lambda route: [route.fetch(), route.abort()],  # saved, but the page cannot know
     ]
-    for fail in failures:
-        page.route("**/label/", fail, times=1)
+    # One route for all: a request can slip through while Playwright swaps a spent route for the next.
+    page.route("**/label/", lambda route: failures.pop(0)(route) if failures else route.continue_())
+    for _ in range(len(failures)):
         page.keyboard.press("t")
         wait_until_ready(page)
         expect(page.get_by_text("did not confirm")).to_be_visible()
