@@ -1,6 +1,7 @@
 """One run's items as columns of numbers, which is what the statistics read."""
 
 import json
+from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -18,14 +19,14 @@ from reviews.models import AWAITED, UNSURE, Label, Sample
 
 # Figures that need an item's text, or several runs at once, use this many items: the first in key order.
 HEAD = 10_000
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 5_000
 
 Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class Column:
-    """A word per item, with each distinct word kept once."""
+    """A word per item, with each distinct word kept once. The codes may be as narrow as a byte: index, never add."""
 
     codes: Codes
     names: list[str]
@@ -146,7 +147,7 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
     columns = _read_columns(rows.iterator(_ROWS_AT_ONCE), list(numbers), list(words))
     size = len(columns["ids"])
     columns.setdefault("strata", np.zeros(size, np.intp))
-    columns.setdefault("correct", Column(np.zeros(size, np.intp), [""]))
+    columns.setdefault("correct", Column(np.zeros(size, np.uint8), [""]))
     columns["flipped"] = columns["flipped"].astype(bool)
     columns["mirrored"] = columns["lineups"].map(lambda lineup: is_mirrored(lineup, batch.subject), bool)
     columns["scores"] = np.where(columns["mirrored"], 1.0 - columns["scores"], columns["scores"])
@@ -157,16 +158,19 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
 
 
 def _read_columns(rows: Iterable[tuple[Any, ...]], numbers: list[str], words: list[str]) -> dict[str, Any]:
-    pieces: dict[str, list[NDArray[Any]]] = {name: [np.empty(0, np.intp)] for name in numbers + words}
+    # These grow in place. Joining pieces would leave the process holding as much memory again.
+    buffers: dict[str, array[Any]] = {name: array("d" if name == "scores" else "q") for name in numbers}
+    buffers |= {name: array("I") for name in words}
     known: dict[str, dict[str, int]] = {name: {} for name in words}
     rows = iter(rows)
     while chunk := list(islice(rows, _ROWS_AT_ONCE)):
-        for name, cells in zip(pieces, zip(*chunk, strict=True), strict=True):
+        for name, cells in zip(buffers, zip(*chunk, strict=True), strict=True):
             seen = known.get(name)
-            values = cells if seen is None else [seen.setdefault(cell, len(seen)) for cell in cells]
-            pieces[name].append(np.array(values))
-    arrays = {name: np.concatenate(pieces.pop(name)) for name in numbers + words}
-    return arrays | {name: Column(arrays[name], list(known[name])) for name in words}
+            buffers[name].extend(cells if seen is None else [seen.setdefault(cell, len(seen)) for cell in cells])
+    columns: dict[str, Any] = {name: np.asarray(buffers[name]) for name in numbers}
+    for name, names in known.items():
+        columns[name] = Column(np.array(buffers.pop(name), np.min_scalar_type(len(names))), list(names))
+    return columns
 
 
 def _read_ballots(sample: Sample | None, ids: Codes, keys: Codes, strata: Codes) -> Column:
