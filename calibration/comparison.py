@@ -9,9 +9,9 @@ from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.stratified import paired_difference, stratified_mean
 from judging.kinds import CONFLICT, FAILED
+from judging.kinds.orders import read_trail, uploaded_order
 from judging.lookups import evaluations
 from judging.models import Run, Strategy
-from judging.orders import read_trail, uploaded_order
 from reviews.sampling import catch_up
 
 MAX_RUNS = 12

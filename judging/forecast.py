@@ -6,8 +6,8 @@ from statistics import fmean
 
 from django.utils.translation import gettext as _
 
+from judging.kinds.orders import uploaded_order
 from judging.models import Call, Item, Judge, Outcome, Run, Strategy
-from judging.orders import uploaded_order
 from judging.providers import prepare
 from judging.runs import Draft, has_prices
 from judging.selection import selected_items

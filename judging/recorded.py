@@ -14,9 +14,9 @@ from judging.formats.faults import Faults, quote
 from judging.formats.judgments import align_verdicts
 from judging.formats.records import VerdictRow
 from judging.kinds import FAIL, PASS, TIE, Kind
+from judging.kinds.orders import name_answer
 from judging.lookups import find_item_ids
 from judging.models import Batch, Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run, Strategy
-from judging.orders import name_answer
 from judging.signals import run_finished, send_on_commit
 from judging.strategies import Referee
 from judging.texts import make_storable

@@ -10,8 +10,8 @@ from django.db.models.lookups import In, IsNull
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError
+from judging.kinds.orders import stable_key
 from judging.models import Batch, Item, Run
-from judging.orders import stable_key
 from judging.texts import make_storable
 
 _PRIME = 2**31 - 1  # The product of two numbers below it fits a 64-bit column.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from django.db import connection
 
 from judging.formats.rows import ItemRow
+from judging.kinds.orders import stable_key
 from judging.models import Batch
-from judging.orders import stable_key
 
 _ITEM = "judging_item (id, batch_id, key, prompt_key, size, external_id, category, lineup)"
 _TEXT = "judging_itemtext (item_id, prompt, answers, reference, correct, claim, extra)"

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.kinds import FAIL, LETTERS, PASS, TIE, Kind
-from judging.orders import name_answer
+from judging.kinds.orders import name_answer
 from reviews.models import UNSURE
 
 MAX_NOTE = 2_000

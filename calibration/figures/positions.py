@@ -11,8 +11,8 @@ from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.position import OrderEffect, order_effect, pick_shares, position_bias
 from judging.kinds import CONFLICT, FAILED, LETTERS, SCORES, Kind
+from judging.kinds.orders import arrange, read_trail, uploaded_order
 from judging.models import Run, Strategy
-from judging.orders import arrange, read_trail, uploaded_order
 
 _SCORED_CALLS = 20_000
 

@@ -15,7 +15,7 @@ from judging.formats.options import find_correct, read_options
 from judging.formats.rows import ItemRow
 from judging.formats.tables import Record
 from judging.kinds import TIE
-from judging.orders import stable_key
+from judging.kinds.orders import stable_key
 from judging.texts import Message, Text
 
 # By simplified spelling. Chatbot Arena's are among them.

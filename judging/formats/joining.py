@@ -20,7 +20,7 @@ from judging.formats.items import pair_id
 from judging.formats.layouts import Input, Role
 from judging.formats.rows import ItemRow
 from judging.kinds import Kind
-from judging.orders import stable_key
+from judging.kinds.orders import stable_key
 from judging.texts import Text
 
 Placed = tuple[Callable[[], str], ItemRow]  # a row's place is only put into words if it is at fault

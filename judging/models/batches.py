@@ -7,7 +7,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from judging.kinds import Kind
-from judging.orders import stable_key
+from judging.kinds.orders import stable_key
 
 DEFAULT_CRITERION = "overall quality"
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from zlib import crc32
 
 from judging.kinds import LETTERS, Kind
+from judging.kinds.orders import arrange
 from judging.models import Item
-from judging.orders import arrange
 from judging.prompts.markdown import strip_markdown
 from judging.texts import Text
 

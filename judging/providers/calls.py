@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from judging.orders import name_answer
+from judging.kinds.orders import name_answer
 from judging.prompts.options import Prompting
 from judging.prompts.writing import Prompt
 from judging.replies.verdicts import Question

@@ -5,8 +5,8 @@ from hashlib import sha256
 
 from judging import traits
 from judging.kinds import LETTERS, Kind
+from judging.kinds.orders import arrange
 from judging.models import Item, Judge, Run, Strategy
-from judging.orders import arrange
 from judging.prompts.custom import explain_misfit
 from judging.prompts.material import gather_material
 from judging.prompts.writing import asks_for_reasoning, list_verdicts, write_prompt

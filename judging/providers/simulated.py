@@ -7,8 +7,8 @@ from statistics import NormalDist
 from judging import traits
 from judging.families import family_of, judge_family
 from judging.kinds import FAIL, LETTERS, PASS, TIE, Kind
+from judging.kinds.orders import arrange, stable_key
 from judging.models import Item, Judge
-from judging.orders import arrange, stable_key
 from judging.prompts.material import Material
 from judging.prompts.writing import asks_for_scores
 from judging.providers.options import Simulation

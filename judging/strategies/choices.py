@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 
 from judging.kinds import CONFLICT, FAIL, FAILED, LETTERS, PASS, Kind
+from judging.kinds.orders import Vote, uploaded_order, write_trail
 from judging.models import Call, Item, Run, Strategy
-from judging.orders import Vote, uploaded_order, write_trail
 from judging.strategies.shuffles import derange, rotations
 from judging.strategies.steps import Ask, Conclusion, Step, still_to_ask
 from judging.texts import own_words

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from judging.families import family_of, judge_family
 from judging.kinds import CONFLICT, FAILED, SCORES, TIE, Kind
+from judging.kinds.orders import Vote, write_trail
 from judging.models import Call, Item, Judge, Outcome, Run, Strategy
-from judging.orders import Vote, write_trail
 from judging.strategies.anchoring import ask_with_each_hint
 from judging.strategies.choices import ask_question
 from judging.strategies.panels import count_votes

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from judging.kinds import CONFLICT, FAILED
+from judging.kinds.orders import stable_key, uploaded_order
 from judging.models import Call, Item
-from judging.orders import stable_key, uploaded_order
 from judging.strategies.shuffles import rotations
 from judging.strategies.steps import Ask, Conclusion, Step, still_to_ask
 

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from judging.orders import stable_key, uploaded_order
+from judging.kinds.orders import stable_key, uploaded_order
 
 
 def rotations(size: int) -> list[str]:

@@ -15,8 +15,8 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from judging.access import MANAGE, may_manage, may_review
 from judging.errors import InputError
+from judging.kinds.orders import arrange
 from judging.models import Criterion
-from judging.orders import arrange
 from reviews.choices import MAX_NOTE, describe_choice
 from reviews.models import WITHDRAWN, Label, Lease
 from reviews.queue import read_status

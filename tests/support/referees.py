@@ -2,8 +2,8 @@
 
 import json
 
+from judging.kinds.orders import name_answer
 from judging.models import Batch, Call, Criterion, Item, ItemText, Judge, Outcome, Run
-from judging.orders import name_answer
 from judging.strategies import Referee
 
 

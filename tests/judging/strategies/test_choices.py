@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judging.kinds import LETTERS
-from judging.orders import arrange, name_answer
+from judging.kinds.orders import arrange, name_answer
 from judging.strategies.choices import refers_to_others
 from judging.strategies.shuffles import derange
 from tests.support.referees import make_question, make_referee, play, prefers, says
