@@ -11,10 +11,10 @@ from django.db import IntegrityError
 from calibration.frames import Frame
 from calibration.models import Traits
 from calibration.stats.arrays import Floats
-from judging import traits
-from judging.families import shared_family
+from judging.answers import traits
+from judging.answers.model_families import shared_family
+from judging.answers.texts import Text
 from judging.models import ItemText, Run
-from judging.texts import Text
 
 LENGTH, SELF, STYLE, COMPLEXITY = "length", "self", "style", "complexity"
 

@@ -8,6 +8,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import make_storable
 from judging.deletion import hidden_name, purge_batch
 from judging.errors import InputError, NotFoundError
 from judging.formats import limits
@@ -17,7 +18,6 @@ from judging.kinds import Kind
 from judging.lookups import ready_batches
 from judging.models import Batch, Criterion, Item, Run
 from judging.storing import PackedRow, insert_items, pack_row, refresh_statistics
-from judging.texts import make_storable
 
 _ROWS_AT_ONCE = 2_000
 _CHARACTERS_AT_ONCE = 4_000_000

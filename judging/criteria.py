@@ -3,11 +3,11 @@
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import make_storable
 from judging.batches import clean_name
 from judging.errors import InputError, NotFoundError
 from judging.lookups import ready_batches
 from judging.models import Batch, Criterion
-from judging.texts import make_storable
 
 TEXT_CHARACTERS = 20_000
 

@@ -9,12 +9,12 @@ from urllib.parse import urlsplit
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from judging.answers.texts import make_storable
 from judging.errors import InputError
 from judging.models import Judge, Provider
 from judging.prompts.custom import check_template, has_own_format
 from judging.providers.keys import KEY_VARIABLE, holds_key
 from judging.providers.options import options_class
-from judging.texts import make_storable
 
 _SECRET_FIELD = re.compile(r'"(?:[\w-]*(?:api[_-]?key|secret|password|authorization)|(?:\w+[_-])?token|key)":', re.I)
 _OUR_FIELDS = {"model", "messages", "system", "stream", "n"}

@@ -8,12 +8,12 @@ from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import make_storable
 from judging.errors import InputError
 from judging.judge_forms import form_class, list_settings
 from judging.models import Call, Judge, Provider, Run
 from judging.providers.keys import holds_key
 from judging.providers.options import options_class
-from judging.texts import make_storable
 
 _VERDICT_FIELDS = ("provider", "base_url", "model", "parameters")
 _SERVICE_FIELDS = ("key_variable", "concurrency", "requests_per_minute", "timeout", "input_price", "output_price")

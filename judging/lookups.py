@@ -6,9 +6,9 @@ from itertools import islice
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import make_storable
 from judging.errors import NotFoundError
 from judging.models import Batch, Criterion, Judge, Run
-from judging.texts import make_storable
 
 _KEYS_PER_QUERY = 900
 

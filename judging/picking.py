@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from judging import engine
+from judging.answers.texts import Text
 from judging.batches import add_item, clean_name, create_batch
 from judging.errors import InputError
 from judging.formats.rows import ItemRow, clean_row
@@ -17,7 +18,6 @@ from judging.models import Batch, Call, Criterion, Item, Judge, Run, Strategy
 from judging.progress import read_progress
 from judging.runs import check_judge
 from judging.strategies.rotation import mean_scores
-from judging.texts import Text
 
 
 @dataclass(frozen=True)

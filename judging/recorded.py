@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import make_storable
 from judging.batches import clean_name
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
@@ -19,7 +20,6 @@ from judging.lookups import find_item_ids
 from judging.models import Batch, Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run, Strategy
 from judging.signals import run_finished, send_on_commit
 from judging.strategies import Referee
-from judging.texts import make_storable
 
 _ITEMS_PER_WRITE = 900
 _ORDERS: dict[str, tuple[str, ...]] = {Kind.PAIR: ("ab", "ba"), Kind.SINGLE: ("a",)}

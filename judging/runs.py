@@ -10,9 +10,9 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from judging import engine
+from judging.answers.model_families import shared_family
 from judging.control import resume_run
 from judging.errors import InputError
-from judging.families import shared_family
 from judging.kinds import Kind
 from judging.models import Criterion, Judge, Provider, Run, Strategy
 from judging.prompts.custom import explain_misfit

@@ -9,10 +9,10 @@ from django.db.models import BigIntegerField, Expression, ExpressionWrapper, F, 
 from django.db.models.lookups import In, IsNull
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import make_storable
 from judging.errors import InputError
 from judging.kinds.orders import stable_key
 from judging.models import Batch, Item, Run
-from judging.texts import make_storable
 
 _PRIME = 2**31 - 1  # The product of two numbers below it fits a 64-bit column.
 _DEEPEST = 5

@@ -20,6 +20,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from kombu.exceptions import OperationalError
 
+from judging.answers.texts import make_storable
 from judging.batches import clean_name
 from judging.errors import InputError, NotFoundError
 from judging.formats import limits
@@ -27,7 +28,6 @@ from judging.formats.faults import quote
 from judging.formats.sources import Source, save_file, watch
 from judging.importing import ImportOptions, import_batch
 from judging.models import Upload
-from judging.texts import make_storable
 
 logger = logging.getLogger(__name__)
 

@@ -10,12 +10,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from judging.answers.texts import make_storable
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
 from judging.formats.records import LabelRow
 from judging.models import Criterion, Item
 from judging.signals import send_on_commit
-from judging.texts import make_storable
 from reviews.choices import check_note, read_choice, read_label
 from reviews.drawing import count_wanted, draw_entries, in_pieces
 from reviews.gold import add_labels

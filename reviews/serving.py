@@ -9,9 +9,9 @@ from django.db import connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import make_storable
 from judging.errors import InputError, NotFoundError
 from judging.models import Criterion, Item
-from judging.texts import make_storable
 from reviews.assignments import read_rights
 from reviews.choices import check_note, read_choice, shuffle_order
 from reviews.drawing import draw_entries

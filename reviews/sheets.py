@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from judging.answers.texts import Text
 from judging.formats.rows import item_columns, item_fields
 from judging.formats.writing import write_rows
 from judging.kinds import LETTERS, Kind
 from judging.kinds.orders import arrange
 from judging.models import Batch, Criterion, Item, ItemText
-from judging.texts import Text
 from reviews.choices import shuffle_order
 from reviews.drawing import in_pieces
 from reviews.models import Entry, Label, Lease

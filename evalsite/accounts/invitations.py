@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 from evalsite.accounts.credentials import digest_of, make_secret
 from evalsite.accounts.models import Link, Role, User
 from evalsite.accounts.people import active_admins, check_active, check_role, create_account, set_password
+from judging.answers.texts import make_storable
 from judging.errors import NotFoundError
-from judging.texts import make_storable
 
 _LIFETIMES = {
     Link.Purpose.FIRST_ADMIN: timedelta(days=1),

@@ -7,8 +7,8 @@ from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from evalsite.accounts.models import Role, User
+from judging.answers.texts import make_storable
 from judging.errors import InputError, NotFoundError
-from judging.texts import make_storable
 
 
 def active_admins() -> QuerySet[User]:

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 from evalsite.accounts.credentials import digest_of, make_secret
 from evalsite.accounts.models import Token, User
 from evalsite.accounts.people import check_active
+from judging.answers.texts import make_storable
 from judging.errors import InputError, NotFoundError
-from judging.texts import make_storable
 
 # The prefix lets people and secret scanners tell what a leaked string is.
 PREFIX = "evalsite_"

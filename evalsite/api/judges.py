@@ -12,9 +12,9 @@ from ninja.pagination import paginate
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, Paging
 from judging import judges
+from judging.answers.texts import make_storable
 from judging.models import Judge
 from judging.providers.trial import try_judge
-from judging.texts import make_storable
 
 router = Router(tags=["Judges"])
 

@@ -7,9 +7,9 @@ from ninja.errors import HttpError
 from evalsite.api.auth import ADMINS
 from evalsite.api.conventions import Body
 from judging import picking
+from judging.answers.texts import Message, Text
 from judging.kinds import LETTERS
 from judging.lookups import find_judge
-from judging.texts import Message, Text
 
 router = Router(tags=["Live"])
 

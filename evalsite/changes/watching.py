@@ -16,7 +16,7 @@ from django.dispatch import receiver
 
 from evalsite.accounts.models import Change
 from evalsite.changes.wording import ARGUMENTS, name_of
-from judging.texts import make_storable
+from judging.answers.texts import make_storable
 
 logger = logging.getLogger(__name__)
 

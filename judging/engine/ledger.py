@@ -11,6 +11,7 @@ from django.db import InterfaceError, InternalError, OperationalError
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import make_storable
 from judging.engine.jobs import Job, load_jobs
 from judging.engine.leases import Lease, LeaseLostError
 from judging.engine.planning import count_plannable, plan_items
@@ -20,7 +21,6 @@ from judging.errors import InputError
 from judging.models import Judge, Run
 from judging.providers import StopRun
 from judging.strategies import Referee
-from judging.texts import make_storable
 
 logger = logging.getLogger(__name__)
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import Message, Text, make_storable
 from judging.errors import InputError
 from judging.formats import limits
 from judging.formats.faults import quote
-from judging.texts import Message, Text, make_storable
 
 _ROLES = {"human": "user", "gpt": "assistant", "bot": "assistant", "model": "assistant"}
 

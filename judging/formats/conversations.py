@@ -2,8 +2,8 @@
 
 import re
 
+from judging.answers.texts import Message, Text
 from judging.formats.cells import is_message, read_string, read_text, unpack
-from judging.texts import Message, Text
 
 _SPEAKER = re.compile(r"(?:\A\s*|\r?\n\r?\n)(Human|Assistant): ?")
 

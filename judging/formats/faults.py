@@ -3,8 +3,8 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from judging.answers.texts import make_storable
 from judging.errors import InputError
-from judging.texts import make_storable
 
 _CAUSES_SHOWN = 10
 _PLACES_SHOWN = 5

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import Message, Text
 from judging.errors import InputError
 from judging.formats.cells import is_blank, read_list, read_name, read_string, read_text, unpack
 from judging.formats.columns import PLACES, simplify
@@ -16,7 +17,6 @@ from judging.formats.rows import ItemRow
 from judging.formats.tables import Record
 from judging.kinds import TIE
 from judging.kinds.orders import stable_key
-from judging.texts import Message, Text
 
 # By simplified spelling. Chatbot Arena's are among them.
 SIDES = {"a": "a", "modela": "a", "b": "b", "modelb": "b", "tie": TIE, "tiebothbad": TIE, "bothbad": TIE}

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import Text
 from judging.errors import InputError
 from judging.formats import limits
 from judging.formats.cells import read_json, read_name, read_string
@@ -21,7 +22,6 @@ from judging.formats.layouts import Input, Role
 from judging.formats.rows import ItemRow
 from judging.kinds import Kind
 from judging.kinds.orders import stable_key
-from judging.texts import Text
 
 Placed = tuple[Callable[[], str], ItemRow]  # a row's place is only put into words if it is at fault
 

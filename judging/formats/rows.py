@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import Text
 from judging.errors import InputError
 from judging.formats import limits
 from judging.formats.cells import read_json, read_name, read_string, read_text, write_text
 from judging.formats.faults import quote
 from judging.kinds import LETTERS, TIE, Kind
 from judging.models import Batch, Item
-from judging.texts import Text
 
 _SIZES = {Kind.PAIR: (2, 2), Kind.SINGLE: (1, 1), Kind.RANKING: (3, 8), Kind.CHOICE: (2, 8)}
 _OWN_COLUMNS: dict[str, dict[str, type]] = {

@@ -5,7 +5,7 @@ A Markdown parser would also read 2*3*4 and __init__ as emphasis, and so change 
 
 import re
 
-from judging.texts import Text
+from judging.answers.texts import Text
 
 _MARKUP = re.compile(
     r"""

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
+from judging.answers.texts import Text
 from judging.kinds import LETTERS, Kind
 from judging.kinds.orders import arrange
 from judging.models import Item
 from judging.prompts.markdown import strip_markdown
-from judging.texts import Text
 
 
 @dataclass(frozen=True, slots=True)

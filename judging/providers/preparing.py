@@ -3,7 +3,8 @@
 import json
 from hashlib import sha256
 
-from judging import traits
+from judging.answers import traits
+from judging.answers.texts import own_words
 from judging.kinds import LETTERS, Kind
 from judging.kinds.orders import arrange
 from judging.models import Item, Judge, Run, Strategy
@@ -16,7 +17,6 @@ from judging.providers.simulated import write_reply
 from judging.providers.tokens import estimate_tokens
 from judging.providers.wire import WIRES, Body
 from judging.replies.verdicts import Question
-from judging.texts import own_words
 
 _TOKENS_FOR_VERDICT = 10
 _TOKENS_PER_ANSWER_REASONED = 60

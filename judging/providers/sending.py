@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import make_storable
 from judging.models import Judge
 from judging.providers.calls import Completion, Interruption, Request, Response, StopRun
 from judging.providers.keys import read_key, redact
@@ -17,7 +18,6 @@ from judging.providers.wire import Body
 from judging.replies.probabilities import read_probabilities
 from judging.replies.scores import penalise_length
 from judging.replies.verdicts import UnreadableError, drop_thinking, read_reply
-from judging.texts import make_storable
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession

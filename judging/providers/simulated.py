@@ -4,15 +4,15 @@ import json
 from collections.abc import Callable, Sequence
 from statistics import NormalDist
 
-from judging import traits
-from judging.families import family_of, judge_family
+from judging.answers import traits
+from judging.answers.model_families import family_of, judge_family
+from judging.answers.texts import Text, own_words
 from judging.kinds import FAIL, LETTERS, PASS, TIE, Kind
 from judging.kinds.orders import arrange, stable_key
 from judging.models import Item, Judge
 from judging.prompts.material import Material
 from judging.prompts.writing import asks_for_scores
 from judging.providers.options import Simulation
-from judging.texts import Text, own_words
 
 SERVED_MODEL = "simulated"
 

@@ -4,12 +4,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from judging.answers.texts import own_words
 from judging.kinds import CONFLICT, FAIL, FAILED, LETTERS, PASS, Kind
 from judging.kinds.orders import Vote, uploaded_order, write_trail
 from judging.models import Call, Item, Run, Strategy
 from judging.strategies.shuffles import derange, rotations
 from judging.strategies.steps import Ask, Conclusion, Step, still_to_ask
-from judging.texts import own_words
 
 _NAMES_A_PLACE = re.compile(
     r"""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from judging.families import family_of, judge_family
+from judging.answers.model_families import family_of, judge_family
 from judging.kinds import CONFLICT, FAILED, SCORES, TIE, Kind
 from judging.kinds.orders import Vote, write_trail
 from judging.models import Call, Item, Judge, Outcome, Run, Strategy

@@ -6,7 +6,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 from markdown_it import MarkdownIt
 
-from judging.texts import Text
+from judging.answers.texts import Text
 
 register = template.Library()
 

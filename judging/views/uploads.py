@@ -14,13 +14,13 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from judging import uploads
 from judging.access import may_manage
+from judging.answers.texts import Text
 from judging.errors import InputError
 from judging.formats.rows import ItemRow
 from judging.importing import ImportOptions
 from judging.kinds import LETTERS, Kind
 from judging.models import Batch, Upload
 from judging.previews import preview_upload
-from judging.texts import Text
 from judging.views.upload_forms import FilesForm, ReadingForm
 
 _CHARACTERS_SHOWN = 400

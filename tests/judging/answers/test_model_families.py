@@ -1,6 +1,6 @@
 import pytest
 
-from judging.families import family_of, judge_family, shared_family
+from judging.answers.model_families import family_of, judge_family, shared_family
 from judging.models import Batch, Judge
 
 

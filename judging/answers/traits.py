@@ -2,7 +2,7 @@
 
 import re
 
-from judging.texts import Text, own_words
+from judging.answers.texts import Text, own_words
 
 _CODE_BLOCK = re.compile(r"^ {0,3}```.*?(?:^ {0,3}```|\Z)", re.MULTILINE | re.DOTALL)
 _MARKDOWN = re.compile(

@@ -3,7 +3,7 @@ from statistics import fmean
 
 import pytest
 
-from judging.traits import complexity, length, markdown_count
+from judging.answers.traits import complexity, length, markdown_count
 
 
 def test_length_counts_only_the_candidates_own_words():
