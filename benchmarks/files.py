@@ -43,7 +43,7 @@ def write_files(folder: Path, count: int, format: str) -> list[Path]:
     import django
 
     django.setup()
-    from judging.formats.writing import write_rows
+    from judging.formats.writers import write_rows
 
     plans = {f"pairs.{format}": dict(zip(PAIR, PAIR, strict=True))}
     if format == "joined":
@@ -60,7 +60,7 @@ def import_files(paths: list[Path], count: int) -> tuple[float, float, float]:
     import django
 
     django.setup()
-    from judging.formats.sources import Source
+    from judging.formats.readers.sources import Source
     from judging.importing import import_batch
 
     started, cpu = time.perf_counter(), time.process_time()

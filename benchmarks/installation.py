@@ -52,7 +52,7 @@ def write_pairs(count: int) -> Iterator[tuple[str, list[str]]]:
 
 def store_pairs(name: str, count: int) -> "Criterion":
     from judging.batches import create_batch
-    from judging.formats.rows import ItemRow
+    from judging.formats.layouts.rows import ItemRow
 
     rows = (ItemRow(str(number), *pair) for number, pair in enumerate(write_pairs(count)))
     return create_batch(name, "pair", rows).criteria.get()

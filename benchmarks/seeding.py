@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from benchmarks.installation import write_pairs
 from judging.batches import create_batch
-from judging.formats.records import LabelRow
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
+from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.models import Criterion, Judge, Provider, Run, Strategy
 from reviews.offline import draw_items, import_labels
 

@@ -13,7 +13,7 @@ from judging.deletion import hidden_name, purge_batch
 from judging.errors import InputError, NotFoundError
 from judging.formats import limits
 from judging.formats.faults import quote
-from judging.formats.rows import ItemRow, clean_row
+from judging.formats.layouts.rows import ItemRow, clean_row
 from judging.kinds import Kind
 from judging.lookups import ready_batches
 from judging.models import Batch, Criterion, Item, Run

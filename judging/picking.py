@@ -11,7 +11,7 @@ from judging import engine
 from judging.answers.texts import Text
 from judging.batches import add_item, clean_name, create_batch
 from judging.errors import InputError
-from judging.formats.rows import ItemRow, clean_row
+from judging.formats.layouts.rows import ItemRow, clean_row
 from judging.kinds import CONFLICT, FAILED, LETTERS, Kind
 from judging.lookups import find_criterion, ready_batches
 from judging.models import Batch, Call, Criterion, Item, Judge, Run, Strategy

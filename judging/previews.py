@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from judging.errors import InputError
-from judging.formats.layouts import Input
-from judging.formats.reading import Reading, open_tables
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.detection import Input
+from judging.formats.layouts.reading import Reading, open_tables
+from judging.formats.layouts.rows import ItemRow
 from judging.importing import ImportOptions
 from judging.models import Upload
 from judging.uploads import list_sources

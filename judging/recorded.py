@@ -12,8 +12,8 @@ from judging.answers.texts import make_storable
 from judging.batches import clean_name
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
-from judging.formats.judgments import align_verdicts
-from judging.formats.records import VerdictRow
+from judging.formats.layouts.mt_bench import align_verdicts
+from judging.formats.layouts.verdicts_and_labels import VerdictRow
 from judging.kinds import FAIL, PASS, TIE, Kind
 from judging.kinds.orders import name_answer
 from judging.lookups import find_item_ids

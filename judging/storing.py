@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db import connection
 
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from judging.kinds.orders import stable_key
 from judging.models import Batch
 

@@ -25,7 +25,7 @@ from judging.batches import clean_name
 from judging.errors import InputError, NotFoundError
 from judging.formats import limits
 from judging.formats.faults import quote
-from judging.formats.sources import Source, save_file, watch
+from judging.formats.readers.sources import Source, save_file, watch
 from judging.importing import ImportOptions, import_batch
 from judging.models import Upload
 

@@ -13,7 +13,7 @@ from django.utils.translation import ngettext
 from judging.answers.texts import make_storable
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
-from judging.formats.records import LabelRow
+from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.models import Criterion, Item
 from judging.signals import send_on_commit
 from reviews.choices import check_note, read_choice, read_label

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from judging.answers.texts import Text
-from judging.formats.rows import item_columns, item_fields
-from judging.formats.writing import write_rows
+from judging.formats.layouts.rows import item_columns, item_fields
+from judging.formats.writers import write_rows
 from judging.kinds import LETTERS, Kind
 from judging.kinds.orders import arrange
 from judging.models import Batch, Criterion, Item, ItemText

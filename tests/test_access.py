@@ -15,7 +15,7 @@ from evalsite.accounts.models import Link
 from evalsite.accounts.tokens import create_token
 from evalsite.api.root import api
 from judging.batches import create_batch
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from judging.uploads import receive_upload
 from reviews.assignments import assign_reviewers
 from reviews.serving import save_label, serve_next

@@ -18,7 +18,7 @@ from calibration.exports.preferences import PREFERENCE_COLUMNS, Preferences, cho
 from calibration.exports.results import list_results, result_columns
 from judging.errors import InputError
 from judging.formats.faults import quote
-from judging.formats.writing import write_rows
+from judging.formats.writers import write_rows
 from judging.models import Criterion, Run
 from reviews.sampling import check_reviewable
 

@@ -13,7 +13,7 @@ from calibration.exports.fetching import fetch_rows, list_ids
 from calibration.frames import Flags
 from calibration.stats.arrays import Codes
 from judging.errors import InputError
-from judging.formats.conversations import as_turns
+from judging.formats.layouts.conversations import as_turns
 from judging.kinds import Kind
 from judging.models import Batch, Criterion, Item, ItemText, Run
 

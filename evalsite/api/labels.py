@@ -8,8 +8,8 @@ from ninja import Field, File, Form, Router, Schema, UploadedFile
 from calibration.exports.files import Export, send_export
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, describe_file, get_criterion
-from judging.formats.records import read_labels
-from judging.formats.sources import receive
+from judging.formats.layouts.verdicts_and_labels import read_labels
+from judging.formats.readers.sources import receive
 from reviews import offline
 from reviews.queue import Status, read_status
 from reviews.sheets import write_draw

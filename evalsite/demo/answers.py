@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from random import Random
 
 from evalsite.demo.problems import Problem, pose_problems
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from judging.kinds import LETTERS
 
 

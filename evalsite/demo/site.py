@@ -6,7 +6,7 @@ from calibration.assessment import assess
 from evalsite.demo.answers import make_questions, make_rows
 from judging.batches import create_batch
 from judging.engine import work_until_done
-from judging.formats.records import LabelRow
+from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.judges import save_judge
 from judging.kinds import FAIL, LETTERS, PASS, TIE, Kind
 from judging.lookups import evaluations, find_criterion

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy
 from judging.batches import is_subject_fixed, subject_choices
 from judging.criteria import TEXT_CHARACTERS
 from judging.formats.faults import quote
-from judging.formats.layouts import Role
+from judging.formats.layouts.detection import Role
 from judging.importing import ImportOptions
 from judging.kinds import LETTERS, Kind
 from judging.models import Batch

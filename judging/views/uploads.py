@@ -16,7 +16,7 @@ from judging import uploads
 from judging.access import may_manage
 from judging.answers.texts import Text
 from judging.errors import InputError
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from judging.importing import ImportOptions
 from judging.kinds import LETTERS, Kind
 from judging.models import Batch, Upload

@@ -8,7 +8,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from judging.batches import create_batch
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from reviews.models import Label
 from reviews.sampling import set_audit_size
 from reviews.serving import serve_next

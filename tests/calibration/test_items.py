@@ -4,8 +4,8 @@ import pytest
 
 from calibration.browsing import ItemFilter, find_items
 from judging.batches import create_batch
-from judging.formats.records import LabelRow, VerdictRow
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
+from judging.formats.layouts.verdicts_and_labels import LabelRow, VerdictRow
 from judging.recorded import record_verdicts
 from judging.scope import Scope
 from reviews.models import Sample

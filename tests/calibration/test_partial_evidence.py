@@ -8,7 +8,7 @@ from calibration.loans import list_lenders
 from judging.batches import add_item, create_batch
 from judging.control import cancel_run, resume_run, retry_failed
 from judging.engine import work_until_done
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from judging.judges import save_judge
 from reviews.offline import draw_items
 from tests.support.batches import make_pairs

@@ -16,7 +16,7 @@ from calibration.reports import Report
 from calibration.stats.bias import anchoring_shift
 from calibration.watches import CheckResult, compare_frames
 from judging.batches import create_batch
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from judging.judges import save_judge
 from judging.models import Batch, Criterion, Run
 from reviews.allocation import default_spread, next_stratum

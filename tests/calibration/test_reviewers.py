@@ -7,9 +7,9 @@ from django.urls import reverse
 from calibration import reviewers
 from calibration.reviewers import assess_team
 from judging.batches import create_batch
-from judging.formats.records import LabelRow, read_labels
-from judging.formats.rows import ItemRow
-from judging.formats.sources import Source
+from judging.formats.layouts.rows import ItemRow
+from judging.formats.layouts.verdicts_and_labels import LabelRow, read_labels
+from judging.formats.readers.sources import Source
 from reviews.models import Label
 from reviews.offline import import_labels
 from reviews.serving import save_label, serve_next

@@ -25,7 +25,7 @@ def fill():
     from evalsite.demo.answers import make_questions, make_rows
     from judging.batches import create_batch
     from judging.engine import work_until_done
-    from judging.formats.rows import ItemRow
+    from judging.formats.layouts.rows import ItemRow
     from judging.judges import save_judge
     from judging.picking import pick_best
     from judging.runs import start_run

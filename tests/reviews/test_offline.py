@@ -9,8 +9,8 @@ from django.core.management import CommandError, call_command
 
 from judging.batches import create_batch
 from judging.errors import InputError
-from judging.formats.records import LabelRow
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
+from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.models import Criterion
 from reviews.models import Entry, Label
 from reviews.offline import draw_items, import_labels

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from judging.batches import create_batch
 from judging.deletion import delete_batch
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
 from reviews.assignments import assign_reviewers
 from reviews.models import Entry, Label, Lease, Sample

@@ -3,7 +3,7 @@ import pytest
 from judging.batches import create_batch
 from judging.deletion import delete_batch
 from judging.errors import InputError
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
 from judging.signals import run_finished
 from reviews import strata

@@ -4,7 +4,7 @@ import json
 import random
 
 from judging.batches import create_batch
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from judging.kinds import LETTERS
 
 CATEGORIES = ("maths", "writing")

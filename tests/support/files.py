@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from judging.errors import InputError
-from judging.formats.reading import Reading, open_tables
-from judging.formats.sources import Source
+from judging.formats.layouts.reading import Reading, open_tables
+from judging.formats.readers.sources import Source
 
 FORMATS = ["jsonl", "json", "csv", "tsv", "xlsx", "parquet"]
 PAIRS = [

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from judging.formats.records import LabelRow
+from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.models import Judge, Outcome, Provider, Run
 from reviews.models import Lease
 from reviews.offline import import_labels

@@ -7,7 +7,7 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from judging.formats.faults import quote
-from judging.formats.sources import Source, watch
+from judging.formats.readers.sources import Source, watch
 from judging.importing import ImportOptions, import_batch, parse_columns
 from judging.kinds import Kind
 from judging.management.base import EvalsiteCommand

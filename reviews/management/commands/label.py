@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from judging.formats.records import read_labels
-from judging.formats.sources import Source
+from judging.formats.layouts.verdicts_and_labels import read_labels
+from judging.formats.readers.sources import Source
 from judging.management.base import BatchCommand
 from reviews.offline import DEFAULT_REVIEWER, SAMPLINGS, import_labels
 

@@ -11,7 +11,7 @@ from calibration.assessment import assess
 from calibration.formatting import write_estimate, write_interval
 from calibration.views import exports
 from judging.batches import create_batch
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from judging.judges import save_judge
 from judging.lookups import find_run
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles

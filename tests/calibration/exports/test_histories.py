@@ -1,7 +1,7 @@
 import pytest
 
-from judging.formats.records import read_verdicts
-from judging.formats.sources import Source
+from judging.formats.layouts.verdicts_and_labels import read_verdicts
+from judging.formats.readers.sources import Source
 from judging.recorded import record_verdicts
 from tests.support.batches import make_choices
 from tests.support.exports import export_bytes, export_rows, give_labels, make_plain_pairs, record_outcomes

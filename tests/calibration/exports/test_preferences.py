@@ -9,9 +9,9 @@ from calibration.exports.quality import measure_quality
 from calibration.frames import load_frame
 from judging.batches import create_batch
 from judging.errors import InputError
-from judging.formats.records import read_labels, read_verdicts
-from judging.formats.rows import ItemRow
-from judging.formats.sources import Source
+from judging.formats.layouts.rows import ItemRow
+from judging.formats.layouts.verdicts_and_labels import read_labels, read_verdicts
+from judging.formats.readers.sources import Source
 from judging.importing import import_batch
 from judging.lookups import find_run
 from judging.recorded import record_verdicts

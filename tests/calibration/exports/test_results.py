@@ -8,9 +8,9 @@ from calibration.stats import corrected_rate
 from judging.batches import create_batch
 from judging.deletion import delete_batch
 from judging.errors import InputError
-from judging.formats.rows import ItemRow
-from judging.formats.sources import Source
-from judging.formats.writing import FORMULA_GUARD
+from judging.formats.layouts.rows import ItemRow
+from judging.formats.readers.sources import Source
+from judging.formats.writers import FORMULA_GUARD
 from judging.importing import import_batch
 from judging.judges import save_judge
 from judging.lookups import find_run

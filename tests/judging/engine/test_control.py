@@ -6,7 +6,7 @@ from judging.control import cancel_run, pause_run, resume_run, retry_failed
 from judging.deletion import delete_batch
 from judging.engine import work_until_done
 from judging.errors import InputError, NotFoundError
-from judging.formats.records import VerdictRow
+from judging.formats.layouts.verdicts_and_labels import VerdictRow
 from judging.models import Call, Outcome, Run
 from judging.recorded import record_verdicts
 from tests.support.batches import make_pairs

@@ -7,7 +7,7 @@ from django.db import connection
 from judging.batches import add_item, create_batch
 from judging.engine import submit_item
 from judging.errors import InputError
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
 from judging.progress import read_progress
 from tests.support.judge_server import error, prefer_longest

@@ -5,7 +5,7 @@ from judging.control import resume_run, retry_failed
 from judging.engine import work_until_done
 from judging.engine.states import CAP_REACHED, PILOT_DONE
 from judging.errors import InputError
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from tests.support.batches import make_pairs
 from tests.support.judge_server import Said, prefer_longest
 from tests.support.runs import judge_batch, longest_answers, read_outcomes

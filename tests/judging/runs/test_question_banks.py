@@ -5,7 +5,7 @@ from django.core.management import call_command
 from django.db.models import Avg
 
 from judging.batches import create_batch
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
 from judging.strategies import count_kept_in_order
 from tests.support.judge_server import verdict

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from judging.errors import InputError
-from judging.formats.records import VerdictRow, read_verdicts
-from judging.formats.sources import Source
+from judging.formats.layouts.verdicts_and_labels import VerdictRow, read_verdicts
+from judging.formats.readers.sources import Source
 from judging.models import Call, Judge, Run
 from judging.recorded import record_verdicts
 from judging.selection import selected_items

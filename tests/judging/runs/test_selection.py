@@ -2,7 +2,7 @@ import pytest
 
 from judging.batches import create_batch
 from judging.errors import InputError
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
 from judging.selection import list_columns, parse_selection, resolve_selection, selected_items
 from tests.support.batches import make_pairs

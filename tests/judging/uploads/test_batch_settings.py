@@ -4,7 +4,7 @@ from django.core.management import CommandError, call_command
 from judging import deletion
 from judging.criteria import edit_criterion
 from judging.errors import InputError
-from judging.formats.records import LabelRow, VerdictRow
+from judging.formats.layouts.verdicts_and_labels import LabelRow, VerdictRow
 from judging.lookups import find_criterion, ready_batches
 from judging.models import Batch, Call, Item
 from judging.recorded import record_verdicts

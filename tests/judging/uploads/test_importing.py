@@ -8,8 +8,8 @@ from django.utils import timezone
 from judging import batches
 from judging.deletion import purge_abandoned
 from judging.errors import InputError
-from judging.formats.rows import item_columns, item_fields
-from judging.formats.writing import write_rows
+from judging.formats.layouts.rows import item_columns, item_fields
+from judging.formats.writers import write_rows
 from judging.importing import ImportOptions, import_batch
 from judging.models import Batch, Item, ItemText, Run
 from tests.support.files import PAIRS, turns

@@ -9,12 +9,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from judging.errors import InputError
-from judging.formats import items
-from judging.formats.cells import unpack
-from judging.formats.columns import PLACES, bind, list_columns, simplify
-from judging.formats.options import KEY_FIELDS
-from judging.formats.rows import ItemRow
-from judging.formats.tables import Record, Table
+from judging.formats.layouts import known
+from judging.formats.layouts.multiple_choice import KEY_FIELDS
+from judging.formats.layouts.rows import ItemRow
+from judging.formats.readers.cells import unpack
+from judging.formats.readers.columns import PLACES, bind, list_columns, simplify
+from judging.formats.readers.tables import Record, Table
 from judging.kinds import Kind
 
 
@@ -59,20 +59,20 @@ _LAYOUTS = [
         gettext_lazy("MT-Bench judgments with their texts"),
         _ITEMS,
         Kind.PAIR,
-        items.make_judged_pair,
+        known.make_judged_pair,
         f"{_JUDGED} {_PAIR}",
     ),
-    Layout(gettext_lazy("MT-Bench judgments"), Role.JUDGMENTS, Kind.PAIR, items.make_judged_pair, _JUDGED),
-    Layout("PandaLM", _ITEMS, Kind.PAIR, items.make_pandalm_pair, f"{_PAIR} cmp_key"),
-    Layout("MingLi", _ITEMS, Kind.CHOICE, items.make_mingli_choice, f"prompt options birth_info {_KEY}", "has_answer"),
+    Layout(gettext_lazy("MT-Bench judgments"), Role.JUDGMENTS, Kind.PAIR, known.make_judged_pair, _JUDGED),
+    Layout("PandaLM", _ITEMS, Kind.PAIR, known.make_pandalm_pair, f"{_PAIR} cmp_key"),
+    Layout("MingLi", _ITEMS, Kind.CHOICE, known.make_mingli_choice, f"prompt options birth_info {_KEY}", "has_answer"),
     Layout(
-        gettext_lazy("Multiple choice"), _ITEMS, Kind.CHOICE, items.make_choice, f"prompt options {_KEY}", "has_answer"
+        gettext_lazy("Multiple choice"), _ITEMS, Kind.CHOICE, known.make_choice, f"prompt options {_KEY}", "has_answer"
     ),
     Layout(
         gettext_lazy("Multiple choice"),
         _ITEMS,
         Kind.CHOICE,
-        items.make_choice,
+        known.make_choice,
         f"prompt option_a option_b {_KEY}",
         f"{_each('option')} has_answer",
     ),
@@ -80,16 +80,16 @@ _LAYOUTS = [
         gettext_lazy("Rankings"),
         _ITEMS,
         Kind.RANKING,
-        items.make_ranking,
+        known.make_ranking,
         f"{_PAIR} answer_c",
         f"{_each('answer')} {_each('model')}",
     ),
-    Layout(gettext_lazy("Pairs"), _ITEMS, Kind.PAIR, items.make_pair, _PAIR, f"{_SIDES} claim"),
+    Layout(gettext_lazy("Pairs"), _ITEMS, Kind.PAIR, known.make_pair, _PAIR, f"{_SIDES} claim"),
     Layout(
         gettext_lazy("Chatbot Arena battles"),
         _ITEMS,
         Kind.PAIR,
-        items.make_battle,
+        known.make_battle,
         "conversation_a conversation_b",
         f"{_SIDES} claim",
     ),
@@ -97,15 +97,15 @@ _LAYOUTS = [
         gettext_lazy("Chosen and rejected"),
         _ITEMS,
         Kind.PAIR,
-        items.make_preference,
+        known.make_preference,
         "chosen rejected",
         "system chosen_model rejected_model",
     ),
-    Layout(gettext_lazy("Rankings"), _ITEMS, Kind.RANKING, items.make_ranking, "prompt answers", "models"),
-    Layout(gettext_lazy("Answers"), _ANSWERS, Kind.SINGLE, items.make_single, "id|prompt answer", "model"),
-    Layout(gettext_lazy("Conversations"), _ANSWERS, Kind.SINGLE, items.make_chat, "messages", "model"),
-    Layout(gettext_lazy("MT-Bench answers"), _ANSWERS, Kind.SINGLE, items.make_replies, "id choices model"),
-    Layout(gettext_lazy("Questions"), Role.QUESTIONS, "", items.make_question, "id prompt|turns"),
+    Layout(gettext_lazy("Rankings"), _ITEMS, Kind.RANKING, known.make_ranking, "prompt answers", "models"),
+    Layout(gettext_lazy("Answers"), _ANSWERS, Kind.SINGLE, known.make_single, "id|prompt answer", "model"),
+    Layout(gettext_lazy("Conversations"), _ANSWERS, Kind.SINGLE, known.make_chat, "messages", "model"),
+    Layout(gettext_lazy("MT-Bench answers"), _ANSWERS, Kind.SINGLE, known.make_replies, "id choices model"),
+    Layout(gettext_lazy("Questions"), Role.QUESTIONS, "", known.make_question, "id prompt|turns"),
 ]
 
 _NEAR_MISSES = [({"answer_a", "answer_b"}, _PAIR.split()), ({"options"}, ["prompt", "options", "correct"])]

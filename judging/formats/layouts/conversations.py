@@ -3,7 +3,7 @@
 import re
 
 from judging.answers.texts import Message, Text
-from judging.formats.cells import is_message, read_string, read_text, unpack
+from judging.formats.readers.cells import is_message, read_string, read_text, unpack
 
 _SPEAKER = re.compile(r"(?:\A\s*|\r?\n\r?\n)(Human|Assistant): ?")
 

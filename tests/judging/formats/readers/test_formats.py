@@ -7,8 +7,8 @@ import json
 import openpyxl
 import pytest
 
-from judging.formats import json_files
-from judging.formats.sources import Source
+from judging.formats.readers import json_files
+from judging.formats.readers.sources import Source
 from tests.support.files import FORMATS, PAIRS, as_grid, read, refusal, spell, spell_grid, spell_workbook
 
 EXPECTED = [(row["id"], row["prompt"], [row["answer_a"], row["answer_b"]], {}) for row in PAIRS]

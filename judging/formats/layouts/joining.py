@@ -14,12 +14,12 @@ from django.utils.translation import gettext as _
 from judging.answers.texts import Text
 from judging.errors import InputError
 from judging.formats import limits
-from judging.formats.cells import read_json, read_name, read_string
-from judging.formats.conversations import interleave
 from judging.formats.faults import Faults, quote
-from judging.formats.items import pair_id
-from judging.formats.layouts import Input, Role
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.conversations import interleave
+from judging.formats.layouts.detection import Input, Role
+from judging.formats.layouts.known import pair_id
+from judging.formats.layouts.rows import ItemRow
+from judging.formats.readers.cells import read_json, read_name, read_string
 from judging.kinds import Kind
 from judging.kinds.orders import stable_key
 

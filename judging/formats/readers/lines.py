@@ -6,7 +6,7 @@ from typing import IO
 from django.utils.translation import gettext as _
 
 from judging.formats import limits
-from judging.formats.sources import Source
+from judging.formats.readers.sources import Source
 
 
 class Lines:

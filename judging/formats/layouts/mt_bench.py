@@ -7,9 +7,9 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError
-from judging.formats.columns import list_columns
-from judging.formats.items import pair_id
-from judging.formats.records import VerdictRow
+from judging.formats.layouts.known import pair_id
+from judging.formats.layouts.verdicts_and_labels import VerdictRow
+from judging.formats.readers.columns import list_columns
 from judging.models import Batch, Item
 
 _KEYS_PER_QUERY = 900

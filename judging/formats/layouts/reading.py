@@ -10,14 +10,14 @@ from django.utils.translation import ngettext
 
 from judging.errors import InputError
 from judging.formats import limits
-from judging.formats.columns import list_columns, simplify
 from judging.formats.faults import Faults, quote
-from judging.formats.joining import Join, Placed
-from judging.formats.layouts import MAPPABLE, Input, Role, recognise, refuse_columns
-from judging.formats.options import NoAnswerError
-from judging.formats.rows import ItemRow, clean_row
-from judging.formats.sources import Source
-from judging.formats.tables import Table
+from judging.formats.layouts.detection import MAPPABLE, Input, Role, recognise, refuse_columns
+from judging.formats.layouts.joining import Join, Placed
+from judging.formats.layouts.multiple_choice import NoAnswerError
+from judging.formats.layouts.rows import ItemRow, clean_row
+from judging.formats.readers.columns import list_columns, simplify
+from judging.formats.readers.sources import Source
+from judging.formats.readers.tables import Table
 from judging.kinds import Kind
 
 

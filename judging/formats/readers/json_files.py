@@ -9,12 +9,12 @@ from django.utils.translation import gettext as _
 
 from judging.errors import InputError
 from judging.formats import limits
-from judging.formats.cells import is_crowded, too_deep
-from judging.formats.columns import is_known, is_prompt
 from judging.formats.faults import Faults, quote
-from judging.formats.grids import Rows
-from judging.formats.lines import Lines, describe_long_row
-from judging.formats.sources import Source
+from judging.formats.readers.cells import is_crowded, too_deep
+from judging.formats.readers.columns import is_known, is_prompt
+from judging.formats.readers.headers import Rows
+from judging.formats.readers.lines import Lines, describe_long_row
+from judging.formats.readers.sources import Source
 
 _BLOCK = 1 << 18
 _MARGIN = 32  # longer than any number or word that the end of a block could have cut in two

@@ -8,7 +8,7 @@ import random
 import pytest
 
 from judging.errors import InputError
-from judging.formats.records import read_labels, read_verdicts
+from judging.formats.layouts.verdicts_and_labels import read_labels, read_verdicts
 from judging.storing import pack_row
 from tests.support.files import FORMATS, PAIRS, read, spell, turns
 

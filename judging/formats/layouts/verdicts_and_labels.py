@@ -9,12 +9,12 @@ from typing import TypeVar
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError
-from judging.formats.cells import read_name, read_string, unpack
-from judging.formats.columns import bind, list_columns, simplify
 from judging.formats.faults import Faults, quote
-from judging.formats.items import SIDES
-from judging.formats.sources import Source
-from judging.formats.tables import Record, Table
+from judging.formats.layouts.known import SIDES
+from judging.formats.readers.cells import read_name, read_string, unpack
+from judging.formats.readers.columns import bind, list_columns, simplify
+from judging.formats.readers.sources import Source
+from judging.formats.readers.tables import Record, Table
 from judging.kinds import FAIL, PASS, TIE
 
 _Row = TypeVar("_Row")

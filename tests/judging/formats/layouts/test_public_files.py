@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from judging.formats.records import read_labels, read_verdicts
-from judging.formats.sources import Source
+from judging.formats.layouts.verdicts_and_labels import read_labels, read_verdicts
+from judging.formats.readers.sources import Source
 from judging.importing import import_batch
 from judging.lookups import find_criterion
 from judging.models import Run

@@ -9,10 +9,10 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from judging.formats import limits
-from judging.formats.cells import too_long
-from judging.formats.grids import HEAD_ROWS, Cells, Rows, count_names, is_empty, name_cells
-from judging.formats.lines import Lines
-from judging.formats.sources import Source
+from judging.formats.readers.cells import too_long
+from judging.formats.readers.headers import HEAD_ROWS, Cells, Rows, count_names, is_empty, name_cells
+from judging.formats.readers.lines import Lines
+from judging.formats.readers.sources import Source
 
 _SEPARATORS = ",\t;|"
 _SAMPLE = 1 << 16

@@ -1,6 +1,6 @@
 """Questions and one answer file per model."""
 
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from tests.support.files import read, refusal, start_reading
 
 

@@ -14,10 +14,10 @@ from django.utils.translation import gettext as _
 
 from judging.errors import InputError
 from judging.formats import limits
-from judging.formats.columns import list_columns
 from judging.formats.faults import quote
-from judging.formats.grids import HEAD_ROWS, Cells, Rows, count_names, is_empty, name_cells
-from judging.formats.sources import Source, refuse_expansion
+from judging.formats.readers.columns import list_columns
+from judging.formats.readers.headers import HEAD_ROWS, Cells, Rows, count_names, is_empty, name_cells
+from judging.formats.readers.sources import Source, refuse_expansion
 
 _SHEET_ROWS = 1_048_576  # Excel's own limit
 _SHEETS = 100

@@ -19,8 +19,8 @@ READ_ALL = """
 import django, sys
 django.setup()
 from judging.errors import InputError
-from judging.formats.reading import Reading, open_tables
-from judging.formats.sources import Source
+from judging.formats.layouts.reading import Reading, open_tables
+from judging.formats.readers.sources import Source
 for path in sys.argv[1:]:
     try:
         print("read", sum(1 for _ in Reading(open_tables([Source.at(path)], {}), "", {}).rows()))

@@ -8,13 +8,13 @@ from django.utils.translation import gettext as _
 
 from judging.answers.texts import Message, Text
 from judging.errors import InputError
-from judging.formats.cells import is_blank, read_list, read_name, read_string, read_text, unpack
-from judging.formats.columns import PLACES, simplify
-from judging.formats.conversations import as_turns, read_dialogue, read_turns, split_prompt
 from judging.formats.faults import quote
-from judging.formats.options import find_correct, read_options
-from judging.formats.rows import ItemRow
-from judging.formats.tables import Record
+from judging.formats.layouts.conversations import as_turns, read_dialogue, read_turns, split_prompt
+from judging.formats.layouts.multiple_choice import find_correct, read_options
+from judging.formats.layouts.rows import ItemRow
+from judging.formats.readers.cells import is_blank, read_list, read_name, read_string, read_text, unpack
+from judging.formats.readers.columns import PLACES, simplify
+from judging.formats.readers.tables import Record
 from judging.kinds import TIE
 from judging.kinds.orders import stable_key
 

@@ -8,11 +8,11 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from judging.formats import limits
-from judging.formats.columns import bind
-from judging.formats.delimited import read_delimited
-from judging.formats.grids import Rows
-from judging.formats.json_files import read_json_file
-from judging.formats.sources import Source
+from judging.formats.readers.columns import bind
+from judging.formats.readers.csv_files import read_delimited
+from judging.formats.readers.headers import Rows
+from judging.formats.readers.json_files import read_json_file
+from judging.formats.readers.sources import Source
 
 _HEAD_ROWS = 20
 _BINDINGS_KEPT = 256
@@ -94,11 +94,11 @@ def _choose_reader(source: Source) -> tuple[str, Callable[[Source, Collection[st
     with source.open_bytes() as stream:
         start = stream.read(4)
     if start == b"PAR1":
-        from judging.formats.parquet import read_parquet
+        from judging.formats.readers.parquet_files import read_parquet
 
         return "parquet", read_parquet
     if start == b"PK\x03\x04":
-        from judging.formats.workbooks import read_workbook
+        from judging.formats.readers.excel_files import read_workbook
 
         return "xlsx", read_workbook
     if start == b"\xd0\xcf\x11\xe0":

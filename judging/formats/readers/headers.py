@@ -7,11 +7,11 @@ from itertools import chain, islice
 from django.utils.translation import gettext as _
 
 from judging.formats import limits
-from judging.formats.cells import is_blank, read_string
-from judging.formats.columns import PLACES, is_known, simplify
 from judging.formats.faults import Faults, quote
-from judging.formats.sources import Source
-from judging.formats.writing import FORMULA_GUARD
+from judging.formats.readers.cells import is_blank, read_string
+from judging.formats.readers.columns import PLACES, is_known, simplify
+from judging.formats.readers.sources import Source
+from judging.formats.writers import FORMULA_GUARD
 
 Rows = Generator[tuple[int, dict[str, object]], None, None]
 Cells = tuple[int, Sequence[object]]

@@ -1,7 +1,7 @@
 import pytest
 
 from judging.errors import InputError
-from judging.formats.records import read_labels, read_verdicts
+from judging.formats.layouts.verdicts_and_labels import read_labels, read_verdicts
 from tests.support.files import FORMATS
 
 

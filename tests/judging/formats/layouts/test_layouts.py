@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from judging.formats.rows import ItemRow
+from judging.formats.layouts.rows import ItemRow
 from tests.support.files import PAIRS, read, refusal, start_reading, turns
 
 COLOURS = ["red", "green", "blue"]

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 from judging.answers.texts import Text
 from judging.errors import InputError
 from judging.formats import limits
-from judging.formats.cells import read_json, read_name, read_string, read_text, write_text
 from judging.formats.faults import quote
+from judging.formats.readers.cells import read_json, read_name, read_string, read_text, write_text
 from judging.kinds import LETTERS, TIE, Kind
 from judging.models import Batch, Item
 

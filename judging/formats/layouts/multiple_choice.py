@@ -7,9 +7,9 @@ from django.utils.translation import gettext as _
 
 from judging.answers.texts import Text
 from judging.errors import InputError
-from judging.formats.cells import is_blank, read_list, read_string, read_text, unpack
-from judging.formats.columns import PLACES
 from judging.formats.faults import quote
+from judging.formats.readers.cells import is_blank, read_list, read_string, read_text, unpack
+from judging.formats.readers.columns import PLACES
 
 KEY_FIELDS = ("correct_index", "correct_number", "correct_text", "correct")
 

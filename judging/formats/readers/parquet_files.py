@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from judging.formats import limits
 from judging.formats.faults import quote
-from judging.formats.grids import Rows
-from judging.formats.sources import Source, refuse_expansion
+from judging.formats.readers.headers import Rows
+from judging.formats.readers.sources import Source, refuse_expansion
 
 _ROWS_AT_ONCE = 64
 _USUAL_RATIO = 20

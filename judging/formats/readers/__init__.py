@@ -1,0 +1,1 @@
+"""From bytes to rows with named columns: a reader for each file format."""
