@@ -51,7 +51,7 @@ def write_pairs(count: int) -> Iterator[tuple[str, list[str]]]:
 
 
 def store_pairs(name: str, count: int) -> "Criterion":
-    from judging.batches import create_batch
+    from judging.batches.saving import create_batch
     from judging.formats.layouts.rows import ItemRow
 
     rows = (ItemRow(str(number), *pair) for number, pair in enumerate(write_pairs(count)))

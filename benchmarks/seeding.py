@@ -4,7 +4,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from benchmarks.installation import write_pairs
-from judging.batches import create_batch
+from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.models import Criterion, Judge, Provider, Run, Strategy

@@ -77,7 +77,7 @@ def measure_rankings(count: int, size: int, noise: float) -> dict[str, RankingRe
 
 def _store(kind: str, size: int, count: int) -> tuple["Criterion", dict[str, str]]:
     """Return a new batch's criterion, and each item's best answer."""
-    from judging.batches import create_batch
+    from judging.batches.saving import create_batch
     from judging.formats.layouts.rows import ItemRow
     from judging.kinds import LETTERS
 

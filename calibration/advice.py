@@ -12,9 +12,9 @@ from calibration.notes import explain_no_rate
 from calibration.stats.borrowing import SPOT_CHECK_LABELS, WEAK_JUDGE_BELOW
 from calibration.stats.planning import calibration_budget_share, split_labels
 from judging.access import MANAGE, REVIEW, VIEW
+from judging.batches.scope import Scope
 from judging.kinds import Kind
 from judging.models import Run
-from judging.scope import Scope
 from reviews.queue import Status
 
 _LENDING_WIDTH = 0.1

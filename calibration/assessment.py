@@ -9,7 +9,7 @@ from calibration.loans import borrow_if_alike
 from calibration.models import Alert, DriftCheck
 from calibration.reports import Report, count_labels
 from calibration.snapshots import read_report
-from judging.lookups import evaluations
+from judging.batches.lookups import evaluations
 from judging.models import Batch, Criterion, Run
 from reviews.models import Sample
 

@@ -7,9 +7,9 @@ from django.db.models import BooleanField, Case, ExpressionWrapper, F, FilteredR
 
 from calibration.snapshots import find_probe
 from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE, find_kin, measure_kinship
+from judging.batches.scope import Scope
 from judging.kinds import SCORES
 from judging.models import Item, Run
-from judging.scope import Scope
 from reviews.models import UNSURE, Sample
 
 PAGE_SIZE = 50

@@ -16,9 +16,9 @@ from calibration.predictors import read_predictors
 from calibration.reports import MIN_EVIDENCE, is_representative, speaks_for_batch
 from calibration.stats.estimates import Estimate
 from calibration.stats.planning import labels_to_clear
+from judging.batches.lookups import evaluations, find_run
 from judging.errors import InputError
 from judging.kinds import Kind
-from judging.lookups import evaluations, find_run
 from judging.models import Criterion, Run
 from reviews.sampling import catch_up
 

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from calibration.alerts import list_alerts
 from calibration.findings import read_finding
 from calibration.models import Alert, Severity
-from judging.scope import Scope
+from judging.batches.scope import Scope
 
 logger = logging.getLogger(__name__)
 _TIMEOUT = 10

@@ -7,8 +7,8 @@ from calibration.frames import Frame
 from calibration.models import Adjustment
 from calibration.stats.arrays import Floats
 from calibration.traits import LENGTH, read_traits
+from judging.batches.lookups import evaluations
 from judging.kinds import Kind
-from judging.lookups import evaluations
 from judging.models import Criterion, Run
 
 _MOST_OTHER_RUNS = 8

@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 
 from judging import engine
 from judging.answers.texts import Text
-from judging.batches import add_item, clean_name, create_batch
+from judging.batches.lookups import find_criterion, ready_batches
+from judging.batches.saving import add_item, clean_name, create_batch
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow, clean_row
 from judging.kinds import CONFLICT, FAILED, LETTERS, Kind
-from judging.lookups import find_criterion, ready_batches
 from judging.models import Batch, Call, Criterion, Item, Judge, Run, Strategy
 from judging.progress import read_progress
 from judging.runs import check_judge

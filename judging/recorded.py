@@ -9,14 +9,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from judging.answers.texts import make_storable
-from judging.batches import clean_name
+from judging.batches.lookups import find_item_ids
+from judging.batches.saving import clean_name
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
 from judging.formats.layouts.mt_bench import align_verdicts
 from judging.formats.layouts.verdicts_and_labels import VerdictRow
 from judging.kinds import FAIL, PASS, TIE, Kind
 from judging.kinds.orders import name_answer
-from judging.lookups import find_item_ids
 from judging.models import Batch, Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run, Strategy
 from judging.signals import run_finished, send_on_commit
 from judging.strategies import Referee

@@ -8,7 +8,7 @@ from celery import shared_task
 from celery.signals import worker_shutdown, worker_shutting_down
 from django.db import connection
 
-from judging.deletion import purge_abandoned
+from judging.batches.deletion import purge_abandoned
 from judging.engine import sweeping, threads
 from judging.uploads import sweep_uploads, work_upload
 

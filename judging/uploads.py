@@ -21,7 +21,7 @@ from django.utils.translation import gettext as _
 from kombu.exceptions import OperationalError
 
 from judging.answers.texts import make_storable
-from judging.batches import clean_name
+from judging.batches.saving import clean_name
 from judging.errors import InputError, NotFoundError
 from judging.formats import limits
 from judging.formats.faults import quote

@@ -14,7 +14,7 @@ from evalsite.accounts.invitations import sign_in_link
 from evalsite.accounts.models import Link
 from evalsite.accounts.tokens import create_token
 from evalsite.api.root import api
-from judging.batches import create_batch
+from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.uploads import receive_upload
 from reviews.assignments import assign_reviewers

@@ -8,8 +8,8 @@ from django.db.models import Model, QuerySet
 from django.utils.translation import gettext as _
 
 from calibration.stats.arrays import Codes
+from judging.batches.lookups import ready_batches
 from judging.errors import InputError
-from judging.lookups import ready_batches
 from judging.models import Batch
 
 _ROWS_AT_ONCE = 250

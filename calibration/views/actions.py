@@ -15,9 +15,9 @@ from calibration.predictors import set_adjusted
 from calibration.watches import set_watch, start_check
 from judging.access import may_manage
 from judging.answers.texts import make_storable
+from judging.batches.scope import read_scope
 from judging.errors import InputError
 from judging.models import Run
-from judging.scope import read_scope
 from reviews.models import MAX_AUDIT
 
 

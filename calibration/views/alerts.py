@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from calibration.alerts import acknowledge_alert, list_alerts
 from calibration.models import Alert
 from judging.access import may_manage, may_view
-from judging.scope import Scope
+from judging.batches.scope import Scope
 
 
 @may_view

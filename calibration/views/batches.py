@@ -20,9 +20,9 @@ from calibration.models import Alert, Watch
 from calibration.predictors import is_adjusted
 from calibration.watches import can_watch, list_checks
 from judging.access import VIEW, may_view
+from judging.batches.lookups import evaluations, find_run, ready_batches
+from judging.batches.scope import Scope, read_scope
 from judging.kinds import CONFLICT, FAIL, FAILED, PASS, TIE, Kind
-from judging.lookups import evaluations, find_run, ready_batches
-from judging.scope import Scope, read_scope
 from reviews.queue import Status, read_status
 
 _BATCHES_A_PAGE = 15

@@ -17,10 +17,10 @@ from calibration.reports import MIN_EVIDENCE
 from calibration.stats.estimates import Estimate
 from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from judging.access import may_view
+from judging.batches.lookups import evaluations
+from judging.batches.scope import read_scope
 from judging.kinds import Kind
-from judging.lookups import evaluations
 from judging.models import Provider, Run, Strategy
-from judging.scope import read_scope
 
 _PROBE_SIZE = 100
 

@@ -12,10 +12,10 @@ from calibration.exports.quality import measure_quality
 from calibration.formatting import write_interval, write_value
 from calibration.snapshots import INLINE_ITEMS
 from judging.access import may_view
+from judging.batches.lookups import evaluations
+from judging.batches.scope import read_scope
 from judging.errors import InputError
 from judging.kinds import Kind
-from judging.lookups import evaluations
-from judging.scope import read_scope
 
 
 @may_view

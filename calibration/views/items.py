@@ -14,10 +14,10 @@ from calibration.findings import TRAIT_ALERTS
 from calibration.models import Alert
 from judging.access import may_view
 from judging.answers.texts import Text
+from judging.batches.lookups import evaluations
+from judging.batches.scope import read_scope
 from judging.kinds import CONFLICT, FAIL, FAILED, LETTERS, PASS, TIE, Kind
-from judging.lookups import evaluations
 from judging.models import Batch
-from judging.scope import read_scope
 from reviews.models import UNSURE, WITHDRAWN, Entry
 
 _ANY = ("", _("Any"))

@@ -10,10 +10,10 @@ from calibration.comparison import compare_runs
 from calibration.frames import HEAD
 from calibration.snapshots import read_report
 from judging.access import may_view
+from judging.batches.lookups import evaluations
+from judging.batches.scope import read_scope
 from judging.kinds import Kind
-from judging.lookups import evaluations
 from judging.models import Judge, Run
-from judging.scope import read_scope
 
 _RUNS_SHOWN = 40
 

@@ -12,9 +12,9 @@ from calibration.figures.standings import Board
 from calibration.notes import write_caveats
 from calibration.stats.estimates import Estimate
 from judging.access import may_view
+from judging.batches.lookups import evaluations
+from judging.batches.scope import read_scope
 from judging.kinds import Kind
-from judging.lookups import evaluations
-from judging.scope import read_scope
 
 _MATRIX_MODELS = 20
 

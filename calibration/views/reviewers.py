@@ -5,8 +5,8 @@ from django.shortcuts import render
 
 from calibration.reviewers import assess_team
 from judging.access import may_view
+from judging.batches.scope import read_scope
 from judging.kinds import Kind
-from judging.scope import read_scope
 
 
 @may_view

@@ -13,12 +13,12 @@ from ninja.pagination import paginate
 
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, Paging, get_batch
-from judging import criteria, deletion
 from judging.answers.texts import make_storable
+from judging.batches import criteria, deletion
+from judging.batches.lookups import ready_batches
 from judging.errors import InputError
 from judging.importing import ImportOptions, parse_columns
 from judging.kinds import Kind
-from judging.lookups import ready_batches
 from judging.models import Batch, Criterion, Upload
 from judging.uploads import discard_upload, receive_upload, start_upload
 

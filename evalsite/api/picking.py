@@ -8,8 +8,8 @@ from evalsite.api.auth import ADMINS
 from evalsite.api.conventions import Body
 from judging import picking
 from judging.answers.texts import Message, Text
+from judging.batches.lookups import find_judge
 from judging.kinds import LETTERS
-from judging.lookups import find_judge
 
 router = Router(tags=["Live"])
 

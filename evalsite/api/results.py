@@ -15,8 +15,8 @@ from calibration.loans import borrow_calibration, list_lenders
 from calibration.summary import Summary, summarise
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, JudgeName, describe_file, get_batch, get_criterion
+from judging.batches.lookups import find_run
 from judging.errors import InputError
-from judging.lookups import find_run
 
 router = Router(tags=["Results"])
 

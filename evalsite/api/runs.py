@@ -12,10 +12,10 @@ from ninja.pagination import paginate
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, Paging, get_batch, get_criterion
 from judging import control, recorded, runs
+from judging.batches.lookups import find_judge
 from judging.forecast import Forecast, forecast_run
 from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import receive
-from judging.lookups import find_judge
 from judging.models import Criterion, Run, Strategy
 from judging.progress import Progress, read_progress
 from judging.selection import parse_selection

@@ -9,9 +9,9 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from judging.batches.lookups import find_batch, find_criterion, ready_batches
 from judging.errors import InputError, NotFoundError
 from judging.formats.faults import quote
-from judging.lookups import find_batch, find_criterion, ready_batches
 from judging.models import Criterion
 
 _NAMES_SHOWN = 10

@@ -6,14 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from judging import deletion
 from judging.access import may_manage
-from judging.batches import change_batch
-from judging.criteria import add_criterion, edit_criterion, is_settled
+from judging.batches import deletion
+from judging.batches.criteria import add_criterion, edit_criterion, is_settled
+from judging.batches.lookups import ready_batches
+from judging.batches.saving import change_batch
+from judging.batches.scope import Scope, read_scope
 from judging.errors import InputError
-from judging.lookups import ready_batches
 from judging.models import Run
-from judging.scope import Scope, read_scope
 from judging.views.upload_forms import BatchForm, CriterionForm
 
 

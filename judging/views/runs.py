@@ -10,6 +10,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from judging import control
 from judging.access import may_manage, may_view
+from judging.batches.scope import Scope, read_scope
 from judging.engine import seconds_since_heartbeat
 from judging.errors import InputError
 from judging.forecast import explain_basis, forecast_run, list_figures, write_cost
@@ -26,7 +27,6 @@ from judging.run_summaries import (
     write_rate,
 )
 from judging.runs import Draft, visible_runs
-from judging.scope import Scope, read_scope
 from judging.strategies import count_kept_in_order
 from judging.views.run_forms import CapForm
 

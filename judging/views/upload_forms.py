@@ -6,8 +6,8 @@ from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from judging.batches import is_subject_fixed, subject_choices
-from judging.criteria import TEXT_CHARACTERS
+from judging.batches.criteria import TEXT_CHARACTERS
+from judging.batches.saving import is_subject_fixed, subject_choices
 from judging.formats.faults import quote
 from judging.formats.layouts.detection import Role
 from judging.importing import ImportOptions

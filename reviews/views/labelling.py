@@ -17,12 +17,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from judging.access import MANAGE, may_manage, may_view
+from judging.batches.scope import Scope, read_scope
 from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.formats.layouts.verdicts_and_labels import LabelRow, read_labels
 from judging.formats.readers.sources import Source
 from judging.kinds import Kind
-from judging.scope import Scope, read_scope
 from reviews.assignments import assign_reviewers
 from reviews.forms import AssignmentsForm, DrawForm, ImportForm, SettingsForm
 from reviews.models import Label, Sample

@@ -6,7 +6,7 @@ import pytest
 
 from calibration.allocation import size_audit
 from calibration.predictors import set_adjusted
-from judging.batches import create_batch
+from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from reviews.models import Stratum
 from reviews.queue import read_status

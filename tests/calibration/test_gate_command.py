@@ -11,7 +11,7 @@ from calibration.assessment import assess
 from calibration.loans import borrow_calibration
 from calibration.management.commands import gate as command
 from evalsite.accounts.tokens import create_token
-from judging.lookups import find_run
+from judging.batches.lookups import find_run
 from tests.support.batches import make_pairs
 from tests.support.exports import give_labels, record_outcomes
 from tests.support.installations import closed_port, evalsite

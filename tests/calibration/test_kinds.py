@@ -3,7 +3,7 @@
 import pytest
 
 from calibration.gate import decide
-from judging.batches import create_batch
+from judging.batches.saving import create_batch
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
 from judging.judges import save_judge

@@ -5,7 +5,7 @@ import pytest
 from calibration.comparison import compare_runs
 from calibration.gate import decide
 from calibration.loans import list_lenders
-from judging.batches import add_item, create_batch
+from judging.batches.saving import add_item, create_batch
 from judging.control import cancel_run, resume_run, retry_failed
 from judging.engine import work_until_done
 from judging.formats.layouts.rows import ItemRow

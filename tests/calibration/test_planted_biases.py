@@ -15,7 +15,7 @@ from calibration.frames import Column, Frame, make_column
 from calibration.reports import Report
 from calibration.stats.bias import anchoring_shift
 from calibration.watches import CheckResult, compare_frames
-from judging.batches import create_batch
+from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.judges import save_judge
 from judging.models import Batch, Criterion, Run

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from calibration.formatting import write_estimate
-from judging.lookups import find_batch
+from judging.batches.lookups import find_batch
 from tests.support.results import assess_batch, holds, read_lines, run_command
 
 pytestmark = pytest.mark.django_db

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from calibration import reviewers
 from calibration.reviewers import assess_team
-from judging.batches import create_batch
+from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow, read_labels
 from judging.formats.readers.sources import Source

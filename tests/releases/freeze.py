@@ -23,7 +23,7 @@ def fill():
     from calibration.watches import set_watch, start_check
     from evalsite.accounts import people, tokens
     from evalsite.demo.answers import make_questions, make_rows
-    from judging.batches import create_batch
+    from judging.batches.saving import create_batch
     from judging.engine import work_until_done
     from judging.formats.layouts.rows import ItemRow
     from judging.judges import save_judge

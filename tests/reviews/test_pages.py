@@ -6,8 +6,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from judging.batches import create_batch
-from judging.deletion import delete_batch
+from judging.batches.deletion import delete_batch
+from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
 from reviews.assignments import assign_reviewers

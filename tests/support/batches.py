@@ -3,7 +3,7 @@
 import json
 import random
 
-from judging.batches import create_batch
+from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.kinds import LETTERS
 

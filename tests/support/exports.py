@@ -7,10 +7,10 @@ import json
 import pyarrow.parquet as pq
 
 from calibration.exports.files import open_export
-from judging.batches import create_batch
+from judging.batches.lookups import find_run
+from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow, VerdictRow
-from judging.lookups import find_run
 from judging.recorded import record_verdicts
 from reviews.offline import import_labels
 

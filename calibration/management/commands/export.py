@@ -6,9 +6,9 @@ from typing import Any
 
 from calibration.exports.files import FORMATS, open_export
 from calibration.exports.quality import measure_quality
+from judging.batches.lookups import find_run
 from judging.errors import InputError
 from judging.formats.faults import quote
-from judging.lookups import find_run
 from judging.management.base import BatchCommand
 
 _SUFFIXES = sorted({format for formats in FORMATS.values() for format in formats})

@@ -8,7 +8,7 @@ from calibration.assessment import assess
 from calibration.formatting import write_estimate
 from calibration.stats.estimates import Estimate
 from calibration.summary import Summary, summarise
-from judging.lookups import find_run
+from judging.batches.lookups import find_run
 from judging.management.base import BatchCommand
 
 

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from judging.criteria import add_criterion
+from judging.batches.criteria import add_criterion
+from judging.batches.lookups import find_batch
 from judging.formats.faults import quote
-from judging.lookups import find_batch
 from judging.management.base import EvalsiteCommand
 
 

@@ -1,12 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from judging.batches.lookups import find_judge
 from judging.errors import InputError
 from judging.forecast import explain_basis, forecast_run, list_figures
 from judging.formats.faults import quote
 from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import Source
-from judging.lookups import find_judge
 from judging.management.base import BatchCommand
 from judging.management.watching import report_run, watch_run
 from judging.models import Criterion, Strategy

@@ -1,11 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from judging.batches.lookups import find_batch
 from judging.control import cancel_run, pause_run, resume_run, retry_failed
 from judging.errors import InputError, NotFoundError
 from judging.forecast import write_cost
 from judging.formats.faults import quote
-from judging.lookups import find_batch
 from judging.management.base import EvalsiteCommand
 from judging.management.watching import watch_run
 from judging.models import Run

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from judging.lookups import find_judge
+from judging.batches.lookups import find_judge
 from judging.management.base import EvalsiteCommand
 from judging.providers.failures import make_printable
 from judging.providers.trial import try_judge

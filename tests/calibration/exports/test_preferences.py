@@ -7,13 +7,13 @@ from calibration.exports.mistakes import estimate_mistakes
 from calibration.exports.preferences import choose_preferences
 from calibration.exports.quality import measure_quality
 from calibration.frames import load_frame
-from judging.batches import create_batch
+from judging.batches.lookups import find_run
+from judging.batches.saving import create_batch
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import read_labels, read_verdicts
 from judging.formats.readers.sources import Source
 from judging.importing import import_batch
-from judging.lookups import find_run
 from judging.recorded import record_verdicts
 from reviews.offline import draw_items, import_labels
 from reviews.sampling import catch_up

@@ -5,15 +5,15 @@ import pytest
 from calibration.assessment import assess
 from calibration.exports.files import open_export
 from calibration.stats import corrected_rate
-from judging.batches import create_batch
-from judging.deletion import delete_batch
+from judging.batches.deletion import delete_batch
+from judging.batches.lookups import find_run
+from judging.batches.saving import create_batch
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.readers.sources import Source
 from judging.formats.writers import FORMULA_GUARD
 from judging.importing import import_batch
 from judging.judges import save_judge
-from judging.lookups import find_run
 from reviews.offline import draw_items
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles
 from tests.support.exports import export_bytes, export_rows, give_labels, make_plain_pairs, record_outcomes

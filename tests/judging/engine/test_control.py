@@ -2,8 +2,8 @@ import pytest
 
 from benchmarks.servers import wait_until
 from judging import signals
+from judging.batches.deletion import delete_batch
 from judging.control import cancel_run, pause_run, resume_run, retry_failed
-from judging.deletion import delete_batch
 from judging.engine import work_until_done
 from judging.errors import InputError, NotFoundError
 from judging.formats.layouts.verdicts_and_labels import VerdictRow

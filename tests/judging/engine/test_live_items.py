@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from judging.batches import add_item, create_batch
+from judging.batches.saving import add_item, create_batch
 from judging.engine import submit_item
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow

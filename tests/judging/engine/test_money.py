@@ -1,6 +1,6 @@
 import pytest
 
-from judging.batches import create_batch
+from judging.batches.saving import create_batch
 from judging.control import resume_run, retry_failed
 from judging.engine import work_until_done
 from judging.engine.states import CAP_REACHED, PILOT_DONE

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
-from judging.deletion import delete_batch
+from judging.batches.deletion import delete_batch
 from judging.engine import work_until_done
 from judging.judges import save_judge
 from judging.models import Run

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import call_command
 from django.db.models import Avg
 
-from judging.batches import create_batch
+from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
 from judging.strategies import count_kept_in_order

@@ -1,6 +1,6 @@
 import pytest
 
-from judging.batches import create_batch
+from judging.batches.saving import create_batch
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
 from judging.models import Run

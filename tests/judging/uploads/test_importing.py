@@ -5,8 +5,8 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from judging import batches
-from judging.deletion import purge_abandoned
+from judging.batches import saving
+from judging.batches.deletion import purge_abandoned
 from judging.errors import InputError
 from judging.formats.layouts.rows import item_columns, item_fields
 from judging.formats.writers import write_rows
@@ -59,7 +59,7 @@ def test_the_same_items_again_change_nothing_and_other_items_are_refused(save):
 
 
 def test_a_fault_after_rows_were_written_stores_nothing(save, monkeypatch):
-    monkeypatch.setattr(batches, "_ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(saving, "_ROWS_AT_ONCE", 2)
     with pytest.raises(InputError, match="line 4: The prompt is empty"):
         import_batch("pairs", [save("a.jsonl", [*PAIRS, PAIRS[0] | {"id": "z", "prompt": ""}])])
     assert (Batch.objects.count(), Item.objects.count(), ItemText.objects.count()) == (0, 0, 0)

@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
+from judging.batches.lookups import find_criterion
 from judging.formats.layouts.verdicts_and_labels import read_labels, read_verdicts
 from judging.formats.readers.sources import Source
 from judging.importing import import_batch
-from judging.lookups import find_criterion
 from judging.models import Run
 from judging.recorded import record_verdicts
 from tests.support.files import read, refusal, start_reading

@@ -7,9 +7,9 @@ import random
 
 import pytest
 
+from judging.batches.bulk_insert import pack_row
 from judging.errors import InputError
 from judging.formats.layouts.verdicts_and_labels import read_labels, read_verdicts
-from judging.storing import pack_row
 from tests.support.files import FORMATS, PAIRS, read, spell, turns
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "120"))

@@ -4,9 +4,9 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from judging.answers.texts import make_storable
-from judging.batches import clean_name
+from judging.batches.lookups import ready_batches
+from judging.batches.saving import clean_name
 from judging.errors import InputError, NotFoundError
-from judging.lookups import ready_batches
 from judging.models import Batch, Criterion
 
 TEXT_CHARACTERS = 20_000

@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from judging.lookups import evaluations, find_criterion, find_run, ready_batches
+from judging.batches.lookups import evaluations, find_criterion, find_run, ready_batches
 from judging.models import Batch, Criterion, Run
 
 

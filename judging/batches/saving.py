@@ -9,15 +9,15 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from judging.answers.texts import make_storable
-from judging.deletion import hidden_name, purge_batch
+from judging.batches.bulk_insert import PackedRow, insert_items, pack_row, refresh_statistics
+from judging.batches.deletion import hidden_name, purge_batch
+from judging.batches.lookups import ready_batches
 from judging.errors import InputError, NotFoundError
 from judging.formats import limits
 from judging.formats.faults import quote
 from judging.formats.layouts.rows import ItemRow, clean_row
 from judging.kinds import Kind
-from judging.lookups import ready_batches
 from judging.models import Batch, Criterion, Item, Run
-from judging.storing import PackedRow, insert_items, pack_row, refresh_statistics
 
 _ROWS_AT_ONCE = 2_000
 _CHARACTERS_AT_ONCE = 4_000_000

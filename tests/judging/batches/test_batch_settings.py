@@ -1,11 +1,11 @@
 import pytest
 from django.core.management import CommandError, call_command
 
-from judging import deletion
-from judging.criteria import edit_criterion
+from judging.batches import deletion
+from judging.batches.criteria import edit_criterion
+from judging.batches.lookups import find_criterion, ready_batches
 from judging.errors import InputError
 from judging.formats.layouts.verdicts_and_labels import LabelRow, VerdictRow
-from judging.lookups import find_criterion, ready_batches
 from judging.models import Batch, Call, Item
 from judging.recorded import record_verdicts
 from reviews.models import Label

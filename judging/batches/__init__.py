@@ -1,0 +1,1 @@
+"""Making, finding, changing and deleting batches and their criteria."""
