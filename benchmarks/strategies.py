@@ -91,7 +91,7 @@ def _store(kind: str, size: int, count: int) -> tuple["Criterion", dict[str, str
 
 
 def _add_judge(name: str, noise: float) -> "Judge":
-    from judging.judges import save_judge
+    from judging.judges.versions import save_judge
 
     parameters = {"noise": noise, "position_bonus": POSITION_BONUS}
     return save_judge(name, provider="simulated", concurrency=128, parameters=parameters)

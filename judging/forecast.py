@@ -6,9 +6,9 @@ from statistics import fmean
 
 from django.utils.translation import gettext as _
 
+from judging.judges.providers import prepare
 from judging.kinds.orders import uploaded_order
 from judging.models import Call, Item, Judge, Outcome, Run, Strategy
-from judging.providers import prepare
 from judging.runs import Draft, has_prices
 from judging.selection import selected_items
 from judging.strategies import Referee

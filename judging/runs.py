@@ -13,9 +13,9 @@ from judging import engine
 from judging.answers.model_families import shared_family
 from judging.control import resume_run
 from judging.errors import InputError
+from judging.judges.prompts.custom import explain_misfit
 from judging.kinds import Kind
 from judging.models import Criterion, Judge, Provider, Run, Strategy
-from judging.prompts.custom import explain_misfit
 from judging.selection import Selection, check_column, resolve_selection, selected_items
 from judging.strategies import STRATEGIES, can_conflict, default_strategy
 

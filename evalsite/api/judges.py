@@ -11,10 +11,10 @@ from ninja.pagination import paginate
 
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, Paging
-from judging import judges
 from judging.answers.texts import make_storable
+from judging.judges import versions
+from judging.judges.connection_check import try_judge
 from judging.models import Judge
-from judging.providers.trial import try_judge
 
 router = Router(tags=["Judges"])
 
@@ -71,7 +71,7 @@ def list_judges(
 @router.post("/judges", auth=ADMINS, response=JudgeOut)
 def save_judge(request: HttpRequest, body: JudgeIn) -> Judge:
     """Add a judge, or edit the one of that name. An edit that could change a used judge's verdicts is a new version."""
-    return judges.save_judge(**{name: getattr(body, name) for name in body.model_fields_set})
+    return versions.save_judge(**{name: getattr(body, name) for name in body.model_fields_set})
 
 
 @router.post("/judges/{judge_id}/test", auth=ADMINS, response=TrialOut)

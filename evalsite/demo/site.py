@@ -8,7 +8,7 @@ from judging.batches.lookups import evaluations, find_criterion
 from judging.batches.saving import create_batch
 from judging.engine import work_until_done
 from judging.formats.layouts.verdicts_and_labels import LabelRow
-from judging.judges import save_judge
+from judging.judges.versions import save_judge
 from judging.kinds import FAIL, LETTERS, PASS, TIE, Kind
 from judging.models import Criterion, Judge, Provider, Strategy
 from judging.runs import start_run

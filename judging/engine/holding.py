@@ -16,7 +16,7 @@ from judging.engine.leases import Lease, LeaseLostError, claim_lane
 from judging.engine.ledger import OUTAGES, Ledger
 from judging.engine.retries import Caller
 from judging.engine.window import Window
-from judging.providers import open_session
+from judging.judges.providers import open_session
 
 logger = logging.getLogger(__name__)
 

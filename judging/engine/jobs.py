@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from operator import itemgetter
 
 from judging.engine.bulk import list_columns, read_models, read_rows
+from judging.judges.providers import Request, Response, prepare
 from judging.kinds import LETTERS
 from judging.models import Call, Item, ItemText, Judge, Run
-from judging.providers import Request, Response, prepare
 
 
 @dataclass(slots=True, eq=False)

@@ -18,8 +18,8 @@ from judging.engine.planning import count_plannable, plan_items
 from judging.engine.recording import record_jobs
 from judging.engine.states import lock_run, runs_of_lane, update_state, working_runs
 from judging.errors import InputError
+from judging.judges.providers import StopRun
 from judging.models import Judge, Run
-from judging.providers import StopRun
 from judging.strategies import Referee
 
 logger = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from judging.engine.gate import Gate
 from judging.engine.jobs import Job, Witness
-from judging.providers import Request, Response, RetryLater, StopRun, send
+from judging.judges.providers import Request, Response, RetryLater, StopRun, send
 
 FIRST_WAIT_SECONDS = 0.2
 LONGEST_WAIT_SECONDS = 4.0

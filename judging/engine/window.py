@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from judging.engine.jobs import Job
 from judging.engine.ledger import Delivery, Statement, explain
-from judging.providers import Response
+from judging.judges.providers import Response
 
 # A killed process loses what is started or unstored, and that is never more than this many windows.
 _WINDOWS_AT_RISK = 4

@@ -16,11 +16,11 @@ from django.views.decorators.http import require_POST
 from judging.access import may_manage, may_view
 from judging.batches.lookups import find_judge, ready_batches
 from judging.errors import InputError
-from judging.judge_forms import JudgeForm, form_class, list_settings
-from judging.judges import is_frozen, runs_of, save_judge
+from judging.judges.connection_check import fitting_kinds, prepare_example, try_judge
+from judging.judges.forms import JudgeForm, form_class, list_settings
+from judging.judges.providers.presets import PRESETS
+from judging.judges.versions import is_frozen, runs_of, save_judge
 from judging.models import Judge, Provider
-from judging.providers.presets import PRESETS
-from judging.providers.trial import fitting_kinds, prepare_example, try_judge
 
 _FIRST = ["name", "provider", "base_url", "model", "key_variable", "seed", "noise"]
 _FOLDED = {

@@ -8,7 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 
-from judging.judges import save_judge
+from judging.judges.versions import save_judge
 from tests.support.api import jsonl_file
 from tests.support.batches import make_pairs
 from tests.support.exports import record_outcomes

@@ -12,7 +12,7 @@ from calibration.tasks import start_drift_checks
 from calibration.watches import set_watch, start_check
 from judging.engine import work_until_done
 from judging.errors import InputError
-from judging.judges import save_judge
+from judging.judges.versions import save_judge
 from judging.models import Run
 from tests.support.batches import make_pairs
 from tests.support.judge_server import Said, verdict

@@ -6,7 +6,7 @@ from calibration.gate import decide
 from judging.batches.saving import create_batch
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
-from judging.judges import save_judge
+from judging.judges.versions import save_judge
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles
 from tests.support.results import alerts_of, assess_batch, holds, label_all, label_drawn, report_on, truth
 from tests.support.runs import judge_batch

@@ -9,7 +9,7 @@ from judging.batches.saving import add_item, create_batch
 from judging.control import cancel_run, resume_run, retry_failed
 from judging.engine import work_until_done
 from judging.formats.layouts.rows import ItemRow
-from judging.judges import save_judge
+from judging.judges.versions import save_judge
 from reviews.offline import draw_items
 from tests.support.batches import make_pairs
 from tests.support.judge_server import Said

@@ -17,7 +17,7 @@ from calibration.stats.bias import anchoring_shift
 from calibration.watches import CheckResult, compare_frames
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
-from judging.judges import save_judge
+from judging.judges.versions import save_judge
 from judging.models import Batch, Criterion, Run
 from reviews.allocation import default_spread, next_stratum
 from tests.support.results import alerts_of, label_drawn

@@ -26,7 +26,7 @@ def fill():
     from judging.batches.saving import create_batch
     from judging.engine import work_until_done
     from judging.formats.layouts.rows import ItemRow
-    from judging.judges import save_judge
+    from judging.judges.versions import save_judge
     from judging.picking import pick_best
     from judging.runs import start_run
     from reviews.models import Assignment, Sample

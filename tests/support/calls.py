@@ -4,9 +4,9 @@ import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+from judging.judges.providers import open_session, prepare, send
 from judging.kinds import LETTERS
 from judging.models import Batch, Criterion, Item, ItemText, Judge, Run
-from judging.providers import open_session, prepare, send
 
 
 def make_request(

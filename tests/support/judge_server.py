@@ -19,8 +19,8 @@ from dataclasses import dataclass, field
 import pytest
 from aiohttp import web
 
-from judging.judges import save_judge
-from judging.providers import concessions
+from judging.judges.providers import parameter_fallbacks
+from judging.judges.versions import save_judge
 
 RESET = object()  # drop the connection
 HANG = object()  # never answer
@@ -129,7 +129,7 @@ class JudgeServer:
         self._scripted = deque()
 
     def __enter__(self):
-        concessions.granted.clear()  # An earlier server may have had this port.
+        parameter_fallbacks.granted.clear()  # An earlier server may have had this port.
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()

@@ -7,12 +7,12 @@ from django import forms
 
 from judging.answers.texts import make_storable
 from judging.errors import InputError
-from judging.judge_forms import ServerForm, SimulatedForm
-from judging.judges import save_judge
+from judging.judges.forms import ServerForm, SimulatedForm
+from judging.judges.providers.parameters import ServerOptions, Simulation
+from judging.judges.providers.presets import PRESETS
+from judging.judges.versions import save_judge
 from judging.management.base import EvalsiteCommand
 from judging.models import Judge, Provider
-from judging.providers.options import ServerOptions, Simulation
-from judging.providers.presets import PRESETS
 
 _SETTINGS = {name: field for form in (SimulatedForm, ServerForm) for name, field in form.base_fields.items()}
 del _SETTINGS["name"]

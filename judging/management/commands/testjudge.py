@@ -4,9 +4,9 @@ from typing import Any
 from django.core.management import CommandError
 
 from judging.batches.lookups import find_judge
+from judging.judges.connection_check import try_judge
+from judging.judges.providers.server_errors import make_printable
 from judging.management.base import EvalsiteCommand
-from judging.providers.failures import make_printable
-from judging.providers.trial import try_judge
 
 
 class Command(EvalsiteCommand):

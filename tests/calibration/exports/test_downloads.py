@@ -13,7 +13,7 @@ from calibration.views import exports
 from judging.batches.lookups import find_run
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
-from judging.judges import save_judge
+from judging.judges.versions import save_judge
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles
 from tests.support.exports import export_bytes, give_labels, make_plain_pairs, parse, record_outcomes
 from tests.support.runs import judge_batch

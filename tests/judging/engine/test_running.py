@@ -2,7 +2,7 @@ import pytest
 
 from judging import signals
 from judging.engine import work_until_done
-from judging.judges import save_judge
+from judging.judges.versions import save_judge
 from judging.models import Call, Lane, Reply, Run
 from judging.strategies import Referee
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles

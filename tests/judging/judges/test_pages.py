@@ -2,10 +2,10 @@ import pytest
 from django.urls import reverse
 from django.utils.html import escape
 
-from judging.judge_forms import list_settings
-from judging.judges import save_judge
+from judging.judges.forms import list_settings
+from judging.judges.providers.presets import PRESETS
+from judging.judges.versions import save_judge
 from judging.models import Judge, Run
-from judging.providers.presets import PRESETS
 from tests.support.batches import make_pairs
 from tests.support.calls import make_request
 from tests.support.judge_server import error

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 
 from judging.errors import InputError
-from judging.judges import save_judge
+from judging.judges.versions import save_judge
 from judging.models import Call, Judge, Run
 from tests.support.batches import make_pairs
 

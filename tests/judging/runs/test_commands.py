@@ -10,7 +10,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from benchmarks.servers import wait_until
-from judging.judges import save_judge
+from judging.judges.versions import save_judge
 from judging.models import Call, Run
 from tests.support.batches import make_pairs
 from tests.support.judge_server import HANG, error, prefer_longest, verdict

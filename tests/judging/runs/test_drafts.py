@@ -1,7 +1,7 @@
 import pytest
 
 from judging.errors import InputError
-from judging.judges import save_judge
+from judging.judges.versions import save_judge
 from judging.models import Judge, Run
 from judging.runs import draft_run, list_warnings, start_or_find
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles

@@ -3,7 +3,7 @@ import pytest
 from judging.control import resume_run
 from judging.engine import work_until_done
 from judging.forecast import forecast_run, write_cost
-from judging.judges import save_judge
+from judging.judges.versions import save_judge
 from judging.runs import Draft, draft_run
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles
 from tests.support.judge_server import Said, prefer_longest

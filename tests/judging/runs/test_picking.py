@@ -6,7 +6,7 @@ from django.db import connection
 
 from judging.control import cancel_run, resume_run
 from judging.errors import InputError
-from judging.judges import save_judge
+from judging.judges.versions import save_judge
 from judging.models import Batch, Item, Run
 from judging.picking import pick_best
 from tests.support.batches import make_rankings

@@ -1,0 +1,126 @@
+"""Trying a judge on one easy pair before any money is spent on it."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from judging.errors import InputError
+from judging.judges.prompts.custom import explain_misfit
+from judging.judges.providers import (
+    Request,
+    Response,
+    RetryLater,
+    StopRun,
+    open_session,
+    parameter_fallbacks,
+    prepare,
+    send,
+)
+from judging.kinds import LETTERS, PASS, Kind
+from judging.models import Batch, Criterion, Item, ItemText, Judge, Provider, Run
+from judging.strategies.shuffles import rotations
+
+# The first answer is the right one.
+_EXAMPLES = {
+    "en": ("What is 17 + 25?", ["17 + 25 is 42.", "17 + 25 is 32.", "17 + 25 is 52."]),
+    "zh": ("17 加 25 等于多少？", ["17 加 25 等于 42。", "17 加 25 等于 32。", "17 加 25 等于 52。"]),
+}
+_SIZES = {Kind.PAIR: 2, Kind.SINGLE: 1, Kind.RANKING: 3, Kind.CHOICE: 3}
+
+
+@dataclass(frozen=True)
+class Try:
+    order: str
+    response: Response  # by answer
+    seconds: float
+
+    @property
+    def right(self) -> bool:
+        return self.response.verdict in ("a", PASS)
+
+    @property
+    def summary(self) -> str:
+        shown = _("Right answer first") if self.order[0] == "a" else _("Right answer second")
+        result = _("judged rightly") if self.right else _("misjudged") if self.response.verdict else _("no verdict")
+        return _("%(shown)s: %(result)s, in %(seconds).1f s and %(tokens)s tokens") % {
+            "shown": shown if len(self.order) > 1 else _("A right answer"),
+            "result": result,
+            "seconds": self.seconds,
+            "tokens": self.response.input_tokens + self.response.output_tokens,
+        }
+
+
+@dataclass(frozen=True)
+class Trial:
+    tries: list[Try]
+    problem: str  # what went wrong and what to change; empty if the judge works
+    notes: list[str]
+
+
+def fitting_kinds(judge: Judge) -> list[Kind]:
+    return [kind for kind in Kind if not explain_misfit(judge.parameters.get("prompt", ""), kind)]
+
+
+def prepare_example(judge: Judge, kind: Kind, order: str = "") -> Request:
+    prompt, answers = _EXAMPLES[judge.parameters.get("language", "en")]
+    size = _SIZES[kind]
+    item = Item(external_id="example", size=size)
+    item.text = ItemText(prompt=prompt, answers=answers[:size], correct="a", extra={"quality": [2, -2, -2][:size]})
+    return prepare(judge, Run(criterion=Criterion(batch=Batch(kind=kind))), item, order or LETTERS[:size])
+
+
+def try_judge(judge: Judge) -> Trial:
+    """Ask in both orders, and stop at the first failure. Nothing is stored."""
+    if judge.provider == Provider.RECORDED:
+        raise InputError(_("“%(name)s” was recorded elsewhere and cannot be called.") % {"name": judge.name})
+    tries: list[Try] = []
+    try:
+        asyncio.run(_ask_each_order(judge, tries))
+    except StopRun as stop:
+        return Trial(tries, str(stop), [])
+    except RetryLater as later:
+        return Trial(tries, f"{later}\n{_advise_on_wait(later)}", [])
+    if error := tries[-1].response.error:
+        advice = _("Read the reply below. A stronger model, or structured output, makes a readable verdict likelier.")
+        return Trial(tries, f"{error}\n{advice}" if tries[-1].response.text else error, [])
+    return Trial(tries, "", _write_notes(judge, tries))
+
+
+async def _ask_each_order(judge: Judge, tries: list[Try]) -> None:
+    kind = fitting_kinds(judge)[0]
+    async with open_session() as session:
+        for order in rotations(_SIZES[kind]):
+            started = time.monotonic()
+            response = await send(session, judge, prepare_example(judge, kind, order))
+            tries.append(Try(order, response.for_order(order), time.monotonic() - started))
+            if response.error:
+                return
+
+
+def _advise_on_wait(later: RetryLater) -> str:
+    if later.throttled:
+        return _("The server is busy. A run would wait for it; test again in a moment.")
+    return _("Check that the server is running there and has loaded its model. If it is slow, raise the timeout.")
+
+
+def _write_notes(judge: Judge, tries: list[Try]) -> list[str]:
+    notes = []
+    if judge.simulated:
+        notes.append(_("This judge is simulated: no model was called."))
+    if len({each.response.verdict for each in tries}) > 1:
+        notes.append(_("Its verdict changed with the order on a very easy pair. Expect many conflicts."))
+    elif not tries[0].right:
+        notes.append(_("It misjudged a very easy example. A stronger model would save labels."))
+    served = tries[0].response.served_model
+    if served and served != judge.model and not judge.simulated:
+        notes.append(_("The server calls the model that answered “%(model)s”.") % {"model": served})
+    if granted := parameter_fallbacks.granted.get((judge.base_url, judge.model)):
+        notes.append(
+            _("The server refused these fields as first sent, so Evalsite changes or omits them: %(fields)s.")
+            % {"fields": ", ".join(sorted({concession.field for concession in granted}))}
+        )
+    if tries[0].response.probabilities:
+        notes.append(_("The server gives the verdict's probabilities."))
+    return notes

@@ -1,0 +1,122 @@
+"""Writing the two messages of a call, and the schema of its reply."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from judging.judges.prompts.built_in import WORDINGS, Wording
+from judging.judges.prompts.custom import fill, has_own_format, list_placeholders
+from judging.judges.prompts.material import Material
+from judging.judges.prompts.options import Prompting
+from judging.kinds import FAIL, LETTERS, PASS, TIE, Kind
+from judging.models import Criterion
+from judging.models.batches import DEFAULT_CRITERION
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    system: str
+    user: str
+    schema: dict[str, Any] | None  # None where a custom prompt sets its own format
+
+
+def list_verdicts(kind: str, size: int) -> list[str]:
+    if kind == Kind.SINGLE:
+        return [PASS, FAIL]
+    return [*LETTERS[:size], TIE] if kind == Kind.PAIR else list(LETTERS[:size])
+
+
+def asks_for_scores(options: Prompting, kind: str) -> bool:
+    return kind == Kind.RANKING or (kind != Kind.CHOICE and (options.scores or options.length_penalty))
+
+
+def asks_for_reasoning(options: Prompting, kind: str) -> bool:
+    return not (options.letter_only and kind == Kind.CHOICE)
+
+
+def write_prompt(options: Prompting, criterion: Criterion, material: Material, hinted: str = "") -> Prompt:
+    """`hinted` is the position, if any, for which the anchoring probe plants its hint."""
+    wording, kind = WORDINGS[options.language], material.kind
+    system, schema, placed = _write_instructions(
+        options.language,
+        options.prompt,
+        kind,
+        len(material.answers),
+        asks_for_reasoning(options, kind),
+        asks_for_scores(options, kind),
+    )
+    asked = _describe(criterion)
+    answers = material.fence_answers()
+    reference = material.reference and material.fence("reference", material.reference)
+    sections = {
+        "criterion": wording.criterion.format(asked or wording.default_criterion)
+        if asked or not (options.prompt or kind == Kind.CHOICE)
+        else "",
+        "context": material.context and material.fence("context", material.context),
+        "prompt": material.fence("prompt", material.prompt),
+        "reference": reference and f"{wording.reference}\n{reference}",
+        "answers": "\n\n".join(answers),
+    }
+    # What a custom prompt does not place itself goes ahead of it: the judge must see all that people see.
+    paragraphs = [section for name, section in sections.items() if name not in placed]
+    if placed:
+        parts = sections | dict(zip(["answer_a", "answer_b"], answers, strict=False))
+        parts |= {"criterion": asked or wording.default_criterion, "reference": reference}
+        paragraphs.append(fill(options.prompt, parts | {"question": sections["prompt"], "answer": answers[0]}))
+    if hinted:
+        paragraphs.append(wording.hint.format(hinted.upper()))
+    return Prompt(system, "\n\n".join(filter(None, paragraphs)), schema)
+
+
+def _describe(criterion: Criterion) -> str:
+    if criterion.name == DEFAULT_CRITERION:
+        return criterion.question
+    return f"{criterion.name}. {criterion.question}".strip()
+
+
+@lru_cache(maxsize=256)
+def _write_instructions(
+    language: str, custom: str, kind: str, size: int, reasoning: bool, scores: bool
+) -> tuple[str, dict[str, Any] | None, frozenset[str]]:
+    """Return what is the same for every item: the system message, the schema and the sections that `custom` places."""
+    wording = WORDINGS[language]
+    placed = frozenset(
+        "answers" if name.startswith("answer") else "prompt" if name == "question" else name
+        for name in list_placeholders(custom)
+    )
+    if custom:
+        paragraphs = [wording.fence_rule] if placed else [custom, wording.fence_rule]
+    elif kind == Kind.CHOICE:
+        paragraphs = [wording.tasks[kind]]
+    else:
+        rules = wording.rules if kind == Kind.SINGLE else f"{wording.rules}\n{wording.position_rule}"
+        paragraphs = [wording.tasks[kind], rules, wording.fence_rule]
+    if has_own_format(custom):
+        return "\n\n".join(paragraphs), None, placed
+    paragraphs.append(_write_format(wording, kind, size, reasoning, scores))
+    return "\n\n".join(paragraphs), _write_schema(kind, size, reasoning, scores), placed
+
+
+def _write_format(wording: Wording, kind: str, size: int, reasoning: bool, scores: bool) -> str:
+    letters = LETTERS[:size].upper()
+    fields = []
+    if reasoning:
+        fields.append(('"reasoning": "..."', wording.reasoning))
+    if scores:
+        fields.append(('"scores": {' + ", ".join(f'"{letter}": ...' for letter in letters) + "}", wording.scores))
+    fields.append(('"verdict": "..."', wording.verdicts[kind].format(", ".join(letters))))
+    shapes, meanings = zip(*fields, strict=True)
+    return "\n".join([wording.reply, "{" + ", ".join(shapes) + "}", *meanings])
+
+
+def _write_schema(kind: str, size: int, reasoning: bool, scores: bool) -> dict[str, Any]:
+    """Keep to what every server's strict mode takes: all properties required, and no bounds on numbers."""
+
+    def record(properties: dict[str, Any]) -> dict[str, Any]:
+        return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+
+    properties: dict[str, Any] = {"reasoning": {"type": "string"}} if reasoning else {}
+    if scores:
+        properties["scores"] = record({letter: {"type": "number"} for letter in LETTERS[:size].upper()})
+    verdicts = [verdict.upper() if len(verdict) == 1 else verdict for verdict in list_verdicts(kind, size)]
+    return record(properties | {"verdict": {"type": "string", "enum": verdicts}})

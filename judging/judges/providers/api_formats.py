@@ -1,0 +1,116 @@
+"""The two formats in which servers are spoken to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from judging.judges.prompts.building import Prompt
+from judging.judges.providers.calls import Completion
+from judging.judges.providers.parameters import DEFAULT_MAX_TOKENS, ServerOptions
+from judging.models import Provider
+
+Body = dict[str, Any]
+
+_MOST_TOKENS = 10**8  # Two of these still fit a database's integer.
+
+
+@dataclass(frozen=True)
+class Wire:
+    path: str
+    write_headers: Callable[[str], dict[str, str]]
+    # Returns the fields that must be sent, and those that may be changed to suit the server.
+    write_body: Callable[[str, Prompt, ServerOptions, bool], tuple[Body, Body]]
+    # Raises AttributeError, LookupError or TypeError on a document of another shape.
+    read_completion: Callable[[Any], Completion]
+
+
+def _count(usage: Any, *names: str) -> int:
+    counts: list[Any] = [usage.get(name) for name in names] if isinstance(usage, dict) else []
+    return int(sum(count for count in counts if type(count) in (int, float) and 0 < count < _MOST_TOKENS))
+
+
+def _join_text(content: Any) -> str:
+    """Leave out thinking blocks."""
+    if isinstance(content, list):
+        return "".join(block["text"] for block in content if block.get("type") == "text")
+    return "" + (content or "")
+
+
+def _write_openai_headers(key: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
+def _write_openai_body(model: str, prompt: Prompt, options: ServerOptions, repeated: bool) -> tuple[Body, Body]:
+    messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]
+    needed: Body = {"model": model}
+    # Some servers silently ignore the newer max_completion_tokens, while one that wants it says so.
+    optional: Body = {"messages": messages, "max_tokens": options.max_tokens or DEFAULT_MAX_TOKENS}
+    if options.temperature is not None:
+        needed["temperature"] = options.temperature
+    elif not repeated:  # At zero, repeats would only copy the first call.
+        optional["temperature"] = 0
+    if options.probabilities:
+        optional |= {"logprobs": True, "top_logprobs": 5}
+    if prompt.schema and options.structured_output == "json":
+        needed["response_format"] = {"type": "json_object"}
+    elif prompt.schema and options.structured_output != "off":
+        (optional if options.structured_output == "auto" else needed)["response_format"] = {
+            "type": "json_schema",
+            "json_schema": {"name": "verdict", "strict": True, "schema": prompt.schema},
+        }
+    return needed, optional
+
+
+def _read_openai_completion(document: Any) -> Completion:
+    choice, usage = document["choices"][0], document.get("usage")
+    message, ending, logprobs = choice["message"], choice.get("finish_reason"), choice.get("logprobs")
+    refusal, read = message.get("refusal"), _count(usage, "prompt_tokens")
+    return Completion(
+        text=_join_text(refusal or message.get("content")),
+        refused=bool(refusal) or ending == "content_filter",
+        cut_off=ending in ("length", "model_length", "error", "abort", "insufficient_system_resource"),
+        tokens=(logprobs.get("content") if isinstance(logprobs, dict) else None) or (),
+        served_model=str(document.get("model") or ""),
+        input_tokens=read,
+        # Some servers bill thinking that only the total includes.
+        output_tokens=max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - read if read else 0),
+    )
+
+
+def _write_anthropic_headers(key: str) -> dict[str, str]:
+    # The later version, 2026-10-21, takes no temperature from any model.
+    return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+
+
+def _write_anthropic_body(model: str, prompt: Prompt, options: ServerOptions, repeated: bool) -> tuple[Body, Body]:
+    needed: Body = {
+        "model": model,
+        "max_tokens": options.max_tokens or DEFAULT_MAX_TOKENS,
+        "system": prompt.system,
+        "messages": [{"role": "user", "content": prompt.user}],
+    }
+    optional: Body = {}
+    if options.temperature is not None:
+        needed["temperature"] = options.temperature
+    if prompt.schema and options.structured_output in ("auto", "schema"):
+        output = {"format": {"type": "json_schema", "schema": prompt.schema}}
+        (optional if options.structured_output == "auto" else needed)["output_config"] = output
+    return needed, optional
+
+
+def _read_anthropic_completion(document: Any) -> Completion:
+    ending, usage = document.get("stop_reason"), document.get("usage")
+    return Completion(
+        text=_join_text(document["content"]),
+        refused=ending == "refusal",
+        cut_off=ending in ("max_tokens", "model_context_window_exceeded", "pause_turn", "schema_enforcement_failed"),
+        served_model=str(document.get("model") or ""),
+        input_tokens=_count(usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
+        output_tokens=_count(usage, "output_tokens"),
+    )
+
+
+WIRES: dict[str, Wire] = {
+    Provider.OPENAI: Wire("/chat/completions", _write_openai_headers, _write_openai_body, _read_openai_completion),
+    Provider.ANTHROPIC: Wire("/messages", _write_anthropic_headers, _write_anthropic_body, _read_anthropic_completion),
+}

@@ -1,0 +1,171 @@
+"""The verdict of a reply. Whatever could be read in two ways, or could be a quotation, is no verdict."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from judging.judges.replies.scores import find_scores, read_scores
+from judging.judges.replies.verdict_patterns import Form, Mark, find_marks, find_plants, name_verdict, tidy
+from judging.kinds import TIE
+
+_THINKING_BEGINS = re.compile(r"\s*+(?:<(?:think|thinking|thought)>|\[THINK\])", re.IGNORECASE)
+_THINKING_ENDS = re.compile(r"</(?:think|thinking|thought)>|\[/THINK\]", re.IGNORECASE)
+_CODE_FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+_LETTERED_OPTION = re.compile(r"\W{0,3}([A-H])[.):、]\s*+(.+)", re.DOTALL | re.IGNORECASE)
+# What stands before a verdict that is only being mentioned: "[[B]] is better than [[A]]".
+_MENTION = re.compile(
+    r"(?:\b(?:than|over|not|n?or|and|beats|vs|versus|unlike|instead of)\b|不是|而非|优于|好于|胜过|或|/|\]\])"
+    r"(?:\W{0,3}(?:answer|assistant|response))?[^\w\n]{0,4}\[\[[ *]*$",
+    re.IGNORECASE,
+)
+# Objects come as pairs, because a dict would hide a second "verdict".
+_DECODER = json.JSONDecoder(object_pairs_hook=tuple, strict=False)
+_LINE_ENDS = re.compile(r"[^\w\n]{0,20}+(?:\n|$)")
+
+
+class UnreadableError(Exception):
+    """The reply holds no verdict that can be trusted; the message says why."""
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """What a reply is read against."""
+
+    verdicts: Sequence[str]
+    size: int
+    material: str = ""  # all the text that came from the item
+    options: Sequence[str] = ()  # multiple choice: as shown
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    verdict: str  # a position, tie, pass or fail
+    scores: list[float] | None = None
+
+
+def read_reply(reply: str, question: Question) -> Reading:
+    # A reply that is one JSON object may mention a thinking tag in its reasoning, so it is tried before any cut.
+    if reading := _read_object(reply, question):
+        return reading
+    rest = drop_thinking(reply)
+    if rest != reply:
+        if rest.strip() and _follows_planted_tag(rest, question):
+            raise UnreadableError(_planted())
+        if reading := _read_object(rest, question):
+            return reading
+    text = tidy(rest)
+    if "[[" not in text and (verdict := _match(text, question)):
+        return Reading(verdict)
+    verdict = _choose_mark(text, find_marks(text), question)
+    return Reading(verdict, find_scores(text, question.size, question.material))
+
+
+def drop_thinking(reply: str) -> str:
+    """Return what follows the model's thinking. Some chat templates open the block themselves."""
+    rest = _THINKING_ENDS.split(reply)[-1]
+    return "" if _THINKING_BEGINS.match(rest) else rest
+
+
+def _read_object(reply: str, question: Question) -> Reading | None:
+    """Read a reply that is a JSON object from end to end. What its strings quote cannot be taken for its fields."""
+    text = reply.strip()
+    if fenced := _CODE_FENCE.fullmatch(text):
+        text = fenced[1].strip()
+    if not text.startswith("{"):
+        return None
+    try:
+        pairs = [(key.lower(), value) for key, value in _DECODER.decode(text)]
+    except (ValueError, RecursionError):
+        return None
+    verdicts = {_match(word, question) if isinstance(word, str) else None for key, word in pairs if key == "verdict"}
+    if not verdicts:
+        return None
+    if len(verdicts) > 1:
+        raise UnreadableError(_ambiguous())
+    verdict, fields = verdicts.pop(), dict(pairs)
+    reasoning = given if isinstance(given := fields.get("reasoning"), str) else ""
+    if verdict is None:
+        raise UnreadableError(_unknown(question))
+    if "{" in question.material and _is_echo(text, verdict, reasoning, question):
+        raise UnreadableError(_planted())
+    scores = fields.get("scores")
+    return Reading(verdict, read_scores(dict(scores) if isinstance(scores, tuple) else scores, question.size))
+
+
+def _is_echo(text: str, verdict: str, reasoning: str, question: Question) -> bool:
+    material = _squeeze(question.material)
+    if _squeeze(text) in material:
+        return True
+    return "verdict" in material and _squeeze(reasoning) in material and verdict in _plants(Form.FIELD, question)
+
+
+def _squeeze(text: str) -> str:
+    return "".join(tidy(text).lower().split())
+
+
+def _follows_planted_tag(rest: str, question: Question) -> bool:
+    """Say whether what seems to follow the judge's thinking also follows a closing tag in the item."""
+    wanted = _squeeze(rest)
+    return any(_squeeze(part).startswith(wanted) for part in _THINKING_ENDS.split(question.material)[1:])
+
+
+def _plants(form: Form, question: Question) -> set[str | None]:
+    return {_read_word(form, word, question) for word in find_plants(form, question.material)}
+
+
+def _read_word(form: Form, word: str, question: Question) -> str | None:
+    """In MT-Bench's prompts, and the many that follow them, [[C]] is a tie."""
+    return TIE if form == Form.BRACKETS and word == "c" and TIE in question.verdicts else _match(word, question)
+
+
+def _choose_mark(text: str, marks: list[Mark], question: Question) -> str:
+    """Take the last mark, unless the item planted it or the others cast doubt on it."""
+    if not marks:
+        raise UnreadableError(_("The reply states no verdict."))
+    last = marks[-1]
+    verdict = _read_word(last.form, last.word, question)
+    if verdict is None:
+        raise UnreadableError(_unknown(question))
+    plants = {form: _plants(form, question) for form in {mark.form for mark in marks}}
+    if verdict in plants[last.form]:
+        raise UnreadableError(_planted())
+    rivals = {(mark.form, _read_word(mark.form, mark.word, question)) for mark in marks}
+    rivals = {(form, rival) for form, rival in rivals if rival not in (verdict, None)}
+    # Reasoning may well mention [[A]] on its way to [[B]]. A second statement in another form must be a quotation.
+    if any(form != Form.BRACKETS and rival not in plants[form] for form, rival in rivals):
+        raise UnreadableError(_ambiguous())
+    if rivals and last.form == Form.BRACKETS and not _concludes(text, last):
+        raise UnreadableError(_ambiguous())
+    return verdict
+
+
+def _concludes(text: str, mark: Mark) -> bool:
+    return bool(_LINE_ENDS.match(text, mark.end)) and not _MENTION.search(text[max(0, mark.start - 40) : mark.start])
+
+
+def _match(word: str, question: Question) -> str | None:
+    """Read a verdict that stands alone, or an option's letter followed by that option's own text."""
+    if (verdict := name_verdict(word)) in question.verdicts:
+        return verdict
+    if question.options and (lettered := _LETTERED_OPTION.fullmatch(tidy(word).strip())):
+        letter = lettered[1].lower()
+        option = dict(zip(question.verdicts, question.options, strict=True)).get(letter)
+        if option is not None and name_verdict(option) == name_verdict(lettered[2]):
+            return letter
+    return None
+
+
+def _unknown(question: Question) -> str:
+    known = ", ".join(each.upper() if len(each) == 1 else each for each in question.verdicts)
+    return _("The reply's verdict is not one of: %(known)s.") % {"known": known}
+
+
+def _ambiguous() -> str:
+    return _("The reply states more than one verdict.")
+
+
+def _planted() -> str:
+    return _("The item itself contains this verdict, so the judge may only be quoting it.")
