@@ -98,7 +98,7 @@ def _read_outcomes(run: "Run") -> set[tuple[object, ...]]:
 def measure(pairs: int, concurrency: int, faults: list[str]) -> bool:
     send_tasks_twice()
     with PostgreSQL() as postgresql, Redis() as redis, open_installation(postgresql.url, redis.url) as installation:
-        from judging.engine import work_until_done
+        from judging.runs.engine import work_until_done
 
         criterion = store_pairs("chaos", pairs)
         with run_model_server(0) as server:

@@ -61,6 +61,6 @@ def store_pairs(name: str, count: int) -> "Criterion":
 def start_swap(criterion: "Criterion", name: str, url: str, concurrency: int) -> "Run":
     """Use a new judge each time, so that no reply is reused."""
     from judging.judges.versions import save_judge
-    from judging.runs import start_run
+    from judging.runs.starting import start_run
 
     return start_run(criterion, save_judge(name, base_url=url, model="simulated", concurrency=concurrency))

@@ -126,7 +126,7 @@ async def label_over_http(address: str, cookies: dict[str, str], presses: int) -
 
 def load_with_crowd(batch: "Batch", site: str, reviewers: int, presses: int) -> str:
     """Label on a new criterion while its first run is going, so that outcomes keep joining the sample."""
-    from judging.control import cancel_run
+    from judging.runs.control import cancel_run
     from reviews.models import Label
     from reviews.sampling import set_audit_size
 
@@ -184,7 +184,7 @@ def main() -> None:
     if min(options.sizes) < (least := EARLIER_LABELS + (options.reviewers + 11) * (options.presses + 1)):
         parser.error(f"that many labels need at least {least} pairs")
     with scratch_database(os.environ.get("DATABASE_URL", "")) as url, open_installation(url) as installation:
-        from judging.engine import seconds_since_heartbeat
+        from judging.runs.engine import seconds_since_heartbeat
 
         port = find_free_port()
         installation.start("serve", f"--port={port}")

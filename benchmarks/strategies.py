@@ -98,8 +98,8 @@ def _add_judge(name: str, noise: float) -> "Judge":
 
 
 def _judge(criterion: "Criterion", judge: "Judge", **options: Any) -> "Run":
-    from judging.engine import work_until_done
-    from judging.runs import start_run
+    from judging.runs.engine import work_until_done
+    from judging.runs.starting import start_run
 
     run = work_until_done(start_run(criterion, judge, **options))
     if run.state != run.State.FINISHED:

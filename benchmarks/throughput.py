@@ -50,7 +50,7 @@ def measure_engine(team: bool, concurrencies: list[int], seconds: float) -> list
     with ExitStack() as stack:
         urls = [stack.enter_context(server()).url for server in (PostgreSQL, Redis)] if team else []
         installation = stack.enter_context(open_installation(*urls))
-        from judging.engine import seconds_since_heartbeat
+        from judging.runs.engine import seconds_since_heartbeat
 
         if team:
             installation.start("beat")

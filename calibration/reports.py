@@ -27,7 +27,7 @@ from calibration.stats.stratified import stratified_mean
 from calibration.traits import read_traits
 from judging.kinds import CONFLICT, FAILED, PASS, Kind
 from judging.models import Batch, Run
-from judging.selection import selected_items
+from judging.runs.selection import selected_items
 from reviews.models import UNSURE, Label, Sample
 
 # No alert fires, and no calibration is lent, on fewer items or labels than this.

@@ -17,7 +17,7 @@ from calibration.stats.drift import Change, paired_change
 from judging.errors import InputError
 from judging.kinds import FAILED, Kind
 from judging.models import Provider, Run
-from judging.runs import start_run
+from judging.runs.starting import start_run
 from reviews.sampling import catch_up
 
 logger = logging.getLogger(__name__)

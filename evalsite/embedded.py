@@ -8,7 +8,7 @@ from celery.beat import EmbeddedService
 from celery.worker import state
 
 from evalsite.celery import app
-from judging.engine.threads import list_lanes, stop_lanes
+from judging.runs.engine.threads import list_lanes, stop_lanes
 
 _STOP_SECONDS = 1.5
 

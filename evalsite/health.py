@@ -9,7 +9,7 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from judging.engine import seconds_since_heartbeat
+from judging.runs.engine import seconds_since_heartbeat
 
 logger = logging.getLogger(__name__)
 

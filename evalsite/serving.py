@@ -16,9 +16,9 @@ from waitress import create_server
 from evalsite.accounts.invitations import first_start_link
 from evalsite.embedded import embedded_worker
 from evalsite.wsgi import application
-from judging.engine.threads import list_lanes, stop_lanes
 from judging.errors import InputError
 from judging.formats.limits import FILE_BYTES, MB
+from judging.runs.engine.threads import list_lanes, stop_lanes
 
 _THREADS = 16
 _EXIT_SECONDS = 1.0

@@ -14,7 +14,7 @@ from judging.formats.layouts.reading import Reading, open_tables
 from judging.formats.layouts.verdicts_and_labels import VerdictRow, read_verdicts
 from judging.formats.readers.sources import Source
 from judging.models import Batch
-from judging.recorded import record_verdicts
+from judging.runs.recorded import record_verdicts
 
 
 @dataclass(frozen=True)

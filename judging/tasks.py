@@ -9,7 +9,8 @@ from celery.signals import worker_shutdown, worker_shutting_down
 from django.db import connection
 
 from judging.batches.deletion import purge_abandoned
-from judging.engine import sweeping, threads
+from judging.runs.engine import threads
+from judging.runs.engine.sweep import offer_idle_lanes
 from judging.uploads import sweep_uploads, work_upload
 
 
@@ -20,7 +21,7 @@ def work_lane(name: str) -> None:
 
 @shared_task
 def sweep() -> None:
-    sweeping.sweep()
+    offer_idle_lanes()
 
 
 # Once when the signal comes, and again after the last task, which may have taken up another lane.

@@ -6,10 +6,10 @@ from ninja.errors import HttpError
 
 from evalsite.api.auth import ADMINS
 from evalsite.api.conventions import Body
-from judging import picking
 from judging.answers.texts import Message, Text
 from judging.batches.lookups import find_judge
 from judging.kinds import LETTERS
+from judging.runs import best_of_n
 
 router = Router(tags=["Live"])
 
@@ -42,9 +42,9 @@ class PickOut(Schema):
 
 
 @router.post("/pick", auth=ADMINS, response=PickOut)
-def pick_best(request: HttpRequest, body: PickIn) -> picking.Pick:
+def pick_best(request: HttpRequest, body: PickIn) -> best_of_n.Pick:
     """Show the judge every rotation of 2 to 8 candidates at once, and wait. 424 means that it gave no verdict."""
-    pick = picking.pick_best(
+    pick = best_of_n.pick_best(
         find_judge(body.judge),
         _read_text(body.prompt),
         [_read_text(candidate) for candidate in body.candidates],

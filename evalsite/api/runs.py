@@ -11,14 +11,14 @@ from ninja.pagination import paginate
 
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, Paging, get_batch, get_criterion
-from judging import control, recorded, runs
 from judging.batches.lookups import find_judge
-from judging.forecast import Forecast, forecast_run
 from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import receive
 from judging.models import Criterion, Run, Strategy
-from judging.progress import Progress, read_progress
-from judging.selection import parse_selection
+from judging.runs import control, recorded, starting
+from judging.runs.cost_forecast import Forecast, forecast_run
+from judging.runs.progress import Progress, read_progress
+from judging.runs.selection import parse_selection
 
 router = Router(tags=["Runs"])
 
@@ -27,7 +27,7 @@ class RunIn(Body):
     judge: str = Field(description="A judge's name. Its newest version is used.")
     strategy: Strategy | None = None
     rounds: int | None = None
-    panel: list[str] = Field([], max_length=runs.MAX_PANEL, description="The other members' names.")
+    panel: list[str] = Field([], max_length=starting.MAX_PANEL, description="The other members' names.")
     sit_out: bool = Field(False, description="A panel's members skip their own family's answers.")
     second_judge: str | None = None
     conflicts_as_ties: bool = False
@@ -68,16 +68,16 @@ class ForecastOut(Forecast):
 @paginate(Paging)
 def list_runs(request: HttpRequest, batch_id: int) -> QuerySet[Run]:
     """On every criterion, newest first."""
-    return runs.visible_runs().filter(criterion__batch=get_batch(batch_id))
+    return starting.visible_runs().filter(criterion__batch=get_batch(batch_id))
 
 
 @router.post("/batches/{batch_id}/runs", auth=ADMINS, response={200: RunOut, 201: RunOut})
 def start_run(request: HttpRequest, batch_id: int, body: RunIn, criterion: CriterionName = "") -> Status[Run]:
     """Start judging and return at once. Asking again gives the same run with 200, and resumes it if it is paused."""
     draft = _draft(get_criterion(batch_id, criterion), body)
-    run, started = runs.start_or_find(draft)
+    run, started = starting.start_or_find(draft)
     if not started:
-        runs.carry_on(run, draft)
+        starting.carry_on(run, draft)
     return Status(201 if started else 200, run)
 
 
@@ -85,8 +85,10 @@ def start_run(request: HttpRequest, batch_id: int, body: RunIn, criterion: Crite
 def forecast(request: HttpRequest, batch_id: int, body: RunIn, criterion: CriterionName = "") -> dict[str, object]:
     """The calls, tokens and cost that starting this run would take. Nothing is called."""
     draft = _draft(get_criterion(batch_id, criterion), body)
-    same = runs.find_same_run(draft)
-    return asdict(forecast_run(runs.Draft.of(same) if same else draft)) | {"warnings": runs.list_warnings(draft)}
+    same = starting.find_same_run(draft)
+    return asdict(forecast_run(starting.Draft.of(same) if same else draft)) | {
+        "warnings": starting.list_warnings(draft)
+    }
 
 
 @router.post("/batches/{batch_id}/verdicts", auth=ADMINS, response=RunOut)
@@ -137,11 +139,11 @@ def retry_run(request: HttpRequest, run_id: int) -> Run:
 
 
 def _get_run(run_id: int) -> Run:
-    return get_object_or_404(runs.visible_runs(), pk=run_id)
+    return get_object_or_404(starting.visible_runs(), pk=run_id)
 
 
-def _draft(criterion: Criterion, body: RunIn) -> runs.Draft:
-    return runs.draft_run(
+def _draft(criterion: Criterion, body: RunIn) -> starting.Draft:
+    return starting.draft_run(
         criterion,
         find_judge(body.judge),
         strategy=body.strategy,

@@ -6,12 +6,12 @@ from calibration.assessment import assess
 from evalsite.demo.answers import make_questions, make_rows
 from judging.batches.lookups import evaluations, find_criterion
 from judging.batches.saving import create_batch
-from judging.engine import work_until_done
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.judges.versions import save_judge
 from judging.kinds import FAIL, LETTERS, PASS, TIE, Kind
 from judging.models import Criterion, Judge, Provider, Strategy
-from judging.runs import start_run
+from judging.runs.engine import work_until_done
+from judging.runs.starting import start_run
 from reviews.offline import draw_items, import_labels
 
 MAIN_BATCH = "new-model against old-model"

@@ -20,7 +20,7 @@ from judging.judges.providers import (
 )
 from judging.kinds import LETTERS, PASS, Kind
 from judging.models import Batch, Criterion, Item, ItemText, Judge, Provider, Run
-from judging.strategies.shuffles import rotations
+from judging.runs.strategies.shuffles import rotations
 
 # The first answer is the right one.
 _EXAMPLES = {

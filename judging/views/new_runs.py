@@ -9,11 +9,11 @@ from django.views.decorators.http import require_http_methods, require_safe
 from judging.access import may_manage
 from judging.batches.scope import read_scope
 from judging.errors import InputError
-from judging.forecast import explain_basis, forecast_run, list_figures
 from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import receive
-from judging.recorded import can_record, record_verdicts
-from judging.runs import PILOT_SIZE, find_same_run, list_warnings, start_or_find
+from judging.runs.cost_forecast import explain_basis, forecast_run, list_figures
+from judging.runs.recorded import can_record, record_verdicts
+from judging.runs.starting import PILOT_SIZE, find_same_run, list_warnings, start_or_find
 from judging.views.run_forms import RunForm, VerdictsForm
 
 

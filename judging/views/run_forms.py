@@ -11,9 +11,9 @@ from django.utils.translation import gettext_lazy as _
 from judging.errors import InputError
 from judging.kinds import Kind
 from judging.models import Criterion, Judge, Provider, Strategy
-from judging.runs import DEFAULT_ROUNDS, MAX_ROUNDS, PILOT_SIZE, Draft, draft_run
-from judging.selection import list_columns, parse_selection
-from judging.strategies import STRATEGIES, can_conflict, default_strategy
+from judging.runs.selection import list_columns, parse_selection
+from judging.runs.starting import DEFAULT_ROUNDS, MAX_ROUNDS, PILOT_SIZE, Draft, draft_run
+from judging.runs.strategies import STRATEGIES, can_conflict, default_strategy
 
 _EXPLANATIONS = {
     Strategy.SINGLE: _("One call an item, as uploaded. The cheapest, with no defence against position bias."),

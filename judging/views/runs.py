@@ -8,16 +8,13 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from judging import control
 from judging.access import may_manage, may_view
 from judging.batches.scope import Scope, read_scope
-from judging.engine import seconds_since_heartbeat
 from judging.errors import InputError
-from judging.forecast import explain_basis, forecast_run, list_figures, write_cost
 from judging.models import Provider, Run
-from judging.progress import read_progress
-from judging.recorded import can_record
-from judging.run_summaries import (
+from judging.runs import control
+from judging.runs.cost_forecast import explain_basis, forecast_run, list_figures, write_cost
+from judging.runs.descriptions import (
     RECENT_FAILURES,
     count_failures,
     describe_selection,
@@ -26,8 +23,11 @@ from judging.run_summaries import (
     write_duration,
     write_rate,
 )
-from judging.runs import Draft, visible_runs
-from judging.strategies import count_kept_in_order
+from judging.runs.engine import seconds_since_heartbeat
+from judging.runs.progress import read_progress
+from judging.runs.recorded import can_record
+from judging.runs.starting import Draft, visible_runs
+from judging.runs.strategies import count_kept_in_order
 from judging.views.run_forms import CapForm
 
 _RUNS_A_PAGE = 50

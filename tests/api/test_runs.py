@@ -1,7 +1,7 @@
 import pytest
 
-from judging.engine import work_until_done
 from judging.models import Judge, Run
+from judging.runs.engine import work_until_done
 from tests.support.api import jsonl_file
 from tests.support.batches import make_pairs
 from tests.support.judge_server import error, prefer_longest, verdict

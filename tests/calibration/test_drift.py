@@ -10,10 +10,10 @@ from calibration.loans import borrow_calibration
 from calibration.models import DriftCheck, Watch
 from calibration.tasks import start_drift_checks
 from calibration.watches import set_watch, start_check
-from judging.engine import work_until_done
 from judging.errors import InputError
 from judging.judges.versions import save_judge
 from judging.models import Run
+from judging.runs.engine import work_until_done
 from tests.support.batches import make_pairs
 from tests.support.judge_server import Said, verdict
 from tests.support.results import alerts_of, holds, label_all, label_drawn, record, report_on, truth

@@ -7,7 +7,7 @@ from judging.batches.saving import create_batch
 from judging.batches.scope import Scope
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow, VerdictRow
-from judging.recorded import record_verdicts
+from judging.runs.recorded import record_verdicts
 from reviews.models import Sample
 from reviews.offline import import_labels
 from tests.support.batches import make_pairs

@@ -6,10 +6,10 @@ from calibration.comparison import compare_runs
 from calibration.gate import decide
 from calibration.loans import list_lenders
 from judging.batches.saving import add_item, create_batch
-from judging.control import cancel_run, resume_run, retry_failed
-from judging.engine import work_until_done
 from judging.formats.layouts.rows import ItemRow
 from judging.judges.versions import save_judge
+from judging.runs.control import cancel_run, resume_run, retry_failed
+from judging.runs.engine import work_until_done
 from reviews.offline import draw_items
 from tests.support.batches import make_pairs
 from tests.support.judge_server import Said

@@ -24,11 +24,11 @@ def fill():
     from evalsite.accounts import people, tokens
     from evalsite.demo.answers import make_questions, make_rows
     from judging.batches.saving import create_batch
-    from judging.engine import work_until_done
     from judging.formats.layouts.rows import ItemRow
     from judging.judges.versions import save_judge
-    from judging.picking import pick_best
-    from judging.runs import start_run
+    from judging.runs.best_of_n import pick_best
+    from judging.runs.engine import work_until_done
+    from judging.runs.starting import start_run
     from reviews.models import Assignment, Sample
     from reviews.offline import draw_items
     from reviews.serving import serve_next, undo_label

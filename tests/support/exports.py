@@ -11,7 +11,7 @@ from judging.batches.lookups import find_run
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow, VerdictRow
-from judging.recorded import record_verdicts
+from judging.runs.recorded import record_verdicts
 from reviews.offline import import_labels
 
 _POSITIONS = {

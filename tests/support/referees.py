@@ -4,7 +4,7 @@ import json
 
 from judging.kinds.orders import name_answer
 from judging.models import Batch, Call, Criterion, Item, ItemText, Judge, Outcome, Run
-from judging.strategies import Referee
+from judging.runs.strategies import Referee
 
 
 def judge_called(pk, model=""):

@@ -10,7 +10,7 @@ from calibration.assessment import assess
 from calibration.summary import summarise
 from judging.batches.lookups import find_run
 from judging.formats.layouts.verdicts_and_labels import LabelRow, VerdictRow
-from judging.recorded import record_verdicts
+from judging.runs.recorded import record_verdicts
 from reviews.offline import draw_items, import_labels
 
 _CALLS = {

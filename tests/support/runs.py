@@ -2,9 +2,9 @@
 
 from contextlib import contextmanager
 
-from judging.engine import work_until_done
-from judging.engine.threads import start_lane, stop_lanes
-from judging.runs import start_run
+from judging.runs.engine import work_until_done
+from judging.runs.engine.threads import start_lane, stop_lanes
+from judging.runs.starting import start_run
 
 
 def start(batch, judge, **options):

@@ -15,7 +15,7 @@ from django.db import connection
 from benchmarks.servers import Redis, wait_until
 from evalsite.celery import app
 from evalsite.embedded import embedded_worker
-from judging.engine import seconds_since_heartbeat
+from judging.runs.engine import seconds_since_heartbeat
 from tests.support.needs import need
 
 EVALSITE = [sys.executable, "-c", "from evalsite.cli import main; main()"]

@@ -3,15 +3,16 @@ from typing import Any
 
 from judging.batches.lookups import find_judge
 from judging.errors import InputError
-from judging.forecast import explain_basis, forecast_run, list_figures
 from judging.formats.faults import quote
 from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import Source
 from judging.management.base import BatchCommand
-from judging.management.watching import report_run, watch_run
+from judging.management.run_output import report_run, watch_run
 from judging.models import Criterion, Strategy
-from judging.recorded import record_verdicts
-from judging.runs import (
+from judging.runs.cost_forecast import explain_basis, forecast_run, list_figures
+from judging.runs.recorded import record_verdicts
+from judging.runs.selection import parse_selection
+from judging.runs.starting import (
     DEFAULT_ROUNDS,
     PILOT_SIZE,
     Draft,
@@ -21,7 +22,6 @@ from judging.runs import (
     list_warnings,
     start_or_find,
 )
-from judging.selection import parse_selection
 
 
 class Command(BatchCommand):

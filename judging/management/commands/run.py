@@ -2,15 +2,15 @@ from argparse import ArgumentParser
 from typing import Any
 
 from judging.batches.lookups import find_batch
-from judging.control import cancel_run, pause_run, resume_run, retry_failed
 from judging.errors import InputError, NotFoundError
-from judging.forecast import write_cost
 from judging.formats.faults import quote
 from judging.management.base import EvalsiteCommand
-from judging.management.watching import watch_run
+from judging.management.run_output import watch_run
 from judging.models import Run
-from judging.run_summaries import count_failures
-from judging.runs import visible_runs
+from judging.runs.control import cancel_run, pause_run, resume_run, retry_failed
+from judging.runs.cost_forecast import write_cost
+from judging.runs.descriptions import count_failures
+from judging.runs.starting import visible_runs
 
 
 class Command(EvalsiteCommand):

@@ -2,7 +2,7 @@ import pytest
 
 from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import Source
-from judging.recorded import record_verdicts
+from judging.runs.recorded import record_verdicts
 from tests.support.batches import make_choices
 from tests.support.exports import export_bytes, export_rows, give_labels, make_plain_pairs, record_outcomes
 from tests.support.judge_server import verdict

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 import pytest
 
 from benchmarks.servers import find_free_port, wait_until
-from judging.engine import work_until_done
 from judging.formats.limits import FILE_BYTES
 from judging.models import Lane
+from judging.runs.engine import work_until_done
 from tests.support.batches import make_pairs
 from tests.support.judge_server import HANG
 from tests.support.runs import longest_answers, read_outcomes, start

@@ -7,7 +7,7 @@ from judging.batches.lookups import find_criterion, ready_batches
 from judging.errors import InputError
 from judging.formats.layouts.verdicts_and_labels import LabelRow, VerdictRow
 from judging.models import Batch, Call, Item
-from judging.recorded import record_verdicts
+from judging.runs.recorded import record_verdicts
 from reviews.models import Label
 from reviews.offline import import_labels
 from tests.support.batches import make_pairs

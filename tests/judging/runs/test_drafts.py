@@ -3,7 +3,7 @@ import pytest
 from judging.errors import InputError
 from judging.judges.versions import save_judge
 from judging.models import Judge, Run
-from judging.runs import draft_run, list_warnings, start_or_find
+from judging.runs.starting import draft_run, list_warnings, start_or_find
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles
 
 pytestmark = pytest.mark.django_db

@@ -6,9 +6,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from judging.batches.deletion import delete_batch
-from judging.engine import work_until_done
 from judging.judges.versions import save_judge
 from judging.models import Run
+from judging.runs.engine import work_until_done
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles
 from tests.support.runs import judge_batch, start
 

@@ -7,7 +7,7 @@ from django.db.models import Avg
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
-from judging.strategies import count_kept_in_order
+from judging.runs.strategies import count_kept_in_order
 from tests.support.judge_server import verdict
 from tests.support.runs import judge_batch
 

@@ -6,8 +6,8 @@ from judging.errors import InputError
 from judging.formats.layouts.verdicts_and_labels import VerdictRow, read_verdicts
 from judging.formats.readers.sources import Source
 from judging.models import Call, Judge, Run
-from judging.recorded import record_verdicts
-from judging.selection import selected_items
+from judging.runs.recorded import record_verdicts
+from judging.runs.selection import selected_items
 from tests.support.batches import load_ready, make_choices, make_pairs, make_singles
 
 pytestmark = pytest.mark.django_db

@@ -10,7 +10,7 @@ from judging.formats.layouts.verdicts_and_labels import read_labels, read_verdic
 from judging.formats.readers.sources import Source
 from judging.importing import import_batch
 from judging.models import Run
-from judging.recorded import record_verdicts
+from judging.runs.recorded import record_verdicts
 from tests.support.files import read, refusal, start_reading
 
 MT_BENCH = ["formats/mtbench/question.jsonl", "formats/mtbench/model_answer/phi-3.jsonl"]

@@ -1,0 +1,1 @@
+"""A run: starting and controlling it, its strategies, and the engine that makes its calls."""

@@ -1,0 +1,84 @@
+"""Choosing the best of a few candidates while an application waits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import uuid4
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from judging.answers.texts import Text
+from judging.batches.lookups import find_criterion, ready_batches
+from judging.batches.saving import add_item, clean_name, create_batch
+from judging.errors import InputError
+from judging.formats.layouts.rows import ItemRow, clean_row
+from judging.kinds import CONFLICT, FAILED, LETTERS, Kind
+from judging.models import Batch, Call, Criterion, Item, Judge, Run, Strategy
+from judging.runs import engine
+from judging.runs.progress import read_progress
+from judging.runs.starting import check_judge
+from judging.runs.strategies.rotation import mean_scores
+
+
+@dataclass(frozen=True)
+class Pick:
+    item: Item
+    run: Run
+    ranking: list[int]  # places in the list of candidates, best first; empty when a call failed
+    scores: list[float] | None  # each candidate's mean over the positions, in the order given
+    stable: bool  # the verdict was the same in every order
+    error: str = ""
+
+    @property
+    def best(self) -> int | None:
+        return self.ranking[0] if self.ranking else None
+
+
+def pick_best(
+    judge: Judge,
+    prompt: Text,
+    candidates: Sequence[Text],
+    *,
+    models: Sequence[str] = (),
+    batch_name: str = "",
+    criterion_name: str = "",
+    item_id: str = "",
+    category: str = "",
+    reference: str = "",
+) -> Pick:
+    """Show the judge every rotation at once and wait. The item and its calls are kept in a live batch."""
+    check_judge(judge, Kind.RANKING)
+    row = ItemRow(item_id or uuid4().hex, prompt, candidates, models, category, reference)
+    row = clean_row(row, Kind.RANKING, live=True)
+    batch = _open_batch(batch_name or f"live-{judge.name}"[:200])
+    run = _open_run(find_criterion(batch, criterion_name), judge)
+    item = add_item(batch, row)
+    outcome = engine.submit_item(run, item)
+    calls = run.calls.filter(item=item)
+    if outcome.value == FAILED:
+        error = calls.filter(state=Call.State.FAILED).values_list("reply__error", flat=True).first()
+        return Pick(item, run, [], None, False, error or _("The judge gave no verdict."))
+    ranking = [LETTERS.index(letter) for letter in outcome.ranking]
+    return Pick(item, run, ranking, mean_scores(list(calls)), outcome.value != CONFLICT)
+
+
+def _open_batch(name: str) -> Batch:
+    batch = ready_batches().filter(name=clean_name(name)).first() or create_batch(name, Kind.RANKING, [], live=True)
+    if not batch.live:
+        raise InputError(_("“%(name)s” is an uploaded batch, which cannot grow. Name another.") % {"name": batch.name})
+    return batch
+
+
+def _open_run(criterion: Criterion, judge: Judge) -> Run:
+    runs = criterion.runs.filter(judge=judge, live=True).exclude(state=Run.State.CANCELLED)
+    if (run := runs.first()) is None:
+        with transaction.atomic():
+            # Several first requests can arrive together, and must share one run.
+            Criterion.objects.select_for_update(no_key=True).get(pk=criterion.pk)
+            run = runs.first() or criterion.runs.create(judge=judge, strategy=Strategy.ROTATE, live=True)
+    if run.state == Run.State.PAUSED:  # Refused before the item is stored, so that its id can be sent again.
+        raise InputError(
+            _("Run %(run)s, which takes these requests, is paused. Resume it first. %(reason)s")
+            % {"run": run.pk, "reason": read_progress(run).pause_reason}
+        )
+    return run

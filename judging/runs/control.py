@@ -1,0 +1,97 @@
+"""Changing a run's state. Every change is made under the run's row lock, and asking twice does no harm."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from judging.errors import InputError, NotFoundError
+from judging.kinds import FAILED
+from judging.models import Call, Provider, Reply, Run
+from judging.runs.engine.states import lock_run, update_state
+from judging.runs.engine.wakeups import wake
+from judging.signals import failures_retried, send_on_commit
+
+
+def pause_run(run: Run) -> None:
+    """Start no more calls. Those in flight are paid for, so they finish and are stored."""
+    with _change(run) as current:
+        _refuse_if_ended(current)
+        current.state = Run.State.PAUSED
+
+
+def resume_run(run: Run, spending_cap: float | None = None) -> None:
+    """Carry on, past the pilot if that is done, and under a new cap if one is given."""
+    with _change(run) as current:
+        _refuse_if_ended(current)
+        if spending_cap is not None:
+            if not (math.isfinite(spending_cap) and spending_cap > 0):
+                raise InputError(_("The spending cap must be a number above zero."))
+            current.spending_cap = spending_cap
+        if current.spending_cap is not None and current.spent >= current.spending_cap:
+            raise InputError(
+                _("The run has spent %(spent).6g of a cap of %(cap).6g. Resume it with a higher cap.")
+                % {"spent": current.spent, "cap": current.spending_cap}
+            )
+        if current.pilot is not None and current.concluded >= current.pilot:
+            current.pilot = None
+        _restart(current)
+
+
+def cancel_run(run: Run) -> None:
+    """End the run for good, keeping the outcomes that it has."""
+    with _change(run) as current:
+        if current.state != Run.State.CANCELLED:
+            _refuse_if_ended(current)
+            current.state, current.pause_reason = Run.State.CANCELLED, ""
+            current.calls.filter(state=Call.State.PENDING).delete()
+
+
+def retry_failed(run: Run) -> int:
+    """Make the failed calls of the failed items again, and return how many items that is."""
+    with _change(run) as current:
+        if current.judge.provider == Provider.RECORDED:
+            raise InputError(_("These verdicts were recorded elsewhere, so they cannot be asked for again."))
+        if current.state == Run.State.CANCELLED:
+            _refuse_if_ended(current)
+        outcomes = current.outcomes.filter(value=FAILED)
+        calls = current.calls.filter(state=Call.State.FAILED, item__in=outcomes.values("item"))
+        Reply.objects.filter(call__in=calls).delete()
+        calls.update(state=Call.State.PENDING, served_model="", input_tokens=0, output_tokens=0)
+        count = outcomes.delete()[1].get("judging.Outcome", 0)
+        if count:
+            current.concluded -= count
+            current.revision += 1
+            send_on_commit(failures_retried, run_id=run.pk)
+            _restart(current)
+    return count
+
+
+@contextmanager
+def _change(run: Run) -> Iterator[Run]:
+    """Yield the run as it is now, locked; then save it and bring the caller's copy up to date."""
+    with transaction.atomic():
+        current = lock_run(run.pk)
+        if current is None or not current.criterion.batch.ready:
+            raise NotFoundError(_("The run's batch has been deleted."))
+        yield current
+        current.save()
+        run.refresh_from_db()
+
+
+def _refuse_if_ended(run: Run) -> None:
+    if run.state == Run.State.FINISHED:
+        raise InputError(_("The run has finished already."))
+    if run.state == Run.State.CANCELLED:
+        raise InputError(_("The run was cancelled. Start a new one: replies that were paid for are reused."))
+
+
+def _restart(run: Run) -> None:
+    if run.state != Run.State.RUNNING:
+        run.progressed_at, run.recent_items, run.recent_seconds = timezone.now(), 0, 0
+    run.state, run.pause_reason, run.finished_at = Run.State.RUNNING, "", None
+    update_state(run)
+    transaction.on_commit(lambda: wake(run))

@@ -1,0 +1,135 @@
+"""What a run will cost, worked out from a sample of the prompts that it would send."""
+
+from collections import Counter
+from dataclasses import dataclass
+from statistics import fmean
+
+from django.utils.translation import gettext as _
+
+from judging.judges.providers import prepare
+from judging.kinds.orders import uploaded_order
+from judging.models import Call, Item, Judge, Outcome, Run, Strategy
+from judging.runs.selection import selected_items
+from judging.runs.starting import Draft, has_prices
+from judging.runs.strategies import Referee
+
+_SAMPLE = 100
+
+
+@dataclass(frozen=True)
+class Usage:
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """`least` is what judges that never waver would use; `most` has every round asked and every item a conflict."""
+
+    items: int
+    least: Usage
+    most: Usage
+    measured: bool  # every judge's tokens are scaled to what its server reported on this batch
+    priced: bool
+
+
+@dataclass(frozen=True)
+class _Measurement:
+    input_ratio: float  # of the server's count to our estimate
+    output_tokens: float
+
+
+def forecast_run(draft: Draft) -> Forecast:
+    """Forecast the items that have no outcome yet, as if no earlier reply could be reused."""
+    run = draft.run
+    referee = Referee(run, draft.panel)
+    sample = list(selected_items(run).select_related("text").order_by("key")[:_SAMPLE])
+    measurements = {judge: _measure(run, judge) for judge in draft.judges}
+    least, most = [], []
+    for item in sample:
+        opening = referee.advance(item, [])
+        assert not isinstance(opening, Outcome), "every strategy begins with a call"
+        fewest = Counter(call.judge for call in opening)
+        worst = Counter({run.judge: run.rounds}) if run.strategy == Strategy.ROUNDS else fewest.copy()
+        if run.second_judge:
+            worst[run.second_judge] = item.size
+        for judge, calls in worst.items():
+            tokens = _count_tokens(run, judge, item, measurements[judge])
+            least.append((judge, fewest[judge], *tokens))
+            most.append((judge, calls, *tokens))
+    items = run.total - run.concluded
+    scale = items / max(len(sample), 1)
+    return Forecast(
+        items,
+        _add_up(least, scale),
+        _add_up(most, scale),
+        measured=all(measurements.values()),
+        priced=any(map(has_prices, draft.judges)),
+    )
+
+
+def _measure(run: Run, judge: Judge) -> _Measurement | None:
+    """Read the usage of this version's calls in the run itself, such as a pilot's, or else in the newest other."""
+    source = run if run.pk else run.criterion.runs.filter(judge=judge, calls_made__gt=0).first()
+    if source is None:
+        return None
+    paid = source.calls.filter(judge=judge, state=Call.State.DONE, reused=False, input_tokens__gt=0)
+    calls = list(paid.select_related("item__text")[:_SAMPLE])
+    if not calls:
+        return None
+    estimate = sum(prepare(judge, source, call.item, call.order, call.round).input_tokens for call in calls)
+    read = sum(call.input_tokens for call in calls)
+    return _Measurement(read / estimate, fmean(call.output_tokens for call in calls))
+
+
+def _count_tokens(run: Run, judge: Judge, item: Item, measurement: _Measurement | None) -> tuple[float, float]:
+    request = prepare(judge, run, item, uploaded_order(item.size), 0)
+    if measurement:
+        return request.input_tokens * measurement.input_ratio, measurement.output_tokens
+    return request.input_tokens, request.output_tokens
+
+
+def _add_up(parts: list[tuple[Judge, int, float, float]], scale: float) -> Usage:
+    calls = read = written = cost = 0.0
+    for judge, count, input_tokens, output_tokens in parts:
+        calls += count
+        read += count * input_tokens
+        written += count * output_tokens
+        cost += count * judge.price(round(input_tokens), round(output_tokens))
+    return Usage(round(calls * scale), round(read * scale), round(written * scale), cost * scale)
+
+
+def write_cost(cost: float) -> str:
+    """Prices carry no currency. Small amounts keep two significant digits."""
+    return f"{cost:,.2f}" if cost >= 0.1 or not cost else f"{float(f'{cost:.2g}'):.12f}".rstrip("0")
+
+
+def list_figures(forecast: Forecast) -> list[tuple[str, str]]:
+    """Name and write out the figures, for the page and the terminal alike."""
+
+    def span(low: str, high: str) -> str:
+        return low if low == high else _("%(low)s to %(high)s") % {"low": low, "high": high}
+
+    def roughly(tokens: int) -> str:
+        return f"{round(tokens, 2 - len(str(tokens))):,}"
+
+    least, most = forecast.least, forecast.most
+    cost = span(write_cost(least.cost), write_cost(most.cost)) if forecast.priced else _("no prices set")
+    return [
+        (_("Items"), f"{forecast.items:,}"),
+        (_("Calls"), span(f"{least.calls:,}", f"{most.calls:,}")),
+        (_("Input tokens"), span(roughly(least.input_tokens), roughly(most.input_tokens))),
+        (_("Output tokens"), span(roughly(least.output_tokens), roughly(most.output_tokens))),
+        (_("Cost"), cost),
+    ]
+
+
+def explain_basis(forecast: Forecast) -> str:
+    if forecast.measured:
+        return _("Tokens and cost are estimates, scaled to the usage that the server reported on this batch.")
+    return _(
+        "Tokens and cost are rough estimates from a sample of the prompts. A model that thinks before it "
+        "answers can write many times as much; a pilot measures that."
+    )

@@ -1,0 +1,156 @@
+"""A lane's side of the database. All of it runs in one thread, off the event loop."""
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.db import InterfaceError, InternalError, OperationalError
+from django.db.models.functions import Now
+from django.utils.translation import gettext as _
+
+from judging.answers.texts import make_storable
+from judging.errors import InputError
+from judging.judges.providers import StopRun
+from judging.models import Judge, Run
+from judging.runs.engine.jobs import Job, load_jobs
+from judging.runs.engine.lane_leases import Lease, LeaseLostError
+from judging.runs.engine.recording import record_jobs
+from judging.runs.engine.scheduling import count_plannable, plan_items
+from judging.runs.engine.states import lock_run, runs_of_lane, update_state, working_runs
+from judging.runs.strategies import Referee
+
+logger = logging.getLogger(__name__)
+
+# The database is away or busy, which is no fault of any run.
+OUTAGES = (OperationalError, InterfaceError, InternalError)
+
+_AWAITED_WITHIN = timedelta(seconds=15)
+_WINDOWS_READY = 3
+_JOBS_READY = 16
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """What a lane has for one run."""
+
+    finished: Sequence[Job] = ()
+    pause_reason: str = ""
+    held: frozenset[int] = frozenset()  # the calls that it has taken up
+    ready: int = 0  # how many of those have not been started
+
+
+@dataclass(frozen=True)
+class Supply:
+    """What one run that has work gives a lane."""
+
+    jobs: list[Job] = field(default_factory=list)
+    allowance: float = math.inf  # this lane's part of what is left under the cap
+
+
+@dataclass(frozen=True)
+class Statement:
+    supplies: dict[int, Supply]
+    limits: Judge | None  # the judge's newest version
+
+
+def explain(error: Exception) -> str:
+    """Give the reason for pausing a run on this error."""
+    if isinstance(error, StopRun | InputError):
+        return make_storable(str(error))
+    logger.error("A run is paused by an unexpected error.", exc_info=error)
+    message = _("Evalsite met an unexpected error (%(kind)s), which is in the log. Resume the run to try again.")
+    return message % {"kind": type(error).__name__}
+
+
+class Ledger:
+    """With `awaited_only`, it leaves alone the runs that no worker or command is asking for."""
+
+    def __init__(self, lease: Lease, awaited_only: bool) -> None:
+        self._lease = lease
+        self._referees: dict[int, Referee] = {}
+        self._runs = runs_of_lane(lease.name)
+        if awaited_only:
+            self._runs = self._runs.filter(awaited_at__gt=Now() - _AWAITED_WITHIN)
+
+    def has_work(self) -> bool:
+        return self._runs.all().exists()
+
+    def exchange(self, deliveries: dict[int, Delivery], wants_more: bool) -> Statement:
+        """Store what has finished and fetch what comes next. After an outage, it can be called with the same again."""
+        for run_id, delivery in deliveries.items():
+            if delivery.finished:
+                with self._pausing_on_error(run_id), self._changing(run_id) as run:
+                    if run:
+                        record_jobs(run, self._find_referee(run), delivery.finished)
+            if delivery.pause_reason:
+                self._pause(run_id, delivery.pause_reason)
+        if self._lease.age > 0.1:
+            with self._lease.renewing():
+                pass
+
+        runs = list(self._runs.all()) if wants_more else []
+        versions = list(Judge.objects.filter(name=self._lease.name).order_by("version"))
+        supplies = {}
+        for run in runs:
+            with self._pausing_on_error(run.pk):
+                supplies[run.pk] = self._supply(run, versions, deliveries.get(run.pk, Delivery()))
+        self._referees = {pk: referee for pk, referee in self._referees.items() if pk in supplies}
+        return Statement(supplies, versions[-1] if versions else None)
+
+    def pause_all(self, error: Exception) -> None:
+        """For an error in the lane itself, which its next holder would meet again."""
+        reason = explain(error)
+        for run in self._runs.all():
+            self._pause(run.pk, reason)
+
+    def _supply(self, run: Run, versions: list[Judge], delivery: Delivery) -> Supply:
+        referee = self._find_referee(run)
+        judges = {judge.pk: judge for judge in versions if judge in referee.judges}
+        allowance = math.inf
+        if run.spending_cap is not None:
+            allowance = (run.spending_cap - run.spent) / len({judge.name for judge in referee.judges})
+
+        stock = max(_JOBS_READY, _WINDOWS_READY * versions[-1].concurrency)
+        wanted = stock - delivery.ready
+        if wanted < stock / 4:
+            return Supply([], allowance)
+        jobs = load_jobs(referee.run, judges, delivery.held, wanted)
+        if len(jobs) < wanted and count_plannable(run, referee):
+            with self._changing(run.pk) as current:
+                if current and current.has_work:
+                    plan_items(current, referee, stock)
+            held = delivery.held | {job.call_id for job in jobs}
+            jobs += load_jobs(referee.run, judges, held, wanted - len(jobs))
+        return Supply(jobs, allowance)
+
+    def _find_referee(self, run: Run) -> Referee:
+        if run.pk not in self._referees:
+            self._referees[run.pk] = Referee(run)
+        return self._referees[run.pk]
+
+    @contextmanager
+    def _changing(self, run_id: int) -> Iterator[Run | None]:
+        with self._lease.renewing():
+            run = lock_run(run_id)
+            yield run
+            if run:
+                update_state(run)
+                run.save()
+
+    @contextmanager
+    def _pausing_on_error(self, run_id: int) -> Iterator[None]:
+        """Trying again would only pay for the same calls again, and the lane's other runs can go on."""
+        try:
+            yield
+        except (*OUTAGES, LeaseLostError):
+            raise
+        except Exception as error:
+            if working_runs().filter(pk=run_id).exists():
+                self._pause(run_id, explain(error))
+
+    def _pause(self, run_id: int, reason: str) -> None:
+        with self._lease.renewing():
+            Run.objects.filter(pk=run_id, state=Run.State.RUNNING).update(state=Run.State.PAUSED, pause_reason=reason)

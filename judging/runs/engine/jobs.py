@@ -1,0 +1,99 @@
+"""Turning pending calls into requests that are ready to send."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+
+from judging.judges.providers import Request, Response, prepare
+from judging.kinds import LETTERS
+from judging.models import Call, Item, ItemText, Judge, Run
+from judging.runs.engine.bulk_sql import list_columns, read_models, read_rows
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    """A pending call that a lane has taken up."""
+
+    call_id: int
+    run: Run
+    judge: Judge
+    item: Item
+    order: str
+    request: Request
+    digest: str | None  # None where the call must be a real one
+    response: Response | None = None
+    reused: bool = False
+    cost: float = 0.0
+    in_flight: bool = False
+
+
+def load_jobs(run: Run, judges: dict[int, Judge], held: Collection[int], wanted: int) -> list[Job]:
+    """Take up the oldest pending calls to these judges. One whose request was answered before has its response."""
+    pending = [
+        row
+        for judge_id in judges
+        for row in read_rows(
+            Call.objects.filter(run=run, judge=judge_id, state=Call.State.PENDING).order_by("pk")[: len(held) + wanted],
+            *("id", "judge_id", "item_id", "order", "round"),
+        )
+        if row[0] not in held
+    ]
+    if not pending:
+        return []
+    pending = sorted(pending, key=itemgetter(0))[:wanted]
+    items = _load_items({row[2] for row in pending})
+    jobs, reusable = [], run.purpose != Run.Purpose.DRIFT
+    for call_id, judge_id, item_id, order, repeat in pending:
+        judge, item = judges[judge_id], items[item_id]
+        request = prepare(judge, run, item, order, repeat)
+        jobs.append(Job(call_id, run, judge, item, order, request, request.digest if reusable else None))
+    _reuse_replies(jobs)
+    return jobs
+
+
+def _load_items(ids: set[int]) -> dict[int, Item]:
+    """An item knows its text but not the other way round, so both are freed without the garbage collector."""
+    items = {item.id: item for item in read_models(Item.objects.filter(pk__in=ids), *list_columns(Item))}
+    for text in read_models(ItemText.objects.filter(pk__in=ids), *list_columns(ItemText)):
+        items[text.item_id]._state.fields_cache["text"] = text
+    return items
+
+
+def _reuse_replies(jobs: Sequence[Job]) -> None:
+    digests = {job.digest for job in jobs if job.digest}
+    earlier = Call.objects.filter(digest__in=digests).select_related("reply", "judge") if digests else []
+    # Two judges that are set up alike are still two opinions.
+    found = {(call.digest, call.judge.name): call for call in earlier}
+    for job in jobs:
+        if call := found.get((job.digest, job.judge.name)):
+            job.response, job.reused = _recall_response(call), True
+
+
+def _recall_response(call: Call) -> Response:
+    """Map a stored call back to positions: the same request can come from an item with its answers the other way."""
+    by_answer = Response(
+        text=call.reply.text,
+        verdict=call.verdict,
+        scores=call.scores,
+        probabilities=call.probabilities,
+        served_model=call.served_model,
+        input_tokens=call.input_tokens,
+        output_tokens=call.output_tokens,
+    )
+    return by_answer.for_order("".join(LETTERS[call.order.index(letter)] for letter in sorted(call.order)))
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A request about another item, which tells a server that is down from an item that it cannot handle."""
+
+    request: Request
+    answered_before: bool
+
+
+def find_witness(job: Job) -> Witness | None:
+    others = Call.objects.filter(run=job.run, judge=job.judge).exclude(item=job.item).select_related("item__text")
+    call = next(iter(others.filter(state=Call.State.DONE)[:1]), None) or others.filter(state=Call.State.PENDING).last()
+    if call is None:
+        return None
+    return Witness(prepare(job.judge, job.run, call.item, call.order, call.round), call.state == Call.State.DONE)

@@ -1,0 +1,114 @@
+"""The one layer that tries a request again, and decides whether the item or the server is to blame."""
+
+import asyncio
+import random
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from aiohttp import ClientSession
+from django.utils.translation import gettext as _
+
+from judging.judges.providers import Request, Response, RetryLater, StopRun, send
+from judging.runs.engine.jobs import Job, Witness
+from judging.runs.engine.rate_limits import Gate
+
+FIRST_WAIT_SECONDS = 0.2
+LONGEST_WAIT_SECONDS = 4.0
+PATIENCE_SECONDS = 180.0  # with a server that answers nothing
+_LONGEST_OBEYED_SECONDS = 3600
+# With one request in five failing at random, one call in 244 million fails all twelve.
+_TRIES = 8
+_LAST_TRIES = 4
+
+
+@dataclass
+class _Server:
+    """What one run has seen of one judge's server."""
+
+    answered_at: float = 0.0
+    witnessed_at: float = 0.0
+    asking: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Caller:
+    def __init__(
+        self, session: ClientSession, gate: Gate, find_witness: Callable[[Job], Awaitable[Witness | None]]
+    ) -> None:
+        self._session = session
+        self._gate = gate
+        self._find_witness = find_witness
+        self._servers: dict[tuple[int, int], _Server] = defaultdict(_Server)
+
+    async def ask(self, job: Job) -> Response:
+        """Return the judge's response, or a failure if the server answers others but not this; else raise StopRun."""
+        server = self._servers[job.run.pk, job.judge.pk]
+        began = None
+        tries = faults = 0
+        vouched = False
+        while True:
+            try:
+                return await self._send(job, job.request, server, tries)
+            except RetryLater as error:
+                failure, failed_at = error, time.monotonic()
+            began = began or failed_at
+            tries += 1
+            faults += not failure.throttled
+            if vouched and faults == _LAST_TRIES:
+                message = _("The server answers other requests but failed on this one %(tries)s times: %(cause)s")
+                return Response(error=message % {"tries": tries, "cause": failure})
+            if (failure.seconds or 0) > _LONGEST_OBEYED_SECONDS:
+                message = _("The judge “%(judge)s” asks for a wait of over an hour. Resume the run later. %(cause)s")
+                raise StopRun(message % {"judge": job.judge, "cause": failure})
+
+            await asyncio.sleep(_choose_wait(tries, failure))
+            if not (vouched or failure.throttled) and (faults == _TRIES or failed_at - began > PATIENCE_SECONDS):
+                vouched, faults = await self._answers_others(job, server, failed_at, failure), 0
+            if not vouched and failed_at - max(began, server.answered_at) > PATIENCE_SECONDS:
+                raise _give_up(job, failure)
+            if vouched and failure.throttled:
+                vouched, faults = False, 0
+
+    async def _answers_others(self, job: Job, server: _Server, since: float, failure: RetryLater) -> bool:
+        """Late in a run only bad items are left, which looks just like an outage. One more request tells them apart."""
+        async with server.asking:
+            if max(server.answered_at, server.witnessed_at) < since:
+                witness = await self._find_witness(job)
+                if witness is None:
+                    raise _give_up(job, failure)
+                try:
+                    await self._send(job, witness.request, server, 0)
+                except RetryLater:
+                    if not witness.answered_before:
+                        raise _give_up(job, failure) from None  # More likely a wrong address than an outage.
+                server.witnessed_at = time.monotonic()
+        return server.answered_at >= since
+
+    async def _send(self, job: Job, request: Request, server: _Server, tries: int) -> Response:
+        async with self._gate:
+            job.in_flight = True
+            try:
+                response = await send(self._session, job.judge, request, self._gate.take_turn)
+            except RetryLater as failure:
+                job.cost += job.judge.price(failure.input_tokens, failure.output_tokens)
+                if failure.throttled:
+                    self._gate.note_throttle(min(_choose_wait(tries + 1, failure), PATIENCE_SECONDS))
+                raise
+            finally:
+                job.in_flight = False
+            job.cost += job.judge.price(response.input_tokens, response.output_tokens)
+            server.answered_at = time.monotonic()
+            self._gate.note_answer()
+            return response
+
+
+def _choose_wait(tries: int, failure: RetryLater) -> float:
+    """Double the wait each time, with jitter, on top of any that the server asked for."""
+    backoff = min(LONGEST_WAIT_SECONDS, FIRST_WAIT_SECONDS * 2 ** min(tries - 1, 20))
+    return (failure.seconds or 0) + backoff * random.uniform(0.5, 1)
+
+
+def _give_up(job: Job, failure: RetryLater) -> StopRun:
+    message = _("The judge “%(judge)s” is not answering. Check its server, then resume the run. Last error: %(cause)s")
+    return StopRun(message % {"judge": job.judge, "cause": failure})

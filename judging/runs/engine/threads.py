@@ -1,0 +1,52 @@
+"""The lanes that this process holds. Each has a thread, so that long runs never use up a worker's pool."""
+
+import asyncio
+import gc
+import math
+import threading
+import time
+from collections.abc import Iterable
+
+from judging.runs.engine.lane_leases import Lease, claim_lane
+
+GRACE_SECONDS = 2.0
+_ALLOCATIONS_PER_COLLECTION = 50_000
+
+
+class LaneThread(threading.Thread):
+    def __init__(self, lease: Lease, awaited_only: bool) -> None:
+        # Imported late because it loads aiohttp, which most commands never need.
+        from judging.runs.engine.event_loop import Holder
+
+        super().__init__(name=f"lane {lease.name}", daemon=True)
+        self.lease = lease
+        self.deadline: float | None = None
+        self._holder = Holder(awaited_only, lambda: self.deadline)
+
+    def run(self) -> None:
+        # A window holds thousands of objects. At Python's default of 700, collecting took a fifth of a call's time.
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+        asyncio.run(self._holder.work(self.lease))
+
+
+def start_lane(name: str, awaited_only: bool = False) -> LaneThread | None:
+    """Work the lane in this process, unless it is held already."""
+    # A holder that was only kept from renewing has replies that a new one would pay for again.
+    if any(thread.lease.name == name for thread in list_lanes()) or not (lease := claim_lane(name)):
+        return None
+    thread = LaneThread(lease, awaited_only)
+    thread.start()
+    return thread
+
+
+def list_lanes() -> list[LaneThread]:
+    return [thread for thread in threading.enumerate() if isinstance(thread, LaneThread)]
+
+
+def stop_lanes(threads: Iterable[LaneThread], grace: float = GRACE_SECONDS) -> None:
+    """Start no more calls, wait up to `grace` seconds for those in flight, store them and give the lanes back."""
+    threads, deadline = list(threads), time.monotonic() + grace
+    for thread in threads:
+        thread.deadline = deadline
+    for thread in threads:
+        thread.join(None if grace == math.inf else max(0, deadline + GRACE_SECONDS - time.monotonic()))

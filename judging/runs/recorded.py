@@ -1,0 +1,169 @@
+"""Verdicts that a judge gave elsewhere, stored as a finished run."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from judging.answers.texts import make_storable
+from judging.batches.lookups import find_item_ids
+from judging.batches.saving import clean_name
+from judging.errors import InputError
+from judging.formats.faults import Faults, quote
+from judging.formats.layouts.mt_bench import align_verdicts
+from judging.formats.layouts.verdicts_and_labels import VerdictRow
+from judging.kinds import FAIL, PASS, TIE, Kind
+from judging.kinds.orders import name_answer
+from judging.models import Batch, Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run, Strategy
+from judging.runs.strategies import Referee
+from judging.signals import run_finished, send_on_commit
+
+_ITEMS_PER_WRITE = 900
+_ORDERS: dict[str, tuple[str, ...]] = {Kind.PAIR: ("ab", "ba"), Kind.SINGLE: ("a",)}
+_POSITIONS: dict[str, dict[str, str]] = {
+    Kind.PAIR: {"first": "a", "second": "b", "tie": TIE, "error": ""},
+    Kind.SINGLE: {"pass": PASS, "fail": FAIL, "error": ""},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Verdict:
+    answer: str
+    reply: str
+    missing: bool = False
+
+
+_Verdicts = dict[int, dict[str, _Verdict]]  # by item, then by order
+
+
+def can_record(batch: Batch) -> bool:
+    return batch.kind in _ORDERS
+
+
+def record_verdicts(criterion: Criterion, judge_name: str, rows: Iterable[VerdictRow]) -> Run:
+    """Store all of the rows or none. Verdicts that are stored already give back the run that holds them."""
+    batch = criterion.batch
+    if not can_record(batch):
+        raise InputError(_("Recorded verdicts can be imported for pairs and for pass-or-fail answers only."))
+    name = _check_name(judge_name)
+    verdicts = _read_rows(batch, align_verdicts(batch, rows))
+    swapped = any(len(orders) == 2 for orders in verdicts.values())
+    if swapped:
+        for orders in verdicts.values():
+            for order in _ORDERS[batch.kind]:
+                orders.setdefault(order, _Verdict("", "", missing=True))
+
+    with transaction.atomic():
+        # Two imports of one file must not both find that it is new.
+        Criterion.objects.select_for_update(no_key=True).get(pk=criterion.pk)
+        earlier = list(criterion.runs.filter(judge__name=name, judge__provider=Provider.RECORDED))
+        for run in earlier:
+            if _holds(run, verdicts):
+                return run
+        now = timezone.now()
+        run = Run.objects.create(
+            criterion=criterion,
+            judge=_choose_version(name, taken={run.judge_id for run in earlier}),
+            strategy=Strategy.SWAP if swapped else Strategy.SINGLE,
+            selection={"recorded": True} if len(verdicts) < batch.item_count else {},
+            state=Run.State.FINISHED,
+            total=len(verdicts),
+            concluded=len(verdicts),
+            revision=1,
+            calls_made=sum(map(len, verdicts.values())),
+            progressed_at=now,
+            finished_at=now,
+        )
+        _store(run, verdicts)
+        send_on_commit(run_finished, run_id=run.pk)
+    return run
+
+
+def _check_name(judge_name: str) -> str:
+    name = clean_name(judge_name)
+    if Judge.objects.filter(name=name).exclude(provider=Provider.RECORDED).exists():
+        raise InputError(
+            _("“%(name)s” is a judge that Evalsite calls. Import the verdicts under another name, such as “%(other)s”.")
+            % {"name": name, "other": f"{name}-recorded"}
+        )
+    return name
+
+
+def _choose_version(name: str, taken: set[int]) -> Judge:
+    """Share a version across batches, so that its calibration carries over, but never between two files for one."""
+    newest = Judge.objects.filter(name=name).first()
+    if newest and newest.pk not in taken:
+        return newest
+    version = newest.version + 1 if newest else 1
+    return Judge.objects.get_or_create(name=name, version=version, defaults={"provider": Provider.RECORDED})[0]
+
+
+def _read_rows(batch: Batch, rows: list[VerdictRow]) -> _Verdicts:
+    if not rows:
+        raise InputError(_("The file has no verdicts."))
+    item_ids = find_item_ids(batch, {row.id for row in rows})
+    positions, faults = _POSITIONS[batch.kind], Faults()
+    verdicts: _Verdicts = {}
+    for row in rows:
+        order = row.order or ("a" if batch.kind == Kind.SINGLE else "")
+        if row.id not in item_ids:
+            faults.add(row.where, _("The batch has no item with the id “%(id)s”.") % {"id": quote(row.id)})
+        elif order not in _ORDERS[batch.kind]:
+            faults.add(row.where, _explain_order(batch.kind))
+        elif row.verdict not in positions:
+            cause = _("The verdict “%(verdict)s” is not one of: %(known)s.")
+            faults.add(row.where, cause % {"verdict": quote(row.verdict), "known": ", ".join(positions)})
+        elif order in verdicts.setdefault(item_ids[row.id], {}):
+            faults.add(row.where, _("An earlier row already has this verdict for “%(id)s”.") % {"id": quote(row.id)})
+        else:
+            answer = name_answer(order, positions[row.verdict])
+            verdicts[item_ids[row.id]][order] = _Verdict(answer, make_storable(row.reply))
+    faults.raise_if_any()
+    return verdicts
+
+
+def _explain_order(kind: str) -> str:
+    if kind == Kind.PAIR:
+        return _("The order must be ab (answer A was shown first) or ba.")
+    return _("A pass-or-fail verdict has no order, so leave that column empty.")
+
+
+def _holds(run: Run, verdicts: _Verdicts) -> bool:
+    if run.calls_made != sum(map(len, verdicts.values())):
+        return False
+    for item_id, order, answer, reply in run.calls.values_list("item", "order", "verdict", "reply__text").iterator():
+        given = verdicts.get(item_id, {}).get(order)
+        if given is None or (given.answer, given.reply) != (answer, reply):
+            return False
+    return True
+
+
+def _store(run: Run, verdicts: _Verdicts) -> None:
+    referee = Referee(run)
+    no_row, no_verdict = _("The file has no row for this order."), _("The file records an error for this call.")
+    for items in _load_items(verdicts):
+        calls, replies, outcomes = [], [], []
+        for item in items:
+            own_calls = []
+            for order, verdict in verdicts[item.pk].items():
+                state = Call.State.DONE if verdict.answer else Call.State.FAILED
+                call = Call(run=run, item=item, judge=run.judge, order=order, state=state, verdict=verdict.answer)
+                error = "" if verdict.answer else no_row if verdict.missing else no_verdict
+                own_calls.append(call)
+                replies.append(Reply(call=call, text=verdict.reply, error=error))
+            outcome = referee.advance(item, own_calls)
+            assert isinstance(outcome, Outcome), "every order that the strategy asks for has a call"
+            outcomes.append(outcome)
+            calls += own_calls
+        Call.objects.bulk_create(calls)
+        Reply.objects.bulk_create(replies)
+        Outcome.objects.bulk_create(outcomes)
+
+
+def _load_items(item_ids: Iterable[int]) -> Iterator[list[Item]]:
+    left = iter(sorted(item_ids))
+    while chunk := list(islice(left, _ITEMS_PER_WRITE)):
+        yield list(Item.objects.filter(pk__in=chunk).order_by("pk"))

@@ -1,0 +1,7 @@
+"""Which calls a run makes for an item, and what it concludes from them."""
+
+from judging.runs.strategies.catalogue import STRATEGIES, can_conflict, default_strategy
+from judging.runs.strategies.exact_match import count_kept_in_order
+from judging.runs.strategies.runner import Referee
+
+__all__ = ["STRATEGIES", "Referee", "can_conflict", "count_kept_in_order", "default_strategy"]
