@@ -61,7 +61,7 @@ def import_files(paths: list[Path], count: int) -> tuple[float, float, float]:
 
     django.setup()
     from judging.formats.readers.sources import Source
-    from judging.importing import import_batch
+    from judging.uploads.importing import import_batch
 
     started, cpu = time.perf_counter(), time.process_time()
     batch = import_batch("benchmark", [Source.at(path) for path in paths])

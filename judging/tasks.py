@@ -11,7 +11,7 @@ from django.db import connection
 from judging.batches.deletion import purge_abandoned
 from judging.runs.engine import threads
 from judging.runs.engine.sweep import offer_idle_lanes
-from judging.uploads import sweep_uploads, work_upload
+from judging.uploads.staging import sweep_uploads, work_upload
 
 
 @shared_task

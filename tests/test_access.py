@@ -16,7 +16,7 @@ from evalsite.accounts.tokens import create_token
 from evalsite.api.root import api
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
-from judging.uploads import receive_upload
+from judging.uploads.staging import receive_upload
 from reviews.assignments import assign_reviewers
 from reviews.serving import save_label, serve_next
 from tests.support.api import jsonl_file

@@ -10,10 +10,10 @@ from judging.batches.criteria import TEXT_CHARACTERS
 from judging.batches.saving import is_subject_fixed, subject_choices
 from judging.formats.faults import quote
 from judging.formats.layouts.detection import Role
-from judging.importing import ImportOptions
 from judging.kinds import LETTERS, Kind
 from judging.models import Batch
-from judging.previews import Preview
+from judging.uploads.importing import ImportOptions
+from judging.uploads.previews import Preview
 
 _NO_COLUMN = "none"
 _USUAL = {

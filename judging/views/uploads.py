@@ -12,15 +12,15 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from judging import uploads
 from judging.access import may_manage
 from judging.answers.texts import Text
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
-from judging.importing import ImportOptions
 from judging.kinds import LETTERS, Kind
 from judging.models import Batch, Upload
-from judging.previews import preview_upload
+from judging.uploads import staging
+from judging.uploads.importing import ImportOptions
+from judging.uploads.previews import preview_upload
 from judging.views.upload_forms import FilesForm, ReadingForm
 
 _CHARACTERS_SHOWN = 400
@@ -32,7 +32,7 @@ def choose_files(request: HttpRequest) -> HttpResponse:
     form = FilesForm(request.POST, request.FILES) if request.method == "POST" else FilesForm()
     if form.is_valid():
         try:
-            upload = uploads.receive_upload(form.cleaned_data["file"], form.cleaned_data["name"])
+            upload = staging.receive_upload(form.cleaned_data["file"], form.cleaned_data["name"])
             return redirect("upload-preview", upload.pk)
         except InputError as error:
             form.add_error(None, str(error))
@@ -59,9 +59,9 @@ def _preview(request: HttpRequest, upload: Upload) -> HttpResponse:
     form = ReadingForm(data, preview, ImportOptions(**upload.options), name=upload.name, encoding=upload.encoding)
     if form.is_valid():
         try:
-            uploads.revise_upload(upload, form.cleaned_data["name"], form.options(), form.cleaned_data["encoding"])
+            staging.revise_upload(upload, form.cleaned_data["name"], form.options(), form.cleaned_data["encoding"])
             if "import" in request.POST:
-                uploads.start_upload(upload)
+                staging.start_upload(upload)
             return redirect("upload-preview", upload.pk)
         except InputError as error:
             form.add_error(None, str(error))
@@ -107,5 +107,5 @@ def _announce(request: HttpRequest, batch: Batch) -> HttpResponse:
 @require_POST
 def discard_upload(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     if upload := Upload.objects.filter(pk=upload_id).first():
-        uploads.discard_upload(upload)
+        staging.discard_upload(upload)
     return redirect("upload")

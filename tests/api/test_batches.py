@@ -2,8 +2,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmarks.servers import wait_until
-from judging import uploads
 from judging.models import Batch, Upload
+from judging.uploads import staging
 from tests.support.api import jsonl_file
 from tests.support.batches import make_pairs
 from tests.support.exports import give_labels
@@ -39,7 +39,7 @@ def test_a_bad_file_is_refused_with_its_line_and_leaves_nothing(api):
 
 
 def test_a_large_upload_is_left_to_a_worker(worker, api, monkeypatch):
-    monkeypatch.setattr(uploads, "BYTES_IN_A_REQUEST", 10)
+    monkeypatch.setattr(staging, "BYTES_IN_A_REQUEST", 10)
     upload = api.client.post("/api/uploads", {"files": answer_files(), "name": "large"})
     assert upload.status_code == (202 if upload.json()["batch"] is None else 201)
     path = f"/uploads/{upload.json()['id']}"

@@ -2,7 +2,7 @@
 from playwright.sync_api import expect
 
 from judging.models import Batch, Upload
-from judging.uploads import BYTES_IN_A_REQUEST
+from judging.uploads.staging import BYTES_IN_A_REQUEST
 from tests.support.files import save  # noqa: F401
 
 

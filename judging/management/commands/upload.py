@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from judging.formats.faults import quote
 from judging.formats.readers.sources import Source, watch
-from judging.importing import ImportOptions, import_batch, parse_columns
 from judging.kinds import Kind
 from judging.management.base import EvalsiteCommand
+from judging.uploads.importing import ImportOptions, import_batch, parse_columns
 
 
 class Command(EvalsiteCommand):

@@ -13,8 +13,8 @@ from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import read_labels, read_verdicts
 from judging.formats.readers.sources import Source
-from judging.importing import import_batch
 from judging.runs.recorded import record_verdicts
+from judging.uploads.importing import import_batch
 from reviews.offline import draw_items, import_labels
 from reviews.sampling import catch_up
 from tests.support.batches import load_ready, make_singles

@@ -10,8 +10,8 @@ from judging.batches.deletion import purge_abandoned
 from judging.errors import InputError
 from judging.formats.layouts.rows import item_columns, item_fields
 from judging.formats.writers import write_rows
-from judging.importing import ImportOptions, import_batch
 from judging.models import Batch, Item, ItemText, Run
+from judging.uploads.importing import ImportOptions, import_batch
 from tests.support.files import PAIRS, turns
 
 pytestmark = pytest.mark.django_db

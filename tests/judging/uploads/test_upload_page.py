@@ -4,9 +4,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from judging import previews, uploads
-from judging.importing import import_batch
 from judging.models import Batch, Upload
+from judging.uploads import previews, staging
+from judging.uploads.importing import import_batch
 from tests.support.files import PAIRS, spell
 
 pytestmark = pytest.mark.django_db
@@ -80,16 +80,16 @@ def test_a_draft_is_discarded_by_hand_or_after_a_day(admin_client):
     folders = {upload.name: upload.folder for upload in Upload.objects.all()}
     admin_client.post(f"{urls[0]}discard/")
     Upload.objects.filter(name="forgotten").update(touched_at=timezone.now() - timedelta(hours=25))
-    uploads.sweep_uploads()
+    staging.sweep_uploads()
     assert [name for name, folder in folders.items() if folder.exists()] == ["fresh"]
     assert Upload.objects.get().name == "fresh"
 
 
 @pytest.fixture
 def waiting(monkeypatch):
-    monkeypatch.setattr(uploads, "BYTES_IN_A_REQUEST", 10)
-    monkeypatch.setattr(uploads, "_wake_worker", lambda upload_id: None)  # the message is lost
-    return uploads.start_upload(uploads.receive_upload([SimpleUploadedFile("big.csv", spell(PAIRS, "csv"))]))
+    monkeypatch.setattr(staging, "BYTES_IN_A_REQUEST", 10)
+    monkeypatch.setattr(staging, "_wake_worker", lambda upload_id: None)  # the message is lost
+    return staging.start_upload(staging.receive_upload([SimpleUploadedFile("big.csv", spell(PAIRS, "csv"))]))
 
 
 @pytest.mark.django_db(transaction=True)
@@ -97,7 +97,7 @@ def test_a_large_file_waits_for_a_worker_and_a_repeated_task_does_no_harm(admin_
     url = f"/upload/{waiting.pk}/"
     assert "Waiting for a worker" in admin_client.get(url).text
     for _delivery in range(2):
-        uploads.work_upload(waiting.pk)
+        staging.work_upload(waiting.pk)
     waiting.refresh_from_db()
     assert (waiting.state, waiting.attempts, waiting.batch.item_count) == ("done", 1, 3)
     assert admin_client.get(url, headers={"HX-Request": "true"})["HX-Refresh"] == "true"
@@ -107,6 +107,6 @@ def test_a_large_file_waits_for_a_worker_and_a_repeated_task_does_no_harm(admin_
 @pytest.mark.parametrize(("minutes", "attempts", "state"), [(1, 1, "importing"), (3, 1, "done"), (3, 3, "failed")])
 def test_the_import_of_a_silent_worker_is_taken_over_but_not_forever(waiting, monkeypatch, minutes, attempts, state):
     Upload.objects.update(state="importing", attempts=attempts, touched_at=timezone.now() - timedelta(minutes=minutes))
-    monkeypatch.setattr(uploads, "_wake_worker", uploads.work_upload)
-    uploads.sweep_uploads()
+    monkeypatch.setattr(staging, "_wake_worker", staging.work_upload)
+    staging.sweep_uploads()
     assert (Upload.objects.get().state, Batch.objects.count()) == (state, state == "done")

@@ -8,9 +8,9 @@ import pytest
 from judging.batches.lookups import find_criterion
 from judging.formats.layouts.verdicts_and_labels import read_labels, read_verdicts
 from judging.formats.readers.sources import Source
-from judging.importing import import_batch
 from judging.models import Run
 from judging.runs.recorded import record_verdicts
+from judging.uploads.importing import import_batch
 from tests.support.files import read, refusal, start_reading
 
 MT_BENCH = ["formats/mtbench/question.jsonl", "formats/mtbench/model_answer/phi-3.jsonl"]

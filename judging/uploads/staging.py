@@ -26,8 +26,8 @@ from judging.errors import InputError, NotFoundError
 from judging.formats import limits
 from judging.formats.faults import quote
 from judging.formats.readers.sources import Source, save_file, watch
-from judging.importing import ImportOptions, import_batch
 from judging.models import Upload
+from judging.uploads.importing import ImportOptions, import_batch
 
 logger = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from judging.errors import InputError
 from judging.formats.layouts.detection import Input
 from judging.formats.layouts.reading import Reading, open_tables
 from judging.formats.layouts.rows import ItemRow
-from judging.importing import ImportOptions
 from judging.models import Upload
-from judging.uploads import list_sources
+from judging.uploads.importing import ImportOptions
+from judging.uploads.staging import list_sources
 
 _ROWS_CHECKED = 2_000
 _CHARACTERS_CHECKED = 20_000_000
