@@ -128,7 +128,7 @@ def load_with_crowd(batch: "Batch", site: str, reviewers: int, presses: int) -> 
     """Label on a new criterion while its first run is going, so that outcomes keep joining the sample."""
     from judging.runs.control import cancel_run
     from reviews.models import Label
-    from reviews.sampling import set_audit_size
+    from reviews.sampling.samples import set_audit_size
 
     criterion = batch.criteria.create(name="crowd")
     set_audit_size(criterion, batch.item_count)
@@ -159,7 +159,7 @@ def load_with_crowd(batch: "Batch", site: str, reviewers: int, presses: int) -> 
 
 def measure(size: int, site: str, reviewers: int, presses: int) -> tuple[str, str]:
     from benchmarks.seeding import analyse, seed_labels, seed_pairs, seed_run
-    from reviews.sampling import catch_up, set_audit_size
+    from reviews.sampling.samples import catch_up, set_audit_size
 
     criterion = seed_pairs(f"{size} pairs", size)
     seed_run(criterion)

@@ -6,9 +6,9 @@ from calibration.frames import is_mirrored, score_ballot, write_ballot
 from calibration.stats.allocation import adapt_spreads
 from judging.kinds import Kind
 from judging.models import Criterion
-from reviews.allocation import default_spread, next_stratum
 from reviews.models import Sample, Stratum
-from reviews.sampling import catch_up, set_audit_size
+from reviews.sampling.allocation import default_spread, next_stratum
+from reviews.sampling.samples import catch_up, set_audit_size
 
 
 def adapt_allocation(sample: Sample) -> None:

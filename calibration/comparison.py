@@ -12,7 +12,7 @@ from judging.batches.lookups import evaluations
 from judging.kinds import CONFLICT, FAILED
 from judging.kinds.orders import read_trail, uploaded_order
 from judging.models import Run, Strategy
-from reviews.sampling import catch_up
+from reviews.sampling.samples import catch_up
 
 MAX_RUNS = 12
 

@@ -20,7 +20,7 @@ from judging.batches.lookups import evaluations, find_run
 from judging.errors import InputError
 from judging.kinds import Kind
 from judging.models import Criterion, Run
-from reviews.sampling import catch_up
+from reviews.sampling.samples import catch_up
 
 Result = Literal["pass", "fail", "undecided"]
 

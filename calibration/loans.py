@@ -14,7 +14,7 @@ from judging.errors import InputError
 from judging.kinds import Kind
 from judging.models import Provider, Run
 from reviews.models import Entry
-from reviews.sampling import catch_up, set_audit_size
+from reviews.sampling.samples import catch_up, set_audit_size
 
 _LENDERS_TRIED = 3
 

@@ -13,8 +13,8 @@ from calibration.stats.agreement import krippendorff_alpha, rater_agreement
 from calibration.stats.estimates import Estimate, mean_rate, wilson
 from judging.kinds import Kind
 from judging.models import Criterion, Run
-from reviews.drawing import in_pieces
 from reviews.models import UNSURE, Label
+from reviews.sampling.drawing import in_pieces
 
 _LEAST_FOR_A_LEAN = 30
 

@@ -15,7 +15,7 @@ from calibration.reports import Report, build_report
 from judging.kinds import Kind
 from judging.models import Run
 from reviews.models import Sample
-from reviews.sampling import catch_up
+from reviews.sampling.samples import catch_up
 
 # Up to this many items, a page works the report out itself.
 INLINE_ITEMS = 5_000

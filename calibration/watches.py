@@ -18,7 +18,7 @@ from judging.errors import InputError
 from judging.kinds import FAILED, Kind
 from judging.models import Provider, Run
 from judging.runs.starting import start_run
-from reviews.sampling import catch_up
+from reviews.sampling.samples import catch_up
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ class ReviewsConfig(AppConfig):
 def _join_finished_run(run_id: int, **details: object) -> None:
     """Do the joining now, so that the first page after a large run does not have to."""
     from judging.models import Criterion
-    from reviews.sampling import catch_up
+    from reviews.sampling.samples import catch_up
 
     for criterion in Criterion.objects.filter(runs=run_id, batch__ready=True):
         catch_up(criterion)

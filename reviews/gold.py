@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from reviews.drawing import in_pieces
 from reviews.models import WITHDRAWN, Entry, Label, Sample
+from reviews.sampling.drawing import in_pieces
 
 # An entry's standing labels: a vote under each reviewer's name, and at most one ruling, under None.
 _Standing = dict[str | None, Label]

@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from judging.kinds import Kind
 from judging.models import Criterion, Run
-from reviews.drawing import count_audit_left
 from reviews.models import AWAITED, DEADLOCKED, UNSURE, Entry, Sample
-from reviews.sampling import catch_up
+from reviews.sampling.drawing import count_audit_left
+from reviews.sampling.samples import catch_up
 
 
 @dataclass(frozen=True)

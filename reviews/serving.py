@@ -14,11 +14,11 @@ from judging.errors import InputError, NotFoundError
 from judging.models import Criterion, Item
 from reviews.assignments import read_rights
 from reviews.choices import check_note, read_choice, shuffle_order
-from reviews.drawing import draw_entries
 from reviews.gold import add_labels
 from reviews.models import WITHDRAWN, Entry, Label, Lease, Sample
 from reviews.queue import disputed_entries
-from reviews.sampling import lock_sample
+from reviews.sampling.drawing import draw_entries
+from reviews.sampling.samples import lock_sample
 
 LEASE_TIME = timedelta(minutes=10)
 

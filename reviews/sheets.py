@@ -9,8 +9,8 @@ from judging.kinds import LETTERS, Kind
 from judging.kinds.orders import arrange
 from judging.models import Batch, Criterion, Item, ItemText
 from reviews.choices import shuffle_order
-from reviews.drawing import in_pieces
 from reviews.models import Entry, Label, Lease
+from reviews.sampling.drawing import in_pieces
 
 # Extra columns stay out as well: they can hold anything, a model's name included.
 _BLIND_COLUMNS = ("id", "prompt", "answer", "answer_a", "answer_b", "answers", "reference")

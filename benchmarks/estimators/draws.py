@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.estimators.judges import STRATA
 from calibration.stats.allocation import adapt_spreads
 from calibration.stats.arrays import Codes, Floats
-from reviews.allocation import default_spread, next_stratum
+from reviews.sampling.allocation import default_spread, next_stratum
 
 _ADAPT_EVERY = 10
 

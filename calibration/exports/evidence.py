@@ -6,7 +6,7 @@ from calibration.frames import Frame, load_frame
 from judging.kinds import Kind
 from judging.models import Criterion, Run
 from reviews.models import Sample
-from reviews.sampling import catch_up
+from reviews.sampling.samples import catch_up
 
 
 @dataclass(frozen=True, slots=True)

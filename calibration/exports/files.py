@@ -20,7 +20,7 @@ from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.formats.writers import write_rows
 from judging.models import Criterion, Run
-from reviews.sampling import check_reviewable
+from reviews.sampling.samples import check_reviewable
 
 Content = Literal["results", "labels", "calls", "preferences", "chat-preferences", "report"]
 Format = Literal["jsonl", "csv", "parquet", "html"]

@@ -28,7 +28,7 @@ from reviews.forms import AssignmentsForm, DrawForm, ImportForm, SettingsForm
 from reviews.models import Label, Sample
 from reviews.offline import draw_items, import_labels, release_items
 from reviews.queue import read_status
-from reviews.sampling import catch_up, set_overlap
+from reviews.sampling.samples import catch_up, set_overlap
 from reviews.sheets import write_draw
 from reviews.views.queues import account_of
 

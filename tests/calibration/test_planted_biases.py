@@ -19,7 +19,7 @@ from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.judges.versions import save_judge
 from judging.models import Batch, Criterion, Run
-from reviews.allocation import default_spread, next_stratum
+from reviews.sampling.allocation import default_spread, next_stratum
 from tests.support.results import alerts_of, label_drawn
 from tests.support.runs import judge_batch
 

@@ -9,7 +9,7 @@ from calibration import snapshots
 from calibration.frames import load_frame
 from calibration.models import Snapshot
 from calibration.tasks import refresh_reports
-from reviews.sampling import catch_up
+from reviews.sampling.samples import catch_up
 from tests.support.batches import make_pairs
 from tests.support.results import label_drawn, record, report_on
 

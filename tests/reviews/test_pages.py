@@ -14,7 +14,7 @@ from reviews.assignments import assign_reviewers
 from reviews.models import Entry, Label, Lease, Sample
 from reviews.offline import draw_items
 from reviews.queue import read_status
-from reviews.sampling import set_audit_size, set_overlap
+from reviews.sampling.samples import set_audit_size, set_overlap
 from reviews.serving import serve_next
 from tests.support.batches import make_choices, make_pairs
 from tests.support.queues import begin_run, conclude, criterion_of, judged, label_ids, vote, work_through

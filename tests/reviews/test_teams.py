@@ -8,7 +8,7 @@ from reviews.gold import choose_gold
 from reviews.models import Entry
 from reviews.offline import draw_items
 from reviews.queue import read_status
-from reviews.sampling import set_audit_size, set_overlap
+from reviews.sampling.samples import set_audit_size, set_overlap
 from reviews.serving import pick_item, serve_next, undo_label
 from tests.support.batches import make_choices, make_pairs
 from tests.support.queues import judged, label_ids, vote, work_through

@@ -16,7 +16,7 @@ from judging.formats.readers.sources import Source
 from judging.runs.recorded import record_verdicts
 from judging.uploads.importing import import_batch
 from reviews.offline import draw_items, import_labels
-from reviews.sampling import catch_up
+from reviews.sampling.samples import catch_up
 from tests.support.batches import load_ready, make_singles
 from tests.support.exports import export_bytes, export_rows, give_labels, make_plain_pairs, record_outcomes
 

@@ -7,8 +7,8 @@ from django.db.models import F
 
 from judging.kinds import CONFLICT, FAILED, LETTERS, Kind
 from judging.models import Batch, Item, Outcome, Run
-from reviews.allocation import default_spread
 from reviews.models import Bookmark, Sample, Stratum
+from reviews.sampling.allocation import default_spread
 
 _OUTCOMES_AT_ONCE = 5_000
 # With more, the audit would be spread too thin over the winning models, so the winning place is used.

@@ -6,11 +6,11 @@ from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
 from judging.signals import run_finished
-from reviews import strata
 from reviews.models import Entry, Label, Sample
 from reviews.offline import draw_items
 from reviews.queue import read_status
-from reviews.sampling import catch_up, set_audit_size
+from reviews.sampling import strata
+from reviews.sampling.samples import catch_up, set_audit_size
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles
 from tests.support.queues import begin_run, conclude, criterion_of, in_key_order, judged, label_ids, mixed, strata_of
 

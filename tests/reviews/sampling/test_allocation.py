@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviews.allocation import default_spread, next_stratum
+from reviews.sampling.allocation import default_spread, next_stratum
 
 
 def serve(sizes, spreads, count):

@@ -6,8 +6,8 @@ from typing import TypeVar
 from django.db.models import Case, Expression, F, Value, When
 from django.db.models.lookups import LessThan
 
-from reviews.allocation import next_stratum
 from reviews.models import Entry, Sample, Stratum
+from reviews.sampling.allocation import next_stratum
 
 _T = TypeVar("_T")
 _IDS_PER_QUERY = 900

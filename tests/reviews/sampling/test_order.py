@@ -2,11 +2,11 @@
 
 import pytest
 
-from reviews.allocation import next_stratum
 from reviews.models import Entry
 from reviews.offline import draw_items
 from reviews.queue import read_status
-from reviews.sampling import catch_up, set_audit_size
+from reviews.sampling.allocation import next_stratum
+from reviews.sampling.samples import catch_up, set_audit_size
 from reviews.serving import serve_next
 from tests.support.batches import make_pairs
 from tests.support.queues import expire_leases, judged, label_ids, strata_of, vote, work_through

@@ -10,9 +10,9 @@ from django.utils.translation import gettext as _
 from judging.errors import InputError, NotFoundError
 from judging.kinds import Kind
 from judging.models import Criterion, Run
-from reviews.drawing import count_wanted
 from reviews.models import MAX_AUDIT, Entry, Sample
-from reviews.strata import join_outcomes
+from reviews.sampling.drawing import count_wanted
+from reviews.sampling.strata import join_outcomes
 
 # Asked at each key press, where building it with the ORM would cost more than running it.
 _RUNS_BEHIND = """

@@ -1,0 +1,1 @@
+"""The stratified sample: its strata, the allocation between them, and the draw."""
