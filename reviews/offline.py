@@ -16,8 +16,8 @@ from judging.formats.faults import Faults, quote
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.models import Criterion, Item
 from judging.signals import send_on_commit
-from reviews.choices import check_note, read_choice, read_label
-from reviews.gold import add_labels
+from reviews.labels.choices import check_note, read_choice, read_label
+from reviews.labels.gold import add_labels
 from reviews.models import AWAITED, Entry, Label, Lease, Sample, Stratum
 from reviews.sampling.drawing import count_wanted, draw_entries, in_pieces
 from reviews.sampling.samples import check_reviewable, lock_sample

@@ -13,8 +13,8 @@ from judging.answers.texts import make_storable
 from judging.errors import InputError, NotFoundError
 from judging.models import Criterion, Item
 from reviews.assignments import read_rights
-from reviews.choices import check_note, read_choice, shuffle_order
-from reviews.gold import add_labels
+from reviews.labels.choices import check_note, read_choice, shuffle_order
+from reviews.labels.gold import add_labels
 from reviews.models import WITHDRAWN, Entry, Label, Lease, Sample
 from reviews.queue import disputed_entries
 from reviews.sampling.drawing import draw_entries

@@ -8,7 +8,7 @@ from judging.formats.writers import write_rows
 from judging.kinds import LETTERS, Kind
 from judging.kinds.orders import arrange
 from judging.models import Batch, Criterion, Item, ItemText
-from reviews.choices import shuffle_order
+from reviews.labels.choices import shuffle_order
 from reviews.models import Entry, Label, Lease
 from reviews.sampling.drawing import in_pieces
 

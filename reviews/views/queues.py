@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, render
 from judging.access import may_review
 from judging.models import Criterion
 from reviews.assignments import open_criteria, read_rights
-from reviews.choices import describe_choice
+from reviews.labels.choices import describe_choice
 from reviews.models import Label
 from reviews.queue import read_status
 

@@ -17,7 +17,7 @@ from judging.access import MANAGE, may_manage, may_review
 from judging.errors import InputError
 from judging.kinds.orders import arrange
 from judging.models import Criterion
-from reviews.choices import MAX_NOTE, describe_choice
+from reviews.labels.choices import MAX_NOTE, describe_choice
 from reviews.models import WITHDRAWN, Label, Lease
 from reviews.queue import read_status
 from reviews.serving import pick_item, reopen_label, save_label, serve_next, undo_label

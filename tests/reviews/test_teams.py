@@ -4,7 +4,7 @@ import pytest
 
 from judging.errors import InputError
 from reviews.assignments import assign_reviewers, open_criteria
-from reviews.gold import choose_gold
+from reviews.labels.gold import choose_gold
 from reviews.models import Entry
 from reviews.offline import draw_items
 from reviews.queue import read_status

@@ -1,0 +1,1 @@
+"""Votes, and the gold label that follows from them."""
