@@ -15,7 +15,7 @@ from judging.access import MANAGE, REVIEW, VIEW
 from judging.batches.scope import Scope
 from judging.kinds import Kind
 from judging.models import Run
-from reviews.queue import Status
+from reviews.queue.status import Status
 
 _LENDING_WIDTH = 0.1
 _EXAMPLE_BUDGET = 200

@@ -17,8 +17,8 @@ from evalsite.api.root import api
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.uploads.staging import receive_upload
-from reviews.assignments import assign_reviewers
-from reviews.serving import save_label, serve_next
+from reviews.queue.assignments import assign_reviewers
+from reviews.queue.leases import save_label, serve_next
 from tests.support.api import jsonl_file
 from tests.support.judge_server import error
 from tests.support.runs import judge_batch

@@ -23,7 +23,7 @@ from judging.access import VIEW, may_view
 from judging.batches.lookups import evaluations, find_run, ready_batches
 from judging.batches.scope import Scope, read_scope
 from judging.kinds import CONFLICT, FAIL, FAILED, PASS, TIE, Kind
-from reviews.queue import Status, read_status
+from reviews.queue.status import Status, read_status
 
 _BATCHES_A_PAGE = 15
 _ALERTS_SHOWN = 5

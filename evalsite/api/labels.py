@@ -11,7 +11,7 @@ from evalsite.api.conventions import Body, CriterionName, describe_file, get_cri
 from judging.formats.layouts.verdicts_and_labels import read_labels
 from judging.formats.readers.sources import receive
 from reviews import offline
-from reviews.queue import Status, read_status
+from reviews.queue.status import Status, read_status
 from reviews.sheets import write_draw
 
 router = Router(tags=["Labels"])

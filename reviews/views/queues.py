@@ -10,10 +10,10 @@ from django.shortcuts import get_object_or_404, render
 
 from judging.access import may_review
 from judging.models import Criterion
-from reviews.assignments import open_criteria, read_rights
 from reviews.labels.choices import describe_choice
 from reviews.models import Label
-from reviews.queue import read_status
+from reviews.queue.assignments import open_criteria, read_rights
+from reviews.queue.status import read_status
 
 _LABELS_PER_PAGE = 50
 

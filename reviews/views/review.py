@@ -19,8 +19,8 @@ from judging.kinds.orders import arrange
 from judging.models import Criterion
 from reviews.labels.choices import MAX_NOTE, describe_choice
 from reviews.models import WITHDRAWN, Label, Lease
-from reviews.queue import read_status
-from reviews.serving import pick_item, reopen_label, save_label, serve_next, undo_label
+from reviews.queue.leases import pick_item, reopen_label, save_label, serve_next, undo_label
+from reviews.queue.status import read_status
 from reviews.views.queues import account_of, open_queue
 
 # review.js replaces the item on screen only with a response that carries this header.

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from reviews.models import Label
+from reviews.queue.leases import serve_next
 from reviews.sampling.samples import set_audit_size
-from reviews.serving import serve_next
 from tests.support.batches import make_pairs, make_rankings, make_singles
 from tests.support.browsers import log_in
 from tests.support.queues import expire_leases, judged, vote

@@ -9,7 +9,7 @@ from calibration.predictors import set_adjusted
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from reviews.models import Stratum
-from reviews.queue import read_status
+from reviews.queue.status import read_status
 from tests.support.batches import make_pairs
 from tests.support.results import (
     holds,

@@ -31,7 +31,7 @@ def fill():
     from judging.runs.starting import start_run
     from reviews.models import Assignment, Sample
     from reviews.offline import draw_items
-    from reviews.serving import serve_next, undo_label
+    from reviews.queue.leases import serve_next, undo_label
     from tests.support.queues import label_ids, vote
 
     admin, first, second = map(people.create_account, ["admin", "first", "second"], ["admin", "reviewer", "reviewer"])

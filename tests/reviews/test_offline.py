@@ -14,8 +14,8 @@ from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.models import Criterion
 from reviews.models import Entry, Label
 from reviews.offline import draw_items, import_labels
-from reviews.queue import read_status
-from reviews.serving import serve_next
+from reviews.queue.leases import serve_next
+from reviews.queue.status import read_status
 from reviews.signals import labels_imported
 from tests.support.batches import make_pairs, make_rankings, make_singles
 from tests.support.queues import criterion_of, judged, label_ids, strata_of

@@ -10,12 +10,12 @@ from judging.batches.deletion import delete_batch
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
-from reviews.assignments import assign_reviewers
 from reviews.models import Entry, Label, Lease, Sample
 from reviews.offline import draw_items
-from reviews.queue import read_status
+from reviews.queue.assignments import assign_reviewers
+from reviews.queue.leases import serve_next
+from reviews.queue.status import read_status
 from reviews.sampling.samples import set_audit_size, set_overlap
-from reviews.serving import serve_next
 from tests.support.batches import make_choices, make_pairs
 from tests.support.queues import begin_run, conclude, criterion_of, judged, label_ids, vote, work_through
 

@@ -6,7 +6,7 @@ from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.models import Judge, Outcome, Provider, Run
 from reviews.models import Lease
 from reviews.offline import import_labels
-from reviews.serving import save_label, serve_next
+from reviews.queue.leases import save_label, serve_next
 
 
 def criterion_of(batch):

@@ -4,10 +4,10 @@ import pytest
 
 from reviews.models import Entry
 from reviews.offline import draw_items
-from reviews.queue import read_status
+from reviews.queue.leases import serve_next
+from reviews.queue.status import read_status
 from reviews.sampling.allocation import next_stratum
 from reviews.sampling.samples import catch_up, set_audit_size
-from reviews.serving import serve_next
 from tests.support.batches import make_pairs
 from tests.support.queues import expire_leases, judged, label_ids, strata_of, vote, work_through
 

@@ -8,7 +8,7 @@ from judging.models import Run
 from judging.signals import run_finished
 from reviews.models import Entry, Label, Sample
 from reviews.offline import draw_items
-from reviews.queue import read_status
+from reviews.queue.status import read_status
 from reviews.sampling import strata
 from reviews.sampling.samples import catch_up, set_audit_size
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles

@@ -3,13 +3,13 @@
 import pytest
 
 from judging.errors import InputError
-from reviews.assignments import assign_reviewers, open_criteria
 from reviews.labels.gold import choose_gold
 from reviews.models import Entry
 from reviews.offline import draw_items
-from reviews.queue import read_status
+from reviews.queue.assignments import assign_reviewers, open_criteria
+from reviews.queue.leases import pick_item, serve_next, undo_label
+from reviews.queue.status import read_status
 from reviews.sampling.samples import set_audit_size, set_overlap
-from reviews.serving import pick_item, serve_next, undo_label
 from tests.support.batches import make_choices, make_pairs
 from tests.support.queues import judged, label_ids, vote, work_through
 

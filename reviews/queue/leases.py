@@ -12,11 +12,11 @@ from django.utils.translation import gettext as _
 from judging.answers.texts import make_storable
 from judging.errors import InputError, NotFoundError
 from judging.models import Criterion, Item
-from reviews.assignments import read_rights
 from reviews.labels.choices import check_note, read_choice, shuffle_order
 from reviews.labels.gold import add_labels
 from reviews.models import WITHDRAWN, Entry, Label, Lease, Sample
-from reviews.queue import disputed_entries
+from reviews.queue.assignments import read_rights
+from reviews.queue.status import disputed_entries
 from reviews.sampling.drawing import draw_entries
 from reviews.sampling.samples import lock_sample
 

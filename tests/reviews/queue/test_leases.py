@@ -9,9 +9,9 @@ from django.db.models import Count
 from judging.errors import InputError
 from judging.models import Run
 from reviews.models import Entry, Label
-from reviews.queue import read_status
+from reviews.queue.leases import save_label, serve_next, undo_label
+from reviews.queue.status import read_status
 from reviews.sampling.samples import set_audit_size, set_overlap
-from reviews.serving import save_label, serve_next, undo_label
 from tests.support.batches import make_pairs, make_rankings, make_singles
 from tests.support.queues import begin_run, conclude, expire_leases, in_key_order, judged, mixed, vote, work_through
 

@@ -1,0 +1,1 @@
+"""The review queue: who may label, who holds which item, and what is left."""
