@@ -8,7 +8,7 @@ from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.models import Criterion, Judge, Provider, Run, Strategy
-from reviews.offline import draw_items, import_labels
+from reviews.offline.importing import draw_items, import_labels
 
 _TEXTS = 1_000
 _CATEGORIES = ("coding", "maths", "reasoning", "writing")

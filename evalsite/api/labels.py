@@ -10,9 +10,9 @@ from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, describe_file, get_criterion
 from judging.formats.layouts.verdicts_and_labels import read_labels
 from judging.formats.readers.sources import receive
-from reviews import offline
+from reviews.offline import importing
+from reviews.offline.sheets import write_draw
 from reviews.queue.status import Status, read_status
-from reviews.sheets import write_draw
 
 router = Router(tags=["Labels"])
 
@@ -29,13 +29,13 @@ class QueueOut(Schema):
 
 
 class DrawIn(Body):
-    count: int = Field(ge=1, le=offline.MAX_DRAW)
+    count: int = Field(ge=1, le=importing.MAX_DRAW)
     sheet: bool = Field(False, description="A CSV sheet with tickets and shuffled sides, in place of JSON Lines.")
 
 
 class LabelsIn(Schema):
     sampling: Literal["", "drawn", "random", "picked"] = Field("", description="How the items were chosen.")
-    reviewer: str = Field(offline.DEFAULT_REVIEWER, description="Who labelled the rows that name nobody.")
+    reviewer: str = Field(importing.DEFAULT_REVIEWER, description="Who labelled the rows that name nobody.")
     column: list[str] = Field([], description="Columns that each hold one reviewer's labels.")
     encoding: str = ""
     simulated: bool = Field(False, description="The labels were not given by people.")
@@ -51,7 +51,7 @@ def read_queue(request: HttpRequest, batch_id: int, criterion: CriterionName = "
 def draw(request: HttpRequest, batch_id: int, body: DrawIn, criterion: CriterionName = "") -> StreamingHttpResponse:
     """Reserve the queue's next items, and return them without model names or verdicts."""
     found = get_criterion(batch_id, criterion)
-    pieces = write_draw(found, offline.draw_items(found, body.count), sheet=body.sheet)
+    pieces = write_draw(found, importing.draw_items(found, body.count), sheet=body.sheet)
     return send_export(Export("drawn", "csv" if body.sheet else "jsonl", pieces))
 
 
@@ -59,20 +59,20 @@ def draw(request: HttpRequest, batch_id: int, body: DrawIn, criterion: Criterion
 def release(request: HttpRequest, batch_id: int, criterion: CriterionName = "") -> Status:
     """Give the reserved items back to the queue."""
     found = get_criterion(batch_id, criterion)
-    offline.release_items(found)
+    importing.release_items(found)
     return read_status(found)
 
 
-@router.post("/batches/{batch_id}/labels", auth=ADMINS, response=offline.Imported)
+@router.post("/batches/{batch_id}/labels", auth=ADMINS, response=importing.Imported)
 def import_labels(
     request: HttpRequest,
     batch_id: int,
     file: File[UploadedFile],
     options: Form[LabelsIn],
     criterion: CriterionName = "",
-) -> offline.Imported:
+) -> importing.Imported:
     """Import a file of labels, or a filled-in sheet. A file with a bad row stores nothing."""
     found = get_criterion(batch_id, criterion)
     with receive(file, options.encoding) as source:
         rows = read_labels(source, options.column)
-    return offline.import_labels(found, rows, options.sampling, options.reviewer, options.simulated)
+    return importing.import_labels(found, rows, options.sampling, options.reviewer, options.simulated)

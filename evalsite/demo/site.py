@@ -12,7 +12,7 @@ from judging.kinds import FAIL, LETTERS, PASS, TIE, Kind
 from judging.models import Criterion, Judge, Provider, Strategy
 from judging.runs.engine import work_until_done
 from judging.runs.starting import start_run
-from reviews.offline import draw_items, import_labels
+from reviews.offline.importing import draw_items, import_labels
 
 MAIN_BATCH = "new-model against old-model"
 

@@ -23,13 +23,13 @@ from judging.formats.faults import quote
 from judging.formats.layouts.verdicts_and_labels import LabelRow, read_labels
 from judging.formats.readers.sources import Source
 from judging.kinds import Kind
-from reviews.forms import AssignmentsForm, DrawForm, ImportForm, SettingsForm
 from reviews.models import Label, Sample
-from reviews.offline import draw_items, import_labels, release_items
+from reviews.offline.importing import draw_items, import_labels, release_items
+from reviews.offline.sheets import write_draw
 from reviews.queue.assignments import assign_reviewers
 from reviews.queue.status import read_status
 from reviews.sampling.samples import catch_up, set_overlap
-from reviews.sheets import write_draw
+from reviews.views.forms import AssignmentsForm, DrawForm, ImportForm, SettingsForm
 from reviews.views.queues import account_of
 
 

@@ -9,7 +9,7 @@ from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow, VerdictRow
 from judging.runs.recorded import record_verdicts
 from reviews.models import Sample
-from reviews.offline import import_labels
+from reviews.offline.importing import import_labels
 from tests.support.batches import make_pairs
 from tests.support.results import label_all, record, report_on, sloppy, truth
 

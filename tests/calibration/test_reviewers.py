@@ -11,7 +11,7 @@ from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow, read_labels
 from judging.formats.readers.sources import Source
 from reviews.models import Label
-from reviews.offline import import_labels
+from reviews.offline.importing import import_labels
 from reviews.queue.leases import save_label, serve_next
 from tests.support.batches import make_pairs
 from tests.support.queues import criterion_of, judged, label_ids

@@ -12,7 +12,7 @@ from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow, VerdictRow
 from judging.runs.recorded import record_verdicts
-from reviews.offline import import_labels
+from reviews.offline.importing import import_labels
 
 _POSITIONS = {
     "a": ("first", "second"),

@@ -5,7 +5,7 @@ from django.utils import timezone
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.models import Judge, Outcome, Provider, Run
 from reviews.models import Lease
-from reviews.offline import import_labels
+from reviews.offline.importing import import_labels
 from reviews.queue.leases import save_label, serve_next
 
 

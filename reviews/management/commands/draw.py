@@ -4,8 +4,8 @@ from typing import Any
 
 from judging.errors import InputError
 from judging.management.base import BatchCommand
-from reviews.offline import draw_items, release_items
-from reviews.sheets import write_draw
+from reviews.offline.importing import draw_items, release_items
+from reviews.offline.sheets import write_draw
 
 
 class Command(BatchCommand):

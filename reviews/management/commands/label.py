@@ -4,7 +4,7 @@ from typing import Any
 from judging.formats.layouts.verdicts_and_labels import read_labels
 from judging.formats.readers.sources import Source
 from judging.management.base import BatchCommand
-from reviews.offline import DEFAULT_REVIEWER, SAMPLINGS, import_labels
+from reviews.offline.importing import DEFAULT_REVIEWER, SAMPLINGS, import_labels
 
 
 class Command(BatchCommand):

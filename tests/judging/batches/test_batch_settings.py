@@ -9,7 +9,7 @@ from judging.formats.layouts.verdicts_and_labels import LabelRow, VerdictRow
 from judging.models import Batch, Call, Item
 from judging.runs.recorded import record_verdicts
 from reviews.models import Label
-from reviews.offline import import_labels
+from reviews.offline.importing import import_labels
 from tests.support.batches import make_pairs
 
 pytestmark = pytest.mark.django_db

@@ -5,7 +5,7 @@ import pytest
 from judging.errors import InputError
 from reviews.labels.gold import choose_gold
 from reviews.models import Entry
-from reviews.offline import draw_items
+from reviews.offline.importing import draw_items
 from reviews.queue.assignments import assign_reviewers, open_criteria
 from reviews.queue.leases import pick_item, serve_next, undo_label
 from reviews.queue.status import read_status

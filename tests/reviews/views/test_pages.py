@@ -11,7 +11,7 @@ from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
 from reviews.models import Entry, Label, Lease, Sample
-from reviews.offline import draw_items
+from reviews.offline.importing import draw_items
 from reviews.queue.assignments import assign_reviewers
 from reviews.queue.leases import serve_next
 from reviews.queue.status import read_status

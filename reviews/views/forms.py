@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from judging.access import MANAGE, REVIEW
 from judging.models import Batch
 from reviews.models import Sample
-from reviews.offline import DEFAULT_REVIEWER, MAX_DRAW
+from reviews.offline.importing import DEFAULT_REVIEWER, MAX_DRAW
 
 
 class SettingsForm(forms.ModelForm):

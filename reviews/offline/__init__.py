@@ -1,0 +1,1 @@
+"""Labelling away from the review page: sheets out, and files of labels in."""
