@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from calibration.assessment import Assessment
-from calibration.formatting import write_number
+from calibration.display.formatting import write_number
 from calibration.headline import borrowed_rate
 from calibration.notes import explain_no_rate
 from calibration.stats.borrowing import SPOT_CHECK_LABELS, WEAK_JUDGE_BELOW

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from calibration.display.formatting import write_estimate, write_number
 from calibration.findings import Finding
-from calibration.formatting import write_estimate, write_number
 from calibration.models import Alert, Severity
 from calibration.reports import MIN_EVIDENCE, Report
 from calibration.snapshots import open_snapshot

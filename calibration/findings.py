@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext_lazy as _
 
-from calibration.formatting import write_estimate, write_number
+from calibration.display.formatting import write_estimate, write_number
 from calibration.models import Alert, Severity
 from calibration.reports import MIN_EVIDENCE, Report
 from calibration.stats.borrowing import WEAK_JUDGE_BELOW

@@ -7,9 +7,9 @@ from typing import Literal
 from django.utils.translation import gettext as _
 
 from calibration.assessment import Assessment, assess
+from calibration.display.formatting import write_estimate
 from calibration.figures.plans import forecast_labels
 from calibration.figures.rates import allow_for_unknown
-from calibration.formatting import write_estimate
 from calibration.frames import load_frame
 from calibration.notes import explain_no_rate, explain_side_a
 from calibration.predictors import read_predictors

@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from calibration.assessment import Assessment
+from calibration.display.formatting import write_estimate, write_number
 from calibration.figures.borrowed import Borrowed
-from calibration.formatting import write_estimate, write_number
 from calibration.headline import name_outcome
 from calibration.reports import Report, speaks_for_batch
 from calibration.stats.borrowing import SPOT_CHECK_LABELS

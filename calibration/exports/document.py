@@ -9,8 +9,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from calibration.assessment import assess
+from calibration.display.formatting import write_estimate, write_interval, write_number, write_value
 from calibration.exports.weighing import name_strata
-from calibration.formatting import write_estimate, write_interval, write_number, write_value
 from calibration.headline import name_outcome
 from calibration.stats.estimates import Estimate
 from calibration.summary import Summary, summarise

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from django.utils.translation import gettext as _
 
+from calibration.display.formatting import write_estimate
 from calibration.exports.mistakes import estimate_mistakes
 from calibration.exports.preferences import DROPPED, SIDES, Preferences
-from calibration.formatting import write_estimate
 from calibration.frames import Column, Flags, Frame
 from calibration.reports import count_labels
 from calibration.stats.arrays import Codes

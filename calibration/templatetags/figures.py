@@ -4,8 +4,8 @@ from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from calibration import formatting
-from calibration.charts import SHARES, Scale
+from calibration.display import formatting
+from calibration.display.charts import SHARES, Scale
 from calibration.findings import read_finding
 from calibration.stats.estimates import Estimate
 

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from calibration import advice, notes
 from calibration.alerts import list_alerts
 from calibration.assessment import Assessment, assess
-from calibration.charts import chart_narrowing, fit_estimates
+from calibration.display.charts import chart_narrowing, fit_estimates
 from calibration.figures.rates import Cell
 from calibration.headline import borrowed_rate, name_outcome, write_headline
 from calibration.loans import list_lenders

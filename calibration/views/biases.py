@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from calibration.assessment import Assessment, assess
-from calibration.charts import fit_estimates
+from calibration.display.charts import fit_estimates
 from calibration.findings import BIAS_LIMIT, TRAIT_ALERTS, Finding
 from calibration.models import Alert
 from calibration.notes import describe_coverage, explain_no_stability

@@ -6,10 +6,10 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_GET
 
+from calibration.display.formatting import write_interval, write_value
 from calibration.exports.files import open_export, send_export
 from calibration.exports.preferences import choose_preferences
 from calibration.exports.quality import measure_quality
-from calibration.formatting import write_interval, write_value
 from calibration.snapshots import INLINE_ITEMS
 from judging.access import may_view
 from judging.batches.lookups import evaluations

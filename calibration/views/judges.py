@@ -5,8 +5,8 @@ from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from calibration.charts import chart_history
 from calibration.comparison import compare_runs
+from calibration.display.charts import chart_history
 from calibration.frames import HEAD
 from calibration.snapshots import read_report
 from judging.access import may_view

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from calibration.assessment import assess
-from calibration.charts import fit_estimates
+from calibration.display.charts import fit_estimates
 from calibration.figures.standings import Board
 from calibration.notes import write_caveats
 from calibration.stats.estimates import Estimate

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from calibration.formatting import write_estimate
+from calibration.display.formatting import write_estimate
 from judging.batches.lookups import find_batch
 from tests.support.results import assess_batch, holds, read_lines, run_command
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from calibration.assessment import assess
-from calibration.formatting import write_estimate
+from calibration.display.formatting import write_estimate
 from calibration.stats.estimates import Estimate
 from calibration.summary import Summary, summarise
 from judging.batches.lookups import find_run

@@ -1,7 +1,7 @@
 import pytest
 
-from calibration.charts import fit_scale
-from calibration.formatting import write_estimate, write_number
+from calibration.display.charts import fit_scale
+from calibration.display.formatting import write_estimate, write_number
 from calibration.stats import Estimate
 
 
