@@ -33,7 +33,7 @@ def measure_size(size: int) -> list[str]:
     from django.test import Client
 
     from benchmarks.seeding import analyse, seed_labels, seed_pairs, seed_run
-    from calibration.snapshots import refresh_report
+    from calibration.reports.cache import refresh_report
 
     criterion = seed_pairs(f"{size} pairs", size)
     run = seed_run(criterion)

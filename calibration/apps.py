@@ -15,7 +15,7 @@ class CalibrationConfig(AppConfig):
 def _adapt_allocation(criterion_id: int, **details: Any) -> None:
     """Drawing and labelling by command involves no worker and no report, so the allocation adapts here."""
     # Imported late: SciPy would slow the start of every command.
-    from calibration.allocation import adapt_allocation
+    from calibration.reports.allocation import adapt_allocation
     from reviews.models import Sample
 
     adapt_allocation(Sample.objects.get(criterion=criterion_id))

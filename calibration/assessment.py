@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from calibration.alerts import sync_alerts
 from calibration.drift import find_drift
 from calibration.findings import Finding, find_faults
-from calibration.loans import borrow_if_alike
 from calibration.models import Alert, DriftCheck
-from calibration.reports import Report, count_labels
-from calibration.snapshots import read_report
+from calibration.reports.borrowing import borrow_if_alike
+from calibration.reports.building import Report, count_labels
+from calibration.reports.cache import read_report
 from judging.batches.lookups import evaluations
 from judging.models import Batch, Criterion, Run
 from reviews.models import Sample

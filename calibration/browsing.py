@@ -5,8 +5,8 @@ from typing import Any
 
 from django.db.models import BooleanField, Case, ExpressionWrapper, F, FilteredRelation, Q, QuerySet, Value, When
 
-from calibration.snapshots import find_probe
-from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE, find_kin, measure_kinship
+from calibration.reports.cache import find_probe
+from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE, find_kin, measure_kinship
 from judging.batches.scope import Scope
 from judging.kinds import SCORES
 from judging.models import Item, Run

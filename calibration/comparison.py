@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.frames import HEAD, Column, Flags, Frame, load_frame, make_column
+from calibration.reports.frames import HEAD, Column, Flags, Frame, load_frame, make_column
 from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.stratified import paired_difference, stratified_mean

@@ -9,10 +9,10 @@ from django.utils import timezone
 from calibration.display.formatting import write_estimate, write_number
 from calibration.findings import Finding
 from calibration.models import Alert, Severity
-from calibration.reports import MIN_EVIDENCE, Report
-from calibration.snapshots import open_snapshot
+from calibration.reports.building import MIN_EVIDENCE, Report
+from calibration.reports.cache import open_snapshot
+from calibration.reports.drift_checks import CheckResult, list_checks
 from calibration.stats.drift import mix_shift
-from calibration.watches import CheckResult, list_checks
 from judging.models import Run
 
 STALE_AFTER = timedelta(days=30)

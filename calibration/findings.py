@@ -7,10 +7,10 @@ from django.utils.translation import gettext_lazy as _
 
 from calibration.display.formatting import write_estimate, write_number
 from calibration.models import Alert, Severity
-from calibration.reports import MIN_EVIDENCE, Report
+from calibration.reports.building import MIN_EVIDENCE, Report
+from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.stats.borrowing import WEAK_JUDGE_BELOW
 from calibration.stats.estimates import Estimate, wilson
-from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from judging.kinds import LETTERS, Kind
 
 BIAS_LIMIT = 0.1

@@ -8,12 +8,12 @@ from django.utils.translation import gettext as _
 
 from calibration.assessment import Assessment, assess
 from calibration.display.formatting import write_estimate
-from calibration.figures.plans import forecast_labels
-from calibration.figures.rates import allow_for_unknown
-from calibration.frames import load_frame
 from calibration.notes import explain_no_rate, explain_side_a
-from calibration.predictors import read_predictors
-from calibration.reports import MIN_EVIDENCE, is_representative, speaks_for_batch
+from calibration.reports.building import MIN_EVIDENCE, is_representative, speaks_for_batch
+from calibration.reports.figures.plans import forecast_labels
+from calibration.reports.figures.rates import allow_for_unknown
+from calibration.reports.frames import load_frame
+from calibration.reports.predictors import read_predictors
 from calibration.stats.estimates import Estimate
 from calibration.stats.planning import labels_to_clear
 from judging.batches.lookups import evaluations, find_run

@@ -7,9 +7,9 @@ from django.utils.translation import ngettext
 
 from calibration.assessment import Assessment
 from calibration.display.formatting import write_estimate, write_number
-from calibration.figures.borrowed import Borrowed
 from calibration.headline import name_outcome
-from calibration.reports import Report, speaks_for_batch
+from calibration.reports.building import Report, speaks_for_batch
+from calibration.reports.figures.borrowed import Borrowed
 from calibration.stats.borrowing import SPOT_CHECK_LABELS
 from judging.kinds import Kind
 from judging.models import Batch, Run

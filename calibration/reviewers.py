@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
-from calibration.frames import HEAD
+from calibration.reports.frames import HEAD
 from calibration.stats.agreement import krippendorff_alpha, rater_agreement
 from calibration.stats.estimates import Estimate, mean_rate, wilson
 from judging.kinds import Kind

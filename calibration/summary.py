@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from calibration.assessment import Assessment
-from calibration.figures.plans import Target
-from calibration.figures.rates import Rates
 from calibration.headline import write_headline
 from calibration.notes import write_notes
+from calibration.reports.figures.plans import Target
+from calibration.reports.figures.rates import Rates
 from calibration.stats.estimates import Estimate
 from judging.kinds import LETTERS
 

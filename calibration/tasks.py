@@ -8,8 +8,8 @@ from django.core.exceptions import ObjectDoesNotExist
 
 from calibration.assessment import assess
 from calibration.notifications import send_alerts
-from calibration.snapshots import claim_outdated, refresh_report
-from calibration.watches import start_due_checks
+from calibration.reports.cache import claim_outdated, refresh_report
+from calibration.reports.drift_checks import start_due_checks
 from judging.models import Run
 
 logger = logging.getLogger(__name__)

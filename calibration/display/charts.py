@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from calibration.display.formatting import write_number
-from calibration.figures.plans import Plan
+from calibration.reports.figures.plans import Plan
 from calibration.stats.estimates import Estimate
 
 _WIDTH, _HEIGHT = 440, 190

@@ -12,9 +12,9 @@ from calibration.assessment import assess
 from calibration.display.formatting import write_estimate, write_interval, write_number, write_value
 from calibration.exports.weighing import name_strata
 from calibration.headline import name_outcome
+from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.stats.estimates import Estimate
 from calibration.summary import Summary, summarise
-from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from judging.kinds import Kind
 from judging.models import Criterion, Run
 from reviews.models import Stratum

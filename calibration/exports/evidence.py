@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from calibration.frames import Frame, load_frame
+from calibration.reports.frames import Frame, load_frame
 from judging.kinds import Kind
 from judging.models import Criterion, Run
 from reviews.models import Sample

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibration.frames import Flags
+from calibration.reports.frames import Flags
 from calibration.stats.arrays import Codes, Floats
 from calibration.stats.estimates import Estimate, enclose
 from calibration.stats.sample import MAX_UNLABELLED_SHARE, read_sample

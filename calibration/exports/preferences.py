@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from calibration.exports.evidence import Evidence, read_evidence
 from calibration.exports.fetching import fetch_rows, list_ids
-from calibration.frames import Flags
+from calibration.reports.frames import Flags
 from calibration.stats.arrays import Codes
 from judging.errors import InputError
 from judging.formats.layouts.conversations import as_turns

@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from calibration.display.formatting import write_estimate
 from calibration.exports.mistakes import estimate_mistakes
 from calibration.exports.preferences import DROPPED, SIDES, Preferences
-from calibration.frames import Column, Flags, Frame
-from calibration.reports import count_labels
+from calibration.reports.building import count_labels
+from calibration.reports.frames import Column, Flags, Frame
 from calibration.stats.arrays import Codes
 from calibration.stats.estimates import Estimate
 from calibration.stats.stratified import stratified_mean

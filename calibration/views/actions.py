@@ -9,10 +9,10 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from calibration.allocation import size_audit
-from calibration.loans import borrow_calibration
-from calibration.predictors import set_adjusted
-from calibration.watches import set_watch, start_check
+from calibration.reports.allocation import size_audit
+from calibration.reports.borrowing import borrow_calibration
+from calibration.reports.drift_checks import set_watch, start_check
+from calibration.reports.predictors import set_adjusted
 from judging.access import may_manage
 from judging.answers.texts import make_storable
 from judging.batches.scope import read_scope

@@ -13,12 +13,12 @@ from calibration import advice, notes
 from calibration.alerts import list_alerts
 from calibration.assessment import Assessment, assess
 from calibration.display.charts import chart_narrowing, fit_estimates
-from calibration.figures.rates import Cell
 from calibration.headline import borrowed_rate, name_outcome, write_headline
-from calibration.loans import list_lenders
 from calibration.models import Alert, Watch
-from calibration.predictors import is_adjusted
-from calibration.watches import can_watch, list_checks
+from calibration.reports.borrowing import list_lenders
+from calibration.reports.drift_checks import can_watch, list_checks
+from calibration.reports.figures.rates import Cell
+from calibration.reports.predictors import is_adjusted
 from judging.access import VIEW, may_view
 from judging.batches.lookups import evaluations, find_run, ready_batches
 from judging.batches.scope import Scope, read_scope

@@ -13,9 +13,9 @@ from calibration.display.charts import fit_estimates
 from calibration.findings import BIAS_LIMIT, TRAIT_ALERTS, Finding
 from calibration.models import Alert
 from calibration.notes import describe_coverage, explain_no_stability
-from calibration.reports import MIN_EVIDENCE
+from calibration.reports.building import MIN_EVIDENCE
+from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.stats.estimates import Estimate
-from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from judging.access import may_view
 from judging.batches.lookups import evaluations
 from judging.batches.scope import read_scope

@@ -10,7 +10,7 @@ from calibration.display.formatting import write_interval, write_value
 from calibration.exports.files import open_export, send_export
 from calibration.exports.preferences import choose_preferences
 from calibration.exports.quality import measure_quality
-from calibration.snapshots import INLINE_ITEMS
+from calibration.reports.cache import INLINE_ITEMS
 from judging.access import may_view
 from judging.batches.lookups import evaluations
 from judging.batches.scope import read_scope

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 
 from calibration.comparison import compare_runs
 from calibration.display.charts import chart_history
-from calibration.frames import HEAD
-from calibration.snapshots import read_report
+from calibration.reports.cache import read_report
+from calibration.reports.frames import HEAD
 from judging.access import may_view
 from judging.batches.lookups import evaluations
 from judging.batches.scope import read_scope

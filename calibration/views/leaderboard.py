@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from calibration.assessment import assess
 from calibration.display.charts import fit_estimates
-from calibration.figures.standings import Board
 from calibration.notes import write_caveats
+from calibration.reports.figures.leaderboards import Board
 from calibration.stats.estimates import Estimate
 from judging.access import may_view
 from judging.batches.lookups import evaluations

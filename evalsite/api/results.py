@@ -11,7 +11,7 @@ from calibration.exports.files import MEDIA_TYPES, Content, Format, open_export,
 from calibration.exports.preferences import choose_preferences
 from calibration.exports.quality import Quality, measure_quality
 from calibration.gate import Decision, decide
-from calibration.loans import borrow_calibration, list_lenders
+from calibration.reports.borrowing import borrow_calibration, list_lenders
 from calibration.summary import Summary, summarise
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, JudgeName, describe_file, get_batch, get_criterion

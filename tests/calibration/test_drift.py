@@ -6,10 +6,10 @@ import pytest
 from django.utils import timezone
 
 from calibration.gate import decide
-from calibration.loans import borrow_calibration
 from calibration.models import DriftCheck, Watch
+from calibration.reports.borrowing import borrow_calibration
+from calibration.reports.drift_checks import set_watch, start_check
 from calibration.tasks import start_drift_checks
-from calibration.watches import set_watch, start_check
 from judging.errors import InputError
 from judging.judges.versions import save_judge
 from judging.models import Run

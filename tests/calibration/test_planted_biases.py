@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from calibration.drift import grade_check
-from calibration.figures.biases import Anchoring, measure_biases
-from calibration.figures.positions import measure_stability
-from calibration.figures.rates import measure_rates
 from calibration.findings import find_faults
-from calibration.frames import Column, Frame, make_column
-from calibration.reports import Report
+from calibration.reports.building import Report
+from calibration.reports.drift_checks import CheckResult, compare_frames
+from calibration.reports.figures.biases import Anchoring, measure_biases
+from calibration.reports.figures.positions import measure_stability
+from calibration.reports.figures.rates import measure_rates
+from calibration.reports.frames import Column, Frame, make_column
 from calibration.stats.bias import anchoring_shift
-from calibration.watches import CheckResult, compare_frames
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.judges.versions import save_judge

@@ -3,8 +3,8 @@ from typing import Any
 
 from calibration.assessment import assess
 from calibration.headline import write_headline
-from calibration.loans import borrow_calibration, list_lenders
 from calibration.notes import write_caveats
+from calibration.reports.borrowing import borrow_calibration, list_lenders
 from judging.batches.lookups import find_batch, find_run
 from judging.errors import InputError
 from judging.management.base import BatchCommand

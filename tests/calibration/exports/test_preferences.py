@@ -6,7 +6,7 @@ import pytest
 from calibration.exports.mistakes import estimate_mistakes
 from calibration.exports.preferences import choose_preferences
 from calibration.exports.quality import measure_quality
-from calibration.frames import load_frame
+from calibration.reports.frames import load_frame
 from judging.batches.lookups import find_run
 from judging.batches.saving import create_batch
 from judging.errors import InputError

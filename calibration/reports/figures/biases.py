@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.frames import Frame
+from calibration.reports.frames import Frame
+from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.stats.arrays import Floats
 from calibration.stats.bias import adjusted_excess, anchoring_shift, excess, raw_preference
 from calibration.stats.estimates import Estimate
-from calibration.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from judging.kinds import FAILED
 from judging.models import Run
 

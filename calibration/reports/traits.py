@@ -8,8 +8,8 @@ from itertools import islice
 import numpy as np
 from django.db import IntegrityError
 
-from calibration.frames import Frame
 from calibration.models import Traits
+from calibration.reports.frames import Frame
 from calibration.stats.arrays import Floats
 from judging.answers import traits
 from judging.answers.model_families import shared_family

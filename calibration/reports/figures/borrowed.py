@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from calibration.frames import Frame
 from calibration.models import Loan
+from calibration.reports.frames import Frame
 from calibration.stats.borrowing import SPOT_CHECK_LABELS, rogan_gladen, spot_check
 from calibration.stats.estimates import Estimate, effective_size
 

@@ -5,13 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from django.db.models import Count, Q
 
-from calibration.figures import rates as rate_figures
-from calibration.figures.biases import Anchoring, Bias, measure_anchoring, measure_biases
-from calibration.figures.borrowed import Borrowed, measure_borrowed
-from calibration.figures.plans import Plan, make_plan
-from calibration.figures.positions import Stability, measure_stability
-from calibration.figures.rates import Cell, Rates
-from calibration.figures.standings import (
+from calibration.models import Loan
+from calibration.reports.figures import rates as rate_figures
+from calibration.reports.figures.biases import Anchoring, Bias, measure_anchoring, measure_biases
+from calibration.reports.figures.borrowed import Borrowed, measure_borrowed
+from calibration.reports.figures.leaderboards import (
     MAX_MODELS,
     Leaderboards,
     ModelRate,
@@ -19,12 +17,14 @@ from calibration.figures.standings import (
     list_win_rates,
     rate_models,
 )
-from calibration.frames import HEAD, Frame, load_frame
-from calibration.models import Loan
-from calibration.predictors import read_predictors
+from calibration.reports.figures.plans import Plan, make_plan
+from calibration.reports.figures.positions import Stability, measure_stability
+from calibration.reports.figures.rates import Cell, Rates
+from calibration.reports.frames import HEAD, Frame, load_frame
+from calibration.reports.predictors import read_predictors
+from calibration.reports.traits import read_traits
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.stratified import stratified_mean
-from calibration.traits import read_traits
 from judging.kinds import CONFLICT, FAILED, PASS, Kind
 from judging.models import Batch, Run
 from judging.runs.selection import selected_items

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from calibration.frames import Frame
+from calibration.reports.frames import Frame
 from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.position import OrderEffect, order_effect, pick_shares, position_bias

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from calibration.allocation import size_audit
-from calibration.predictors import set_adjusted
+from calibration.reports.allocation import size_audit
+from calibration.reports.predictors import set_adjusted
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from reviews.models import Stratum

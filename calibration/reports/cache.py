@@ -8,10 +8,10 @@ from django.db import IntegrityError
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from calibration.allocation import adapt_allocation
 from calibration.models import Loan, Snapshot
-from calibration.predictors import is_adjusted, list_other_runs
-from calibration.reports import Report, build_report
+from calibration.reports.allocation import adapt_allocation
+from calibration.reports.building import Report, build_report
+from calibration.reports.predictors import is_adjusted, list_other_runs
 from judging.kinds import Kind
 from judging.models import Run
 from reviews.models import Sample

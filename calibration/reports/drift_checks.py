@@ -10,9 +10,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import TypeAdapter
 
-from calibration.frames import HEAD, Frame, load_frame
 from calibration.models import DriftCheck, Watch
-from calibration.reports import MIN_EVIDENCE, list_served_models
+from calibration.reports.building import MIN_EVIDENCE, list_served_models
+from calibration.reports.frames import HEAD, Frame, load_frame
 from calibration.stats.drift import Change, paired_change
 from judging.errors import InputError
 from judging.kinds import FAILED, Kind

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.frames import Frame
+from calibration.reports.frames import Frame
 from calibration.stats.accuracy import confusion_table, judge_accuracy
 from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate

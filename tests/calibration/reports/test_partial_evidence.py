@@ -4,7 +4,7 @@ import pytest
 
 from calibration.comparison import compare_runs
 from calibration.gate import decide
-from calibration.loans import list_lenders
+from calibration.reports.borrowing import list_lenders
 from judging.batches.saving import add_item, create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.judges.versions import save_judge

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calibration.figures.rates import allow_for_unknown, is_too_unsure
-from calibration.frames import Column, Frame
+from calibration.reports.figures.rates import allow_for_unknown, is_too_unsure
+from calibration.reports.frames import Column, Frame
+from calibration.reports.traits import LENGTH, STYLE
 from calibration.stats import ratings
 from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.stratified import corrected_rate, weights
-from calibration.traits import LENGTH, STYLE
 from judging.kinds import FAILED, LETTERS
 
 MAX_MODELS = 200

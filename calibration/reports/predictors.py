@@ -3,10 +3,10 @@
 import numpy as np
 from django.db.models import QuerySet
 
-from calibration.frames import Frame
 from calibration.models import Adjustment
+from calibration.reports.frames import Frame
+from calibration.reports.traits import LENGTH, read_traits
 from calibration.stats.arrays import Floats
-from calibration.traits import LENGTH, read_traits
 from judging.batches.lookups import evaluations
 from judging.kinds import Kind
 from judging.models import Criterion, Run

@@ -5,9 +5,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from calibration import snapshots
-from calibration.frames import load_frame
 from calibration.models import Snapshot
+from calibration.reports import cache
+from calibration.reports.frames import load_frame
 from calibration.tasks import refresh_reports
 from reviews.sampling.samples import catch_up
 from tests.support.batches import make_pairs
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.django_db
 
 
 def test_a_worker_brings_a_large_report_up_to_date(admin_client, monkeypatch):
-    monkeypatch.setattr(snapshots, "INLINE_ITEMS", 10)
+    monkeypatch.setattr(cache, "INLINE_ITEMS", 10)
     batch = make_pairs(count=100)
     record(batch)
     url = f"/batches/{batch.pk}/"
@@ -35,7 +35,7 @@ def test_a_worker_brings_a_large_report_up_to_date(admin_client, monkeypatch):
 
 
 def test_a_command_always_waits_for_current_figures(monkeypatch):
-    monkeypatch.setattr(snapshots, "INLINE_ITEMS", 10)
+    monkeypatch.setattr(cache, "INLINE_ITEMS", 10)
     batch = make_pairs(count=100)
     record(batch)
     assert report_on(batch)["labels"] == 0
@@ -47,10 +47,10 @@ def test_a_stored_report_reads_back_whole_and_another_format_is_made_anew():
     batch = make_pairs(count=100)
     run = record(batch)
     label_drawn(batch, 40)
-    made = snapshots.refresh_report(run)
-    assert snapshots.open_snapshot(Snapshot.objects.get()) == made
+    made = cache.refresh_report(run)
+    assert cache.open_snapshot(Snapshot.objects.get()) == made
     Snapshot.objects.update(stamp="0 []", report='{"from": "an earlier release"}')
-    assert snapshots.read_report(run).report == made
+    assert cache.read_report(run).report == made
 
 
 def test_the_head_of_a_run_is_its_first_items_in_key_order():

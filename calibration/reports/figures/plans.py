@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.frames import Frame
+from calibration.reports.frames import Frame
 from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate
 from calibration.stats.planning import Forecast, half_width_at, labels_needed, labels_saved, make_forecast

@@ -2,7 +2,7 @@
 
 import math
 
-from calibration.frames import is_mirrored, score_ballot, write_ballot
+from calibration.reports.frames import is_mirrored, score_ballot, write_ballot
 from calibration.stats.allocation import adapt_spreads
 from judging.kinds import Kind
 from judging.models import Criterion

@@ -5,10 +5,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from calibration.drift import last_measured
-from calibration.figures.rates import MAX_CATEGORIES, Rates
 from calibration.models import Loan
-from calibration.reports import MIN_EVIDENCE, Report
-from calibration.snapshots import read_report
+from calibration.reports.building import MIN_EVIDENCE, Report
+from calibration.reports.cache import read_report
+from calibration.reports.figures.rates import MAX_CATEGORIES, Rates
 from calibration.stats.borrowing import SPOT_CHECK_LABELS
 from judging.errors import InputError
 from judging.kinds import Kind
