@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from calibration.alerts import sync_alerts
-from calibration.drift import find_drift
-from calibration.findings import Finding, find_faults
+from calibration.alerts.drift import find_drift
+from calibration.alerts.findings import Finding, find_faults
+from calibration.alerts.lifecycle import sync_alerts
 from calibration.models import Alert, DriftCheck
 from calibration.reports.borrowing import borrow_if_alike
 from calibration.reports.building import Report, count_labels

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from celery import shared_task
 from django.core.exceptions import ObjectDoesNotExist
 
+from calibration.alerts.notifications import send_alerts
 from calibration.assessment import assess
-from calibration.notifications import send_alerts
 from calibration.reports.cache import claim_outdated, refresh_report
 from calibration.reports.drift_checks import start_due_checks
 from judging.models import Run

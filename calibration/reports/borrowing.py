@@ -4,7 +4,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
-from calibration.drift import last_measured
+from calibration.alerts.drift import last_measured
 from calibration.models import Loan
 from calibration.reports.building import MIN_EVIDENCE, Report
 from calibration.reports.cache import read_report

@@ -4,9 +4,9 @@ from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from calibration.alerts.findings import read_finding
 from calibration.display import formatting
 from calibration.display.charts import SHARES, Scale
-from calibration.findings import read_finding
 from calibration.stats.estimates import Estimate
 
 register = template.Library()

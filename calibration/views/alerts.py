@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from calibration.alerts import acknowledge_alert, list_alerts
+from calibration.alerts.lifecycle import acknowledge_alert, list_alerts
 from calibration.models import Alert
 from judging.access import may_manage, may_view
 from judging.batches.scope import Scope

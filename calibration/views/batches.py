@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from calibration import advice, notes
-from calibration.alerts import list_alerts
+from calibration.alerts.lifecycle import list_alerts
 from calibration.assessment import Assessment, assess
 from calibration.display.charts import chart_narrowing, fit_estimates
 from calibration.headline import borrowed_rate, name_outcome, write_headline

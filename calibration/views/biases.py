@@ -8,9 +8,9 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from calibration.alerts.findings import BIAS_LIMIT, TRAIT_ALERTS, Finding
 from calibration.assessment import Assessment, assess
 from calibration.display.charts import fit_estimates
-from calibration.findings import BIAS_LIMIT, TRAIT_ALERTS, Finding
 from calibration.models import Alert
 from calibration.notes import describe_coverage, explain_no_stability
 from calibration.reports.building import MIN_EVIDENCE

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from calibration.alerts.findings import TRAIT_ALERTS
 from calibration.browsing import ItemFilter, find_items
-from calibration.findings import TRAIT_ALERTS
 from calibration.models import Alert
 from judging.access import may_view
 from judging.answers.texts import Text

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
-from calibration import alerts
-from calibration.findings import read_finding
+from calibration.alerts import lifecycle
+from calibration.alerts.findings import read_finding
 from calibration.models import Alert, Severity
 from evalsite.accounts.visitors import current_user
 from evalsite.api.auth import ADMINS, VIEWERS
@@ -42,14 +42,14 @@ def list_alerts(
     batch_id: int | None = None,
 ) -> QuerySet[Alert]:
     """The critical ones first, then the newest."""
-    found = alerts.list_alerts().filter(state=state)
+    found = lifecycle.list_alerts().filter(state=state)
     return found if batch_id is None else found.filter(run__criterion__batch=get_batch(batch_id))
 
 
 @router.post("/alerts/{alert_id}/acknowledge", auth=ADMINS, response=AlertOut)
 def acknowledge_alert(request: HttpRequest, alert_id: int) -> Alert:
     """It opens again if it grows worse."""
-    alert = get_object_or_404(alerts.list_alerts(), pk=alert_id)
-    alerts.acknowledge_alert(alert, current_user(request))
+    alert = get_object_or_404(lifecycle.list_alerts(), pk=alert_id)
+    lifecycle.acknowledge_alert(alert, current_user(request))
     alert.refresh_from_db()
     return alert

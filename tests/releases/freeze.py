@@ -16,7 +16,7 @@ PASSWORD = "a password from an old release"
 
 
 def fill():
-    from calibration.alerts import acknowledge_alert, list_alerts
+    from calibration.alerts.lifecycle import acknowledge_alert, list_alerts
     from calibration.assessment import assess
     from calibration.reports.borrowing import borrow_calibration
     from calibration.reports.drift_checks import set_watch, start_check

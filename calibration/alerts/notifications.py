@@ -12,8 +12,8 @@ from django.core.mail import send_mail
 from django.db.models import F
 from django.utils.translation import gettext as _
 
-from calibration.alerts import list_alerts
-from calibration.findings import read_finding
+from calibration.alerts.findings import read_finding
+from calibration.alerts.lifecycle import list_alerts
 from calibration.models import Alert, Severity
 from judging.batches.scope import Scope
 

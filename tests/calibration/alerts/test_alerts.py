@@ -6,10 +6,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from calibration.alerts import sync_alerts
-from calibration.findings import Finding
+from calibration.alerts.findings import Finding
+from calibration.alerts.lifecycle import sync_alerts
+from calibration.alerts.notifications import send_alerts
 from calibration.models import Alert
-from calibration.notifications import send_alerts
 from calibration.tasks import refresh_reports, start_drift_checks
 from tests.support.batches import make_pairs
 from tests.support.results import alerts_of, record, truth

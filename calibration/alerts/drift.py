@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from calibration.alerts.findings import Finding
 from calibration.display.formatting import write_estimate, write_number
-from calibration.findings import Finding
 from calibration.models import Alert, Severity
 from calibration.reports.building import MIN_EVIDENCE, Report
 from calibration.reports.cache import open_snapshot

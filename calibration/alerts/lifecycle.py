@@ -6,7 +6,7 @@ from django.contrib.auth.base_user import AbstractBaseUser
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from calibration.findings import Finding
+from calibration.alerts.findings import Finding
 from calibration.models import Alert, Severity
 from judging.models import Run
 

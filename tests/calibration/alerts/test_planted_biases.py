@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from calibration.drift import grade_check
-from calibration.findings import find_faults
+from calibration.alerts.drift import grade_check
+from calibration.alerts.findings import find_faults
 from calibration.reports.building import Report
 from calibration.reports.drift_checks import CheckResult, compare_frames
 from calibration.reports.figures.biases import Anchoring, measure_biases
