@@ -6,14 +6,14 @@ from typing import Literal
 
 from django.utils.translation import gettext as _
 
-from calibration.assessment import Assessment, assess
 from calibration.display.formatting import write_estimate
-from calibration.notes import explain_no_rate, explain_side_a
 from calibration.reports.building import MIN_EVIDENCE, is_representative, speaks_for_batch
 from calibration.reports.figures.plans import forecast_labels
 from calibration.reports.figures.rates import allow_for_unknown
 from calibration.reports.frames import load_frame
 from calibration.reports.predictors import read_predictors
+from calibration.results.assessment import Assessment, assess
+from calibration.results.notes import explain_no_rate, explain_side_a
 from calibration.stats.estimates import Estimate
 from calibration.stats.planning import labels_to_clear
 from judging.batches.lookups import evaluations, find_run

@@ -7,9 +7,9 @@ from celery import shared_task
 from django.core.exceptions import ObjectDoesNotExist
 
 from calibration.alerts.notifications import send_alerts
-from calibration.assessment import assess
 from calibration.reports.cache import claim_outdated, refresh_report
 from calibration.reports.drift_checks import start_due_checks
+from calibration.results.assessment import assess
 from judging.models import Run
 
 logger = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from calibration.assessment import assess
 from calibration.exports.files import FORMATS
+from calibration.results.assessment import assess
 from evalsite.accounts.invitations import sign_in_link
 from evalsite.accounts.models import Link
 from evalsite.accounts.tokens import create_token

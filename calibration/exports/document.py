@@ -8,13 +8,13 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from calibration.assessment import assess
 from calibration.display.formatting import write_estimate, write_interval, write_number, write_value
 from calibration.exports.weighing import name_strata
-from calibration.headline import name_outcome
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
+from calibration.results.assessment import assess
+from calibration.results.headline import name_outcome
+from calibration.results.summary import Summary, summarise
 from calibration.stats.estimates import Estimate
-from calibration.summary import Summary, summarise
 from judging.kinds import Kind
 from judging.models import Criterion, Run
 from reviews.models import Stratum

@@ -9,16 +9,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from calibration import advice, notes
 from calibration.alerts.lifecycle import list_alerts
-from calibration.assessment import Assessment, assess
 from calibration.display.charts import chart_narrowing, fit_estimates
-from calibration.headline import borrowed_rate, name_outcome, write_headline
 from calibration.models import Alert, Watch
 from calibration.reports.borrowing import list_lenders
 from calibration.reports.drift_checks import can_watch, list_checks
 from calibration.reports.figures.rates import Cell
 from calibration.reports.predictors import is_adjusted
+from calibration.results import advice, notes
+from calibration.results.assessment import Assessment, assess
+from calibration.results.headline import borrowed_rate, name_outcome, write_headline
 from judging.access import VIEW, may_view
 from judging.batches.lookups import evaluations, find_run, ready_batches
 from judging.batches.scope import Scope, read_scope

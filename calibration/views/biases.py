@@ -9,12 +9,12 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from calibration.alerts.findings import BIAS_LIMIT, TRAIT_ALERTS, Finding
-from calibration.assessment import Assessment, assess
 from calibration.display.charts import fit_estimates
 from calibration.models import Alert
-from calibration.notes import describe_coverage, explain_no_stability
 from calibration.reports.building import MIN_EVIDENCE
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
+from calibration.results.assessment import Assessment, assess
+from calibration.results.notes import describe_coverage, explain_no_stability
 from calibration.stats.estimates import Estimate
 from judging.access import may_view
 from judging.batches.lookups import evaluations

@@ -6,10 +6,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from calibration.assessment import assess
 from calibration.display.charts import fit_estimates
-from calibration.notes import write_caveats
 from calibration.reports.figures.leaderboards import Board
+from calibration.results.assessment import assess
+from calibration.results.notes import write_caveats
 from calibration.stats.estimates import Estimate
 from judging.access import may_view
 from judging.batches.lookups import evaluations

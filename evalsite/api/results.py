@@ -6,13 +6,13 @@ from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.translation import gettext as _
 from ninja import Field, Query, Router
 
-from calibration.assessment import assess
 from calibration.exports.files import MEDIA_TYPES, Content, Format, open_export, send_export
 from calibration.exports.preferences import choose_preferences
 from calibration.exports.quality import Quality, measure_quality
 from calibration.gate import Decision, decide
 from calibration.reports.borrowing import borrow_calibration, list_lenders
-from calibration.summary import Summary, summarise
+from calibration.results.assessment import assess
+from calibration.results.summary import Summary, summarise
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, JudgeName, describe_file, get_batch, get_criterion
 from judging.batches.lookups import find_run

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from calibration.assessment import assess
+from calibration.results.assessment import assess
 from evalsite.demo.answers import make_questions, make_rows
 from judging.batches.lookups import evaluations, find_criterion
 from judging.batches.saving import create_batch

@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from django.core.management import CommandError, call_command
 
-from calibration.assessment import assess
 from calibration.management.commands import gate as command
 from calibration.reports.borrowing import borrow_calibration
+from calibration.results.assessment import assess
 from evalsite.accounts.tokens import create_token
 from judging.batches.lookups import find_run
 from tests.support.batches import make_pairs

@@ -17,10 +17,10 @@ PASSWORD = "a password from an old release"
 
 def fill():
     from calibration.alerts.lifecycle import acknowledge_alert, list_alerts
-    from calibration.assessment import assess
     from calibration.reports.borrowing import borrow_calibration
     from calibration.reports.drift_checks import set_watch, start_check
     from calibration.reports.predictors import set_adjusted
+    from calibration.results.assessment import assess
     from evalsite.accounts import people, tokens
     from evalsite.demo.answers import make_questions, make_rows
     from judging.batches.saving import create_batch

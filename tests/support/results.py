@@ -6,8 +6,8 @@ from dataclasses import asdict
 
 from django.core.management import call_command
 
-from calibration.assessment import assess
-from calibration.summary import summarise
+from calibration.results.assessment import assess
+from calibration.results.summary import summarise
 from judging.batches.lookups import find_run
 from judging.formats.layouts.verdicts_and_labels import LabelRow, VerdictRow
 from judging.runs.recorded import record_verdicts

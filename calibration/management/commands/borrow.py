@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from calibration.assessment import assess
-from calibration.headline import write_headline
-from calibration.notes import write_caveats
 from calibration.reports.borrowing import borrow_calibration, list_lenders
+from calibration.results.assessment import assess
+from calibration.results.headline import write_headline
+from calibration.results.notes import write_caveats
 from judging.batches.lookups import find_batch, find_run
 from judging.errors import InputError
 from judging.management.base import BatchCommand

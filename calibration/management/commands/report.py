@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from calibration.assessment import assess
 from calibration.display.formatting import write_estimate
+from calibration.results.assessment import assess
+from calibration.results.summary import Summary, summarise
 from calibration.stats.estimates import Estimate
-from calibration.summary import Summary, summarise
 from judging.batches.lookups import find_run
 from judging.management.base import BatchCommand
 

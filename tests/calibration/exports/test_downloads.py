@@ -7,8 +7,8 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
-from calibration.assessment import assess
 from calibration.display.formatting import write_estimate, write_interval
+from calibration.results.assessment import assess
 from calibration.views import exports
 from judging.batches.lookups import find_run
 from judging.batches.saving import create_batch

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from calibration.assessment import assess
 from calibration.exports.files import open_export
+from calibration.results.assessment import assess
 from calibration.stats import corrected_rate
 from judging.batches.deletion import delete_batch
 from judging.batches.lookups import find_run

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from calibration.assessment import Assessment
 from calibration.display.formatting import write_number
-from calibration.headline import borrowed_rate
-from calibration.notes import explain_no_rate
+from calibration.results.assessment import Assessment
+from calibration.results.headline import borrowed_rate
+from calibration.results.notes import explain_no_rate
 from calibration.stats.borrowing import SPOT_CHECK_LABELS, WEAK_JUDGE_BELOW
 from calibration.stats.planning import calibration_budget_share, split_labels
 from judging.access import MANAGE, REVIEW, VIEW

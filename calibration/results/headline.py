@@ -2,9 +2,9 @@
 
 from django.utils.translation import gettext as _
 
-from calibration.assessment import Assessment
 from calibration.display.formatting import write_estimate, write_value
 from calibration.reports.building import Report
+from calibration.results.assessment import Assessment
 from calibration.stats.estimates import Estimate
 from judging.kinds import CONFLICT, FAIL, FAILED, PASS, TIE, Kind
 from judging.models import Batch

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from calibration.assessment import Assessment
 from calibration.display.formatting import write_estimate, write_number
-from calibration.headline import name_outcome
 from calibration.reports.building import Report, speaks_for_batch
 from calibration.reports.figures.borrowed import Borrowed
+from calibration.results.assessment import Assessment
+from calibration.results.headline import name_outcome
 from calibration.stats.borrowing import SPOT_CHECK_LABELS
 from judging.kinds import Kind
 from judging.models import Batch, Run

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from calibration.assessment import Assessment
-from calibration.headline import write_headline
-from calibration.notes import write_notes
 from calibration.reports.figures.plans import Target
 from calibration.reports.figures.rates import Rates
+from calibration.results.assessment import Assessment
+from calibration.results.headline import write_headline
+from calibration.results.notes import write_notes
 from calibration.stats.estimates import Estimate
 from judging.kinds import LETTERS
 
