@@ -9,7 +9,7 @@ from ninja import Field, Query, Router
 from calibration.exports.files import MEDIA_TYPES, Content, Format, open_export, send_export
 from calibration.exports.preferences import choose_preferences
 from calibration.exports.quality import Quality, measure_quality
-from calibration.gate import Decision, decide
+from calibration.gate.decision import Decision, decide
 from calibration.reports.borrowing import borrow_calibration, list_lenders
 from calibration.results.assessment import assess
 from calibration.results.summary import Summary, summarise

@@ -8,8 +8,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from calibration.gate import Decision, decide
-from calibration.remote_gate import ask_gate
+from calibration.gate.decision import Decision, decide
+from calibration.gate.remote import ask_gate
 from judging.errors import InputError
 from judging.management.base import BatchCommand
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from calibration.gate import decide
+from calibration.gate.decision import decide
 from calibration.models import DriftCheck, Watch
 from calibration.reports.borrowing import borrow_calibration
 from calibration.reports.drift_checks import set_watch, start_check

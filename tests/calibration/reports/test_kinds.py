@@ -2,7 +2,7 @@
 
 import pytest
 
-from calibration.gate import decide
+from calibration.gate.decision import decide
 from judging.batches.saving import create_batch
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow

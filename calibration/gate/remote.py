@@ -9,7 +9,7 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from pydantic import TypeAdapter
 
-from calibration.gate import Decision
+from calibration.gate.decision import Decision
 from judging.errors import InputError
 from judging.formats.faults import quote
 

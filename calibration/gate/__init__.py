@@ -1,0 +1,1 @@
+"""The release decision, made here or asked of another Evalsite."""
