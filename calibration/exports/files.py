@@ -10,9 +10,9 @@ from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from calibration.exports.calls import call_columns, list_calls
-from calibration.exports.document import write_document
 from calibration.exports.evidence import read_evidence
 from calibration.exports.fetching import while_kept
+from calibration.exports.html_report import write_document
 from calibration.exports.labels import LABEL_COLUMNS, list_labels
 from calibration.exports.preferences import PREFERENCE_COLUMNS, Preferences, choose_preferences, list_preferences
 from calibration.exports.results import list_results, result_columns

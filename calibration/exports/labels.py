@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from calibration.exports.evidence import Evidence
 from calibration.exports.fetching import fetch_rows, list_ids
-from calibration.exports.weighing import Weighing
+from calibration.exports.weights import Weighing
 from calibration.stats.arrays import Codes
 from reviews.models import Label
 

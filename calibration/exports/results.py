@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from calibration.exports.evidence import Evidence, Opinion
 from calibration.exports.fetching import fetch_rows, list_ids
-from calibration.exports.weighing import Weighing
+from calibration.exports.weights import Weighing
 from judging.formats.layouts.rows import item_columns, item_fields
 from judging.formats.readers.cells import write_text
 from judging.kinds import LETTERS, Kind

@@ -10,7 +10,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from calibration.alerts.findings import TRAIT_ALERTS
-from calibration.browsing import ItemFilter, find_items
+from calibration.analysis.item_filters import ItemFilter, find_items
 from calibration.models import Alert
 from judging.access import may_view
 from judging.answers.texts import Text

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from calibration.comparison import compare_runs
+from calibration.analysis.comparison import compare_runs
 from calibration.display.charts import chart_history
 from calibration.reports.cache import read_report
 from calibration.reports.frames import HEAD

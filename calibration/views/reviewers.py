@@ -3,7 +3,7 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from calibration.reviewers import assess_team
+from calibration.analysis.reviewers import assess_team
 from judging.access import may_view
 from judging.batches.scope import read_scope
 from judging.kinds import Kind

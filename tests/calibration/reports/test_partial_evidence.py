@@ -2,7 +2,7 @@
 
 import pytest
 
-from calibration.comparison import compare_runs
+from calibration.analysis.comparison import compare_runs
 from calibration.gate.decision import decide
 from calibration.reports.borrowing import list_lenders
 from judging.batches.saving import add_item, create_batch

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from calibration.display.formatting import write_estimate, write_interval, write_number, write_value
-from calibration.exports.weighing import name_strata
+from calibration.exports.weights import name_strata
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.results.assessment import assess
 from calibration.results.headline import name_outcome

@@ -2,7 +2,7 @@
 
 import pytest
 
-from calibration.browsing import ItemFilter, find_items
+from calibration.analysis.item_filters import ItemFilter, find_items
 from judging.batches.saving import create_batch
 from judging.batches.scope import Scope
 from judging.formats.layouts.rows import ItemRow

@@ -4,8 +4,8 @@ import krippendorff
 import pytest
 from django.urls import reverse
 
-from calibration import reviewers
-from calibration.reviewers import assess_team
+from calibration.analysis import reviewers
+from calibration.analysis.reviewers import assess_team
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow, read_labels

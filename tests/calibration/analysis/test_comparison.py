@@ -2,7 +2,7 @@
 
 import pytest
 
-from calibration.comparison import compare_runs
+from calibration.analysis.comparison import compare_runs
 from reviews.models import Sample
 from tests.support.batches import make_pairs
 from tests.support.results import label_all, record, sloppy, truth
