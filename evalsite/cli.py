@@ -12,7 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import DatabaseError, OperationalError
 
-from evalsite.environment import read
+from evalsite.config.environment import read
 
 # The order of the work. Commands that are not named here follow, by name.
 _ORDER = [

@@ -4,8 +4,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from evalsite.environment import read, read_choice, read_database, read_email, read_site_url, read_time_zone, read_url
-from evalsite.home import prepare_home
+from evalsite.config.environment import (
+    read,
+    read_choice,
+    read_database,
+    read_email,
+    read_site_url,
+    read_time_zone,
+    read_url,
+)
+from evalsite.config.home import prepare_home
 
 EVALSITE_HOME, _kept_key = prepare_home(read("EVALSITE_HOME", "~/.evalsite"))
 SECRET_KEY = read("SECRET_KEY", _kept_key)
@@ -53,7 +61,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "evalsite.logs.log_requests",
+    "evalsite.config.logs.log_requests",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
@@ -160,7 +168,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "line": {
-            "class": "evalsite.logs.RedactingFormatter",
+            "class": "evalsite.config.logs.RedactingFormatter",
             "format": "%(asctime)s %(levelname)s %(name)s %(message)s",
         }
     },

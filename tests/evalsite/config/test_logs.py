@@ -3,7 +3,7 @@ import logging
 import pytest
 
 from evalsite.accounts import invitations, tokens
-from evalsite.logs import RedactingFormatter
+from evalsite.config.logs import RedactingFormatter
 
 pytestmark = pytest.mark.django_db
 

@@ -1,0 +1,1 @@
+"""What the settings are made from: environment variables, the home folder and logging."""
