@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from evalsite.changes.views import list_changes
-from evalsite.health import report_health
+from evalsite.server.health import report_health
 
 urlpatterns = [
     path("health/", report_health, name="health"),

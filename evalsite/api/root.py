@@ -10,7 +10,7 @@ from ninja.security import django_auth
 
 from evalsite.accounts.models import Role, User
 from evalsite.accounts.visitors import current_user
-from evalsite.api import alerts, batches, judges, labels, picking, results, runs
+from evalsite.api import alerts, batches, best_of_n, judges, labels, results, runs
 from evalsite.api.auth import ADMINS, ANYONE
 from evalsite.api.errors import ERROR_RESPONSE, handle_errors
 
@@ -30,7 +30,7 @@ api = _API(
     docs_url=None,
 )
 handle_errors(api)
-for module in (batches, judges, runs, labels, results, alerts, picking):
+for module in (batches, judges, runs, labels, results, alerts, best_of_n):
     api.add_router("", module.router)
 
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from django.core.management import get_commands, load_command_class
 
 from evalsite.accounts.models import Change
-from evalsite.changes.watching import Watch, watch_changes
-from evalsite.changes.wording import ACTIONS, word_action
+from evalsite.changes.actions import ACTIONS, word_action
+from evalsite.changes.tracking import Watch, watch_changes
 
 # These go on to wait for the run, and have made their change however the wait ends.
 _WAITING = {"judge", "run"}

@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, ResolverMatch, resolve
 
 from evalsite.accounts.models import Change
-from evalsite.changes.watching import watch_changes
-from evalsite.changes.wording import UNWATCHED, word_action
+from evalsite.changes.actions import UNWATCHED, word_action
+from evalsite.changes.tracking import watch_changes
 
 View = Callable[[HttpRequest], HttpResponse]
 

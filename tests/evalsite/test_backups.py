@@ -12,10 +12,10 @@ from django.apps import apps
 from django.db import connection
 
 from evalsite.accounts import migrations, people, tokens
-from evalsite.backups import writing
+from evalsite.backups import dumping
+from evalsite.backups.dumping import write_backup
 from evalsite.backups.restoring import restore_backup
 from evalsite.backups.tables import APPS, applied_migrations
-from evalsite.backups.writing import write_backup
 from judging.errors import InputError
 from judging.models import Batch, ItemText, Judge, Run
 from reviews.models import Entry, Label, Lease, Sample
@@ -126,14 +126,14 @@ def test_a_backup_neither_blocks_nor_sees_what_is_written_meanwhile(admin, tmp_p
         make_pairs("latecomer", count=2)
         connection.close()
 
-    def write_then_read(model, read_rows=writing._read_rows):
+    def write_then_read(model, read_rows=dumping._read_rows):
         if not written:
             with ThreadPoolExecutor(1) as pool:
                 written.append(pool.submit(write).result())
         return read_rows(model)
 
     written = []
-    monkeypatch.setattr(writing, "_read_rows", write_then_read)
+    monkeypatch.setattr(dumping, "_read_rows", write_then_read)
     assert write_backup(tmp_path / "backup.gz") == 1
     assert Batch.objects.get().name == "latecomer"
 

@@ -81,7 +81,7 @@ def main():
     with open_installation(""):
         from django.conf import settings
 
-        from evalsite.backups.writing import write_backup
+        from evalsite.backups.dumping import write_backup
         from tests.releases.reading import read_site
 
         token = fill()

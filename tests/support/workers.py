@@ -14,7 +14,7 @@ from django.db import connection
 
 from benchmarks.servers import Redis, wait_until
 from evalsite.celery import app
-from evalsite.embedded import embedded_worker
+from evalsite.server.embedded_worker import embedded_worker
 from judging.runs.engine import seconds_since_heartbeat
 from tests.support.needs import need
 

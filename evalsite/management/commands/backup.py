@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from evalsite.backups.writing import write_backup
+from evalsite.backups.dumping import write_backup
 from judging.errors import InputError
 from judging.management.base import EvalsiteCommand
 

@@ -14,7 +14,7 @@ class Command(serve.Command):
         from evalsite.accounts.models import Role, User
         from evalsite.accounts.people import create_account
         from evalsite.demo.site import fill_site
-        from evalsite.serving import serve
+        from evalsite.server.web import serve
 
         fill_site(self.tell)
         visitor = User.objects.filter(username=_VISITOR).first() or create_account(_VISITOR, Role.ADMIN)

@@ -13,6 +13,6 @@ class Command(EvalsiteCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         # Imported late because `evalsite --help` loads every command, and this loads the whole site.
-        from evalsite.serving import serve
+        from evalsite.server.web import serve
 
         serve(options["host"], options["port"])

@@ -17,7 +17,7 @@ from benchmarks.servers import find_free_port, find_postgresql, wait_until
 from evalsite.celery import app
 from judging.models import Heartbeat, Lane
 from judging.runs import engine
-from judging.runs.engine.sweep import sweep
+from judging.runs.engine.sweep import offer_idle_lanes
 from tests.support.batches import make_pairs
 from tests.support.judge_server import HANG, RESET, error, verdict
 from tests.support.needs import need
@@ -53,7 +53,7 @@ def test_a_command_that_holds_the_lane_serves_the_runs_that_a_worker_wants(judge
     judge = judge_server.add_judge()
     assert engine.seconds_since_heartbeat() is None
     theirs = start(make_pairs("theirs", 3), judge)
-    sweep()
+    offer_idle_lanes()
     engine.work_until_done(start(make_pairs(), judge))
     assert theirs.outcomes.count() == 3
 
@@ -89,7 +89,7 @@ def test_limits_hold_across_two_workers_and_a_command(judge_server, redis_url, s
         for run in runs * 4:
             engine.wake(run)
         engine.work_until_done(runs[0])
-        sweep()
+        offer_idle_lanes()
         assert [wait_for_run(run).calls_made for run in runs] == [30] * 3
         return began
 

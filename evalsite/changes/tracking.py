@@ -15,7 +15,7 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 from evalsite.accounts.models import Change
-from evalsite.changes.wording import ARGUMENTS, name_of
+from evalsite.changes.actions import ARGUMENTS, name_of
 from judging.answers.texts import make_storable
 
 logger = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from django.db import connection
 from waitress import create_server
 
 from evalsite.accounts.invitations import first_start_link
-from evalsite.embedded import embedded_worker
+from evalsite.server.embedded_worker import embedded_worker
 from evalsite.wsgi import application
 from judging.errors import InputError
 from judging.formats.limits import FILE_BYTES, MB

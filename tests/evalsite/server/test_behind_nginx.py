@@ -14,7 +14,7 @@ from evalsite.accounts.models import Attempt
 from tests.support.needs import need
 from tests.support.workers import run_command
 
-DOC = Path(__file__).parents[2] / "docs" / "deployment.md"
+DOC = Path(__file__).parents[3] / "docs" / "deployment.md"
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""The web server, the worker inside it, and the health check."""
