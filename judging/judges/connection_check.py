@@ -19,8 +19,8 @@ from judging.judges.providers import (
     send,
 )
 from judging.kinds import LETTERS, PASS, Kind
+from judging.kinds.orders import rotations
 from judging.models import Batch, Criterion, Item, ItemText, Judge, Provider, Run
-from judging.runs.strategies.shuffles import rotations
 
 # The first answer is the right one.
 _EXAMPLES = {
@@ -119,7 +119,7 @@ def _write_notes(judge: Judge, tries: list[Try]) -> list[str]:
     if granted := parameter_fallbacks.granted.get((judge.base_url, judge.model)):
         notes.append(
             _("The server refused these fields as first sent, so Evalsite changes or omits them: %(fields)s.")
-            % {"fields": ", ".join(sorted({concession.field for concession in granted}))}
+            % {"fields": ", ".join(sorted({fallback.field for fallback in granted}))}
         )
     if tries[0].response.probabilities:
         notes.append(_("The server gives the verdict's probabilities."))

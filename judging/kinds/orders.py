@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from itertools import count
 from typing import TypeVar
 
 from judging.kinds import LETTERS
@@ -45,3 +46,21 @@ def write_trail(votes: list[Vote]) -> str:
 
 def read_trail(trail: str) -> list[Vote]:
     return [Vote(*vote.split(":")) for vote in trail.split()]
+
+
+def rotations(size: int) -> list[str]:
+    """Put each answer in each position once, starting as uploaded. For a pair: both orders."""
+    letters = uploaded_order(size)
+    return [letters[turn:] + letters[:turn] for turn in range(size)]
+
+
+def shuffle(size: int, *seed: object) -> str:
+    return "".join(sorted(uploaded_order(size), key=lambda letter: stable_key(*seed, letter)))
+
+
+def derange(size: int, seed: str) -> str:
+    """Draw evenly from the orders in which no answer keeps its place."""
+    if size < 2:
+        raise ValueError("One answer cannot leave its place.")
+    shuffles = (shuffle(size, "derange", seed, attempt) for attempt in count())
+    return next(order for order in shuffles if all(map(str.__ne__, order, uploaded_order(size))))

@@ -11,7 +11,7 @@ from judging.kinds.orders import uploaded_order
 from judging.models import Call, Item, Judge, Outcome, Run, Strategy
 from judging.runs.selection import selected_items
 from judging.runs.starting import Draft, has_prices
-from judging.runs.strategies import Referee
+from judging.runs.strategies import StrategyRunner
 
 _SAMPLE = 100
 
@@ -44,12 +44,12 @@ class _Measurement:
 def forecast_run(draft: Draft) -> Forecast:
     """Forecast the items that have no outcome yet, as if no earlier reply could be reused."""
     run = draft.run
-    referee = Referee(run, draft.panel)
+    runner = StrategyRunner(run, draft.panel)
     sample = list(selected_items(run).select_related("text").order_by("key")[:_SAMPLE])
     measurements = {judge: _measure(run, judge) for judge in draft.judges}
     least, most = [], []
     for item in sample:
-        opening = referee.advance(item, [])
+        opening = runner.advance(item, [])
         assert not isinstance(opening, Outcome), "every strategy begins with a call"
         fewest = Counter(call.judge for call in opening)
         worst = Counter({run.judge: run.rounds}) if run.strategy == Strategy.ROUNDS else fewest.copy()

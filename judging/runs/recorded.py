@@ -18,7 +18,7 @@ from judging.formats.layouts.verdicts_and_labels import VerdictRow
 from judging.kinds import FAIL, PASS, TIE, Kind
 from judging.kinds.orders import name_answer
 from judging.models import Batch, Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run, Strategy
-from judging.runs.strategies import Referee
+from judging.runs.strategies import StrategyRunner
 from judging.signals import run_finished, send_on_commit
 
 _ITEMS_PER_WRITE = 900
@@ -142,7 +142,7 @@ def _holds(run: Run, verdicts: _Verdicts) -> bool:
 
 
 def _store(run: Run, verdicts: _Verdicts) -> None:
-    referee = Referee(run)
+    runner = StrategyRunner(run)
     no_row, no_verdict = _("The file has no row for this order."), _("The file records an error for this call.")
     for items in _load_items(verdicts):
         calls, replies, outcomes = [], [], []
@@ -154,7 +154,7 @@ def _store(run: Run, verdicts: _Verdicts) -> None:
                 error = "" if verdict.answer else no_row if verdict.missing else no_verdict
                 own_calls.append(call)
                 replies.append(Reply(call=call, text=verdict.reply, error=error))
-            outcome = referee.advance(item, own_calls)
+            outcome = runner.advance(item, own_calls)
             assert isinstance(outcome, Outcome), "every order that the strategy asks for has a call"
             outcomes.append(outcome)
             calls += own_calls

@@ -15,7 +15,7 @@ _MOST_TOKENS = 10**8  # Two of these still fit a database's integer.
 
 
 @dataclass(frozen=True)
-class Wire:
+class ApiFormat:
     path: str
     write_headers: Callable[[str], dict[str, str]]
     # Returns the fields that must be sent, and those that may be changed to suit the server.
@@ -110,7 +110,9 @@ def _read_anthropic_completion(document: Any) -> Completion:
     )
 
 
-WIRES: dict[str, Wire] = {
-    Provider.OPENAI: Wire("/chat/completions", _write_openai_headers, _write_openai_body, _read_openai_completion),
-    Provider.ANTHROPIC: Wire("/messages", _write_anthropic_headers, _write_anthropic_body, _read_anthropic_completion),
+API_FORMATS: dict[str, ApiFormat] = {
+    Provider.OPENAI: ApiFormat("/chat/completions", _write_openai_headers, _write_openai_body, _read_openai_completion),
+    Provider.ANTHROPIC: ApiFormat(
+        "/messages", _write_anthropic_headers, _write_anthropic_body, _read_anthropic_completion
+    ),
 }

@@ -1,6 +1,6 @@
-"""Giving up the parts of a request that a server lacks, so that a URL and a model are all that a judge needs.
+"""Retrying without the parameters that a server rejects, so that a URL and a model are all that a judge needs.
 
-Only what the user did not ask for is given up. A refused request costs nothing, and a concession is remembered once
+Only what the user did not ask for is given up. A refused request costs nothing, and a fallback is remembered once
 it has worked.
 """
 
@@ -12,7 +12,7 @@ from judging.judges.providers.calls import Request
 from judging.judges.providers.server_errors import Cause, Failure
 
 
-class Concession(Enum):
+class Fallback(Enum):
     """The field that changes, and the words in which a server objects to it. They are offered in this order."""
 
     NEWER_TOKEN_LIMIT = "max_tokens", "max_completion_tokens|(?:unsupported|unknown|unrecogni[sz]ed).{0,40}max_tokens"
@@ -32,17 +32,17 @@ class Concession(Enum):
 
 
 # By base URL and model.
-granted: dict[tuple[str, str], frozenset[Concession]] = {}
+granted: dict[tuple[str, str], frozenset[Fallback]] = {}
 
 
-def offer(failure: Failure, request: Request, made: frozenset[Concession]) -> frozenset[Concession]:
-    """Return the concessions that might get past this failure, beyond those already made."""
+def offer(failure: Failure, request: Request, made: frozenset[Fallback]) -> frozenset[Fallback]:
+    """Return the fallbacks that might get past this failure, beyond those already made."""
     if failure.cause not in (Cause.PARAMETER, Cause.OUTAGE) and (failure.status, failure.cause) != (403, Cause.KEY):
         return frozenset()
-    left = [each for each in Concession if each.field in request.optional and each not in made]
-    for concession in left:
-        if concession.objection.search(failure.details):
-            return frozenset([concession])
+    left = [each for each in Fallback if each.field in request.optional and each not in made]
+    for fallback in left:
+        if fallback.objection.search(failure.details):
+            return frozenset([fallback])
     settings = request.body.keys() - {"model", "messages", "system"}
     if failure.cause != Cause.PARAMETER or any(name in failure.details for name in settings):
         return frozenset()
@@ -50,18 +50,18 @@ def offer(failure: Failure, request: Request, made: frozenset[Concession]) -> fr
     return frozenset([each for each in left if each.field not in ("max_tokens", "messages")][:1])
 
 
-def concede(body: Body, optional: frozenset[str], concessions: frozenset[Concession]) -> Body:
+def apply_fallbacks(body: Body, optional: frozenset[str], fallbacks: frozenset[Fallback]) -> Body:
     body = dict(body)
-    for concession in Concession:
-        if concession not in concessions or concession.field not in optional or concession.field not in body:
+    for fallback in Fallback:
+        if fallback not in fallbacks or fallback.field not in optional or fallback.field not in body:
             continue
-        value = body.pop(concession.field)
-        if concession == Concession.NEWER_TOKEN_LIMIT:
+        value = body.pop(fallback.field)
+        if fallback == Fallback.NEWER_TOKEN_LIMIT:
             body["max_completion_tokens"] = value
-        elif concession == Concession.NO_SYSTEM_ROLE:
+        elif fallback == Fallback.NO_SYSTEM_ROLE:
             body["messages"] = [{"role": "user", "content": "\n\n".join(message["content"] for message in value)}]
-        elif concession == Concession.ANY_JSON:
+        elif fallback == Fallback.ANY_JSON:
             body["response_format"] = {"type": "json_object"}
-        elif concession == Concession.NO_PROBABILITIES:
+        elif fallback == Fallback.NO_PROBABILITIES:
             body.pop("top_logprobs", None)
     return body

@@ -8,7 +8,7 @@ from judging.answers.texts import own_words
 from judging.judges.prompts.building import asks_for_reasoning, list_verdicts, write_prompt
 from judging.judges.prompts.custom import explain_misfit
 from judging.judges.prompts.material import gather_material
-from judging.judges.providers.api_formats import WIRES, Body
+from judging.judges.providers.api_formats import API_FORMATS, Body
 from judging.judges.providers.calls import Request
 from judging.judges.providers.parameters import ServerOptions, Simulation, options_class
 from judging.judges.providers.simulated import write_reply
@@ -39,7 +39,9 @@ def prepare(judge: Judge, run: Run, item: Item, order: str, round: int = 0) -> R
         body, optional = {}, frozenset[str]()
         payload = write_reply(judge, options, item, material, order, hinted, (round if repeated else 0, occasion))
     else:
-        body, optional = _write_body(options, *WIRES[judge.provider].write_body(judge.model, prompt, options, repeated))
+        body, optional = _write_body(
+            options, *API_FORMATS[judge.provider].write_body(judge.model, prompt, options, repeated)
+        )
         payload = json.dumps(body).encode()
 
     digest = sha256(payload if body else payload + prompt.user.encode(errors="replace"))

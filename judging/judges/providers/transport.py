@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from django.utils.translation import gettext as _
 
 from judging.judges.providers import parameter_fallbacks
-from judging.judges.providers.api_formats import WIRES, Body
+from judging.judges.providers.api_formats import API_FORMATS, Body
 from judging.judges.providers.api_keys import redact_error
 from judging.judges.providers.calls import Completion, Request, RetryLater, StopRun
 from judging.judges.providers.server_errors import act_on, find_error, make_printable, read_failure
@@ -36,7 +36,7 @@ async def complete(
     server = (judge.base_url, judge.model)
     known = made = parameter_fallbacks.granted.get(server, frozenset())
     while True:
-        sent = parameter_fallbacks.concede(body, request.optional, made) if made else body
+        sent = parameter_fallbacks.apply_fallbacks(body, request.optional, made) if made else body
         payload = request.payload if sent is request.body else json.dumps(sent).encode()
         status, headers, raw = await _post(session, judge, payload, key)
         document = _decode(raw)
@@ -57,12 +57,12 @@ async def _post(
 ) -> tuple[int, Mapping[str, str], bytes]:
     import aiohttp
 
-    wire = WIRES[judge.provider]
+    api = API_FORMATS[judge.provider]
     try:
         async with session.post(
-            judge.base_url + wire.path,
+            judge.base_url + api.path,
             data=payload,
-            headers={"Content-Type": "application/json", **wire.write_headers(key)},
+            headers={"Content-Type": "application/json", **api.write_headers(key)},
             timeout=aiohttp.ClientTimeout(total=judge.timeout),
             proxy=_find_proxy(judge.base_url),
             allow_redirects=False,  # A redirect would carry the key and the item to another host.
@@ -103,7 +103,7 @@ def _decode(raw: bytes) -> Any:
 
 def _read(judge: Judge, document: Any, raw: bytes) -> Completion:
     try:
-        return WIRES[judge.provider].read_completion(document)
+        return API_FORMATS[judge.provider].read_completion(document)
     except (AttributeError, LookupError, TypeError):
         if isinstance(document, dict) and ("choices" in document or "content" in document):
             return Completion()  # as good as empty

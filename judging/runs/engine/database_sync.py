@@ -20,7 +20,7 @@ from judging.runs.engine.lane_leases import Lease, LeaseLostError
 from judging.runs.engine.recording import record_jobs
 from judging.runs.engine.scheduling import count_plannable, plan_items
 from judging.runs.engine.states import lock_run, runs_of_lane, update_state, working_runs
-from judging.runs.strategies import Referee
+from judging.runs.strategies import StrategyRunner
 
 logger = logging.getLogger(__name__)
 
@@ -65,12 +65,12 @@ def explain(error: Exception) -> str:
     return message % {"kind": type(error).__name__}
 
 
-class Ledger:
+class LaneStore:
     """With `awaited_only`, it leaves alone the runs that no worker or command is asking for."""
 
     def __init__(self, lease: Lease, awaited_only: bool) -> None:
         self._lease = lease
-        self._referees: dict[int, Referee] = {}
+        self._runners: dict[int, StrategyRunner] = {}
         self._runs = runs_of_lane(lease.name)
         if awaited_only:
             self._runs = self._runs.filter(awaited_at__gt=Now() - _AWAITED_WITHIN)
@@ -84,7 +84,7 @@ class Ledger:
             if delivery.finished:
                 with self._pausing_on_error(run_id), self._changing(run_id) as run:
                     if run:
-                        record_jobs(run, self._find_referee(run), delivery.finished)
+                        record_jobs(run, self._find_runner(run), delivery.finished)
             if delivery.pause_reason:
                 self._pause(run_id, delivery.pause_reason)
         if self._lease.age > 0.1:
@@ -97,7 +97,7 @@ class Ledger:
         for run in runs:
             with self._pausing_on_error(run.pk):
                 supplies[run.pk] = self._supply(run, versions, deliveries.get(run.pk, Delivery()))
-        self._referees = {pk: referee for pk, referee in self._referees.items() if pk in supplies}
+        self._runners = {pk: runner for pk, runner in self._runners.items() if pk in supplies}
         return Statement(supplies, versions[-1] if versions else None)
 
     def pause_all(self, error: Exception) -> None:
@@ -107,29 +107,29 @@ class Ledger:
             self._pause(run.pk, reason)
 
     def _supply(self, run: Run, versions: list[Judge], delivery: Delivery) -> Supply:
-        referee = self._find_referee(run)
-        judges = {judge.pk: judge for judge in versions if judge in referee.judges}
+        runner = self._find_runner(run)
+        judges = {judge.pk: judge for judge in versions if judge in runner.judges}
         allowance = math.inf
         if run.spending_cap is not None:
-            allowance = (run.spending_cap - run.spent) / len({judge.name for judge in referee.judges})
+            allowance = (run.spending_cap - run.spent) / len({judge.name for judge in runner.judges})
 
         stock = max(_JOBS_READY, _WINDOWS_READY * versions[-1].concurrency)
         wanted = stock - delivery.ready
         if wanted < stock / 4:
             return Supply([], allowance)
-        jobs = load_jobs(referee.run, judges, delivery.held, wanted)
-        if len(jobs) < wanted and count_plannable(run, referee):
+        jobs = load_jobs(runner.run, judges, delivery.held, wanted)
+        if len(jobs) < wanted and count_plannable(run, runner):
             with self._changing(run.pk) as current:
                 if current and current.has_work:
-                    plan_items(current, referee, stock)
+                    plan_items(current, runner, stock)
             held = delivery.held | {job.call_id for job in jobs}
-            jobs += load_jobs(referee.run, judges, held, wanted - len(jobs))
+            jobs += load_jobs(runner.run, judges, held, wanted - len(jobs))
         return Supply(jobs, allowance)
 
-    def _find_referee(self, run: Run) -> Referee:
-        if run.pk not in self._referees:
-            self._referees[run.pk] = Referee(run)
-        return self._referees[run.pk]
+    def _find_runner(self, run: Run) -> StrategyRunner:
+        if run.pk not in self._runners:
+            self._runners[run.pk] = StrategyRunner(run)
+        return self._runners[run.pk]
 
     @contextmanager
     def _changing(self, run_id: int) -> Iterator[Run | None]:

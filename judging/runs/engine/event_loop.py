@@ -11,11 +11,11 @@ from typing import TypeVar
 from django.db import connections
 
 from judging.judges.providers import open_session
-from judging.runs.engine.database_sync import OUTAGES, Ledger
+from judging.runs.engine.database_sync import OUTAGES, LaneStore
 from judging.runs.engine.in_flight import Window
 from judging.runs.engine.jobs import find_witness
 from judging.runs.engine.lane_leases import Lease, LeaseLostError, claim_lane
-from judging.runs.engine.rate_limits import Gate
+from judging.runs.engine.rate_limits import RateLimiter
 from judging.runs.engine.retries import Caller
 
 logger = logging.getLogger(__name__)
@@ -25,27 +25,27 @@ _TICK_SECONDS = 0.1
 _RECONNECT_SECONDS = 0.5
 
 
-class Holder:
+class LaneWorker:
     """`deadline` gives None until it is time to stop, and then the monotonic time to stop waiting for replies."""
 
     def __init__(self, awaited_only: bool, deadline: Callable[[], float | None]) -> None:
         self._awaited_only = awaited_only
         self._deadline = deadline
-        self._database = ThreadPoolExecutor(1, "ledger")
+        self._database = ThreadPoolExecutor(1, "store")
 
     async def work(self, lease: Lease | None) -> None:
         try:
             while lease:
-                ledger = Ledger(lease, self._awaited_only)
+                store = LaneStore(lease, self._awaited_only)
                 try:
-                    await self._hold(lease, ledger)
+                    await self._hold(lease, store)
                 except (*OUTAGES, LeaseLostError):
                     raise
                 except Exception as error:
-                    await self._query(ledger.pause_all, error)
+                    await self._query(store.pause_all, error)
                 await self._query(lease.release)
                 # A wake-up that came just before the release found the lane taken.
-                more = self._deadline() is None and await self._query(ledger.has_work)
+                more = self._deadline() is None and await self._query(store.has_work)
                 lease = await self._query(claim_lane, lease.name) if more else None
         except LeaseLostError as error:
             logger.warning("Another worker has taken over the judge %r.", str(error))
@@ -55,10 +55,10 @@ class Holder:
             await self._query(connections.close_all)
             self._database.shutdown()
 
-    async def _hold(self, lease: Lease, ledger: Ledger) -> None:
-        gate = Gate(lease)
+    async def _hold(self, lease: Lease, store: LaneStore) -> None:
+        limiter = RateLimiter(lease)
         async with open_session() as session:
-            window = Window(Caller(session, gate, lambda job: self._query(find_witness, job)).ask)
+            window = Window(Caller(session, limiter, lambda job: self._query(find_witness, job)).ask)
             try:
                 while True:
                     stopping = self._deadline() is not None
@@ -67,9 +67,9 @@ class Holder:
                     if self._overdue():
                         await window.abort()
                     deliveries = window.deliver()
-                    statement = await self._query(ledger.exchange, deliveries, not stopping)
+                    statement = await self._query(store.exchange, deliveries, not stopping)
                     if statement.limits:
-                        gate.set_limits(statement.limits.concurrency, statement.limits.requests_per_minute)
+                        limiter.set_limits(statement.limits.concurrency, statement.limits.requests_per_minute)
                     window.accept(deliveries, statement)
                     if window.empty:
                         return

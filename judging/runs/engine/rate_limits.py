@@ -9,7 +9,7 @@ _RECOVERY = 0.1  # places won back by an answer; a 429 costs one
 _LATENESS = 0.02  # seconds by which a request may start late without delaying those behind it
 
 
-class Gate:
+class RateLimiter:
     def __init__(self, lease: Lease) -> None:
         self._lease = lease
         self._concurrency = 0

@@ -9,12 +9,12 @@ from judging.runs.engine.bulk_sql import insert_rows, read_models, update_rows
 from judging.runs.engine.jobs import Job
 from judging.runs.engine.scheduling import store_steps
 from judging.runs.progress import note_progress
-from judging.runs.strategies import Referee
+from judging.runs.strategies import StrategyRunner
 
-_COLUMNS = ("id", "item_id", "judge_id", "order", "round", "state", "verdict", "scores")  # what a referee reads
+_COLUMNS = ("id", "item_id", "judge_id", "order", "round", "state", "verdict", "scores")  # what a runner reads
 
 
-def record_jobs(run: Run, referee: Referee, jobs: Sequence[Job]) -> None:
+def record_jobs(run: Run, runner: StrategyRunner, jobs: Sequence[Job]) -> None:
     """Only pending calls change, so a group can be stored again when it is not known whether its commit arrived."""
     if run.state == Run.State.CANCELLED:
         _charge(run, jobs)  # Its items may be being deleted, and a new row would get in the way of that.
@@ -41,7 +41,7 @@ def record_jobs(run: Run, referee: Referee, jobs: Sequence[Job]) -> None:
     for call in sorted(calls, key=attrgetter("id")):
         by_item[call.item_id].append(call)
     complete = {job.item.id for job in jobs} - {call.item_id for call in pending.values()}
-    store_steps(run, (referee.advance(item, by_item[pk]) for pk, item in items.items() if pk in complete))
+    store_steps(run, (runner.advance(item, by_item[pk]) for pk, item in items.items() if pk in complete))
 
 
 def _charge(run: Run, jobs: Sequence[Job]) -> None:

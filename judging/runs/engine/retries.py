@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from judging.judges.providers import Request, Response, RetryLater, StopRun, send
 from judging.runs.engine.jobs import Job, Witness
-from judging.runs.engine.rate_limits import Gate
+from judging.runs.engine.rate_limits import RateLimiter
 
 FIRST_WAIT_SECONDS = 0.2
 LONGEST_WAIT_SECONDS = 4.0
@@ -34,10 +34,10 @@ class _Server:
 
 class Caller:
     def __init__(
-        self, session: ClientSession, gate: Gate, find_witness: Callable[[Job], Awaitable[Witness | None]]
+        self, session: ClientSession, limiter: RateLimiter, find_witness: Callable[[Job], Awaitable[Witness | None]]
     ) -> None:
         self._session = session
-        self._gate = gate
+        self._limiter = limiter
         self._find_witness = find_witness
         self._servers: dict[tuple[int, int], _Server] = defaultdict(_Server)
 
@@ -86,20 +86,20 @@ class Caller:
         return server.answered_at >= since
 
     async def _send(self, job: Job, request: Request, server: _Server, tries: int) -> Response:
-        async with self._gate:
+        async with self._limiter:
             job.in_flight = True
             try:
-                response = await send(self._session, job.judge, request, self._gate.take_turn)
+                response = await send(self._session, job.judge, request, self._limiter.take_turn)
             except RetryLater as failure:
                 job.cost += job.judge.price(failure.input_tokens, failure.output_tokens)
                 if failure.throttled:
-                    self._gate.note_throttle(min(_choose_wait(tries + 1, failure), PATIENCE_SECONDS))
+                    self._limiter.note_throttle(min(_choose_wait(tries + 1, failure), PATIENCE_SECONDS))
                 raise
             finally:
                 job.in_flight = False
             job.cost += job.judge.price(response.input_tokens, response.output_tokens)
             server.answered_at = time.monotonic()
-            self._gate.note_answer()
+            self._limiter.note_answer()
             return response
 
 

@@ -7,42 +7,42 @@ from judging.models import Call, Item, Outcome, Run
 from judging.runs.engine.bulk_sql import insert_rows, list_columns, read_models
 from judging.runs.progress import note_progress
 from judging.runs.selection import selected_items
-from judging.runs.strategies import Referee
+from judging.runs.strategies import StrategyRunner
 
 _WINDOWS_AHEAD = 8
 _ITEMS_AHEAD = 100
 _CALL_COLUMNS, _OUTCOME_COLUMNS = (list_columns(model)[1:] for model in (Call, Outcome))  # all but the id
 
 
-def count_plannable(run: Run, referee: Referee) -> int:
+def count_plannable(run: Run, runner: StrategyRunner) -> int:
     """Say how many more items may be begun now. A panel's fastest member must not spend the cap on its own."""
-    ahead = max(_ITEMS_AHEAD, _WINDOWS_AHEAD * max(judge.concurrency for judge in referee.judges))
+    ahead = max(_ITEMS_AHEAD, _WINDOWS_AHEAD * max(judge.concurrency for judge in runner.judges))
     return max(0, min(run.total, run.pilot or run.total, run.concluded + ahead) - run.planned)
 
 
-def plan_items(run: Run, referee: Referee, wanted: int) -> None:
+def plan_items(run: Run, runner: StrategyRunner, wanted: int) -> None:
     """Begin the next items in key order. That order is random, so a run that stops early has a fair sample."""
-    wanted = min(wanted, count_plannable(run, referee))
+    wanted = min(wanted, count_plannable(run, runner))
     if not wanted:
         return  # Another of the run's lanes got here first.
-    rest = selected_items(referee.run).filter(key__gt=run.last_key).order_by("key")
+    rest = selected_items(runner.run).filter(key__gt=run.last_key).order_by("key")
     if run.live:
         rest = rest.exclude(calls__run=run)
     items = (
         list(rest.select_related("text")[:wanted])
-        if referee.needs_text
+        if runner.needs_text
         else sorted(read_models(rest[:wanted], *list_columns(Item)), key=attrgetter("key"))
     )
-    begin_items(run, referee, items)
+    begin_items(run, runner, items)
     if items:
         run.last_key = items[-1].key
     if len(items) < wanted:
         run.total = run.planned
 
 
-def begin_items(run: Run, referee: Referee, items: Sequence[Item]) -> None:
+def begin_items(run: Run, runner: StrategyRunner, items: Sequence[Item]) -> None:
     run.planned += len(items)
-    store_steps(run, (referee.advance(item, []) for item in items))
+    store_steps(run, (runner.advance(item, []) for item in items))
 
 
 def store_steps(run: Run, steps: Iterable[list[Call] | Outcome]) -> None:

@@ -16,17 +16,17 @@ _ALLOCATIONS_PER_COLLECTION = 50_000
 class LaneThread(threading.Thread):
     def __init__(self, lease: Lease, awaited_only: bool) -> None:
         # Imported late because it loads aiohttp, which most commands never need.
-        from judging.runs.engine.event_loop import Holder
+        from judging.runs.engine.event_loop import LaneWorker
 
         super().__init__(name=f"lane {lease.name}", daemon=True)
         self.lease = lease
         self.deadline: float | None = None
-        self._holder = Holder(awaited_only, lambda: self.deadline)
+        self._worker = LaneWorker(awaited_only, lambda: self.deadline)
 
     def run(self) -> None:
         # A window holds thousands of objects. At Python's default of 700, collecting took a fifth of a call's time.
         gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-        asyncio.run(self._holder.work(self.lease))
+        asyncio.run(self._worker.work(self.lease))
 
 
 def start_lane(name: str, awaited_only: bool = False) -> LaneThread | None:

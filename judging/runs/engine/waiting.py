@@ -16,7 +16,7 @@ from judging.runs.engine.states import lock_run, runs_of_lane
 from judging.runs.engine.threads import LaneThread, start_lane, stop_lanes
 from judging.runs.engine.wakeups import name_lanes
 from judging.runs.progress import Progress, read_progress
-from judging.runs.strategies import Referee
+from judging.runs.strategies import StrategyRunner
 
 _RUN_POLL_SECONDS = 0.25
 _ITEM_POLL_SECONDS = 0.02
@@ -110,7 +110,7 @@ def _begin_live_item(run: Run, item: Item) -> None:
             current.progressed_at = timezone.now()
         current.live = True
         current.total += 1
-        begin_items(current, Referee(run), [item])
+        begin_items(current, StrategyRunner(run), [item])
         current.save()
 
 

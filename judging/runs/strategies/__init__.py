@@ -2,6 +2,6 @@
 
 from judging.runs.strategies.catalogue import STRATEGIES, can_conflict, default_strategy
 from judging.runs.strategies.exact_match import count_kept_in_order
-from judging.runs.strategies.runner import Referee
+from judging.runs.strategies.runner import StrategyRunner
 
-__all__ = ["STRATEGIES", "Referee", "can_conflict", "count_kept_in_order", "default_strategy"]
+__all__ = ["STRATEGIES", "StrategyRunner", "can_conflict", "count_kept_in_order", "default_strategy"]

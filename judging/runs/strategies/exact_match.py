@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 from judging.answers.texts import own_words
 from judging.kinds import CONFLICT, FAIL, FAILED, LETTERS, PASS, Kind
-from judging.kinds.orders import Vote, uploaded_order, write_trail
+from judging.kinds.orders import Vote, derange, rotations, uploaded_order, write_trail
 from judging.models import Call, Item, Run, Strategy
-from judging.runs.strategies.shuffles import derange, rotations
 from judging.runs.strategies.steps import Ask, Conclusion, Step, still_to_ask
 
 _NAMES_A_PLACE = re.compile(

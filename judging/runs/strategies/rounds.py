@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from math import lcm
 
 from judging.kinds import CONFLICT, FAILED
+from judging.kinds.orders import shuffle
 from judging.models import Call, Item
-from judging.runs.strategies.shuffles import shuffle
 from judging.runs.strategies.steps import Ask, Conclusion, Step, still_to_ask
 
 

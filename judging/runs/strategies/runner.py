@@ -15,7 +15,7 @@ from judging.runs.strategies.rounds import ask_until_majority
 from judging.runs.strategies.steps import Conclusion, Step
 
 
-class Referee:
+class StrategyRunner:
     """Decides from an item's calls what to ask next, or what the outcome is. Only making one queries the database.
 
     `judges` lists the run's judge, the panel's other members and the second judge. An unsaved run has no panel of

@@ -12,7 +12,7 @@ from judging.models import Lane
 from judging.runs.engine import database_sync, lane_leases, work_until_done
 from judging.runs.engine.lane_leases import LeaseLostError, claim_lane
 from judging.runs.engine.scheduling import plan_items
-from judging.runs.strategies import Referee
+from judging.runs.strategies import StrategyRunner
 from tests.support.batches import make_pairs
 from tests.support.judge_server import HANG, prefer_longest
 from tests.support.runs import holding, judge_batch, longest_answers, read_outcomes, start
@@ -70,7 +70,7 @@ def test_a_holder_that_freezes_inside_a_transaction_loses_its_locks(postgresql, 
 
 def test_a_stalled_holder_stops_calling_and_stores_nothing_once_replaced(judge_server, monkeypatch):
     monkeypatch.setattr(lane_leases, "LEASE_SECONDS", 1)
-    exchange, stalled, woken = database_sync.Ledger.exchange, threading.Event(), threading.Event()
+    exchange, stalled, woken = database_sync.LaneStore.exchange, threading.Event(), threading.Event()
 
     def stall(self, deliveries, wants_more):
         if deliveries:
@@ -78,7 +78,7 @@ def test_a_stalled_holder_stops_calling_and_stores_nothing_once_replaced(judge_s
             woken.wait()
         return exchange(self, deliveries, wants_more)
 
-    monkeypatch.setattr(database_sync.Ledger, "exchange", stall)
+    monkeypatch.setattr(database_sync.LaneStore, "exchange", stall)
     run = start(make_pairs(), judge_server.add_judge(requests_per_minute=300))
     with holding(run.judge) as thread:
         stalled.wait(30)
@@ -112,7 +112,7 @@ def test_while_the_database_is_away_four_windows_are_kept_and_none_is_lost(judge
 
 
 def test_a_commit_whose_answer_was_lost_is_not_counted_twice(judge_server, monkeypatch):
-    exchange, losses = database_sync.Ledger.exchange, [OperationalError("connection lost")]
+    exchange, losses = database_sync.LaneStore.exchange, [OperationalError("connection lost")]
 
     def lose(self, deliveries, wants_more):
         statement = exchange(self, deliveries, wants_more)
@@ -120,7 +120,7 @@ def test_a_commit_whose_answer_was_lost_is_not_counted_twice(judge_server, monke
             raise losses.pop()
         return statement
 
-    monkeypatch.setattr(database_sync.Ledger, "exchange", lose)
+    monkeypatch.setattr(database_sync.LaneStore, "exchange", lose)
     run = judge_batch(make_pairs(), judge_server.add_judge())
     assert (run.state, run.concluded, run.calls_made, len(judge_server.requests)) == ("finished", 40, 80, 80)
     assert not losses
@@ -150,7 +150,7 @@ def test_a_small_run_does_not_wait_behind_a_large_one(judge_server):
 def test_a_lane_that_finds_the_planning_done_by_another_adds_nothing(judge_server):
     run = start(make_pairs(count=300), judge_server.add_judge())
     for _ in range(2):
-        plan_items(run, Referee(run), 300)
+        plan_items(run, StrategyRunner(run), 300)
     assert (run.planned, run.total, run.calls.count()) == (100, 300, 200)
 
 

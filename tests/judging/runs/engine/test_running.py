@@ -4,7 +4,7 @@ from judging import signals
 from judging.judges.versions import save_judge
 from judging.models import Call, Lane, Reply, Run
 from judging.runs.engine import work_until_done
-from judging.runs.strategies import Referee
+from judging.runs.strategies import StrategyRunner
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles
 from tests.support.judge_server import Said, verdict
 from tests.support.runs import judge_batch, longest_answers, read_outcomes, start
@@ -57,11 +57,11 @@ def test_the_engine_makes_just_the_calls_that_the_referee_asks_for(make, strateg
     batch = make(count=25)
     run = judge_batch(batch, save_judge("sim", provider="simulated", parameters={"noise": 1.5}), strategy=strategy)
     assert run.concluded == 25
-    referee = Referee(run)
+    runner = StrategyRunner(run)
     for outcome in run.outcomes.all():
         stored = {(call.order, call.round): call for call in outcome.item.calls.all()}
         replayed = []
-        while isinstance(step := referee.advance(outcome.item, replayed), list):
+        while isinstance(step := runner.advance(outcome.item, replayed), list):
             replayed += [stored.pop((call.order, call.round)) for call in step]
         assert (step.value, step.score, step.trail, stored) == (outcome.value, outcome.score, outcome.trail, {})
 
@@ -125,7 +125,14 @@ def test_a_command_leaves_alone_a_run_that_nobody_waits_for(judge_server):
 
 
 @pytest.mark.parametrize(
-    "part", ["ledger.load_jobs", "ledger.plan_items", "ledger.record_jobs", "retries.send", "window.Window.accept"]
+    "part",
+    [
+        "database_sync.load_jobs",
+        "database_sync.plan_items",
+        "database_sync.record_jobs",
+        "retries.send",
+        "in_flight.Window.accept",
+    ],
 )
 def test_an_unexpected_error_pauses_the_run(judge_server, monkeypatch, caplog, part):
     monkeypatch.setattr(f"judging.runs.engine.{part}", lambda *_: 1 / 0)

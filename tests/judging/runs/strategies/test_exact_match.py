@@ -8,10 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judging.kinds import LETTERS
-from judging.kinds.orders import arrange, name_answer
+from judging.kinds.orders import arrange, derange, name_answer
 from judging.runs.strategies.exact_match import refers_to_others
-from judging.runs.strategies.shuffles import derange
-from tests.support.referees import make_question, make_referee, play, prefers, says
+from tests.support.strategies import make_question, make_runner, play, prefers, says
 
 sizes = st.integers(2, 8)
 options_with_duplicates = st.lists(st.sampled_from(["red", "green", "blue", "7", "红"]), min_size=2, max_size=8)
@@ -32,7 +31,7 @@ def test_all_nine_derangements_of_four_are_about_as_likely():
 
 def test_the_orders_are_the_same_in_every_process():
     script = (
-        "import django; django.setup(); from judging.runs.strategies.shuffles import derange;"
+        "import django; django.setup(); from judging.kinds.orders import derange;"
         "print(*(derange(size, name) for size in range(2, 9) for name in ('q1', 'ftb_0001')))"
     )
     here = [derange(size, name) for size in range(2, 9) for name in ("q1", "ftb_0001")]
@@ -50,7 +49,7 @@ def test_the_right_answer_follows_its_text(options, data, strategy, question_id)
         return name_answer(call.order, LETTERS[arrange(options, call.order).index(wanted)])
 
     question = make_question(options, LETTERS[right], question_id)
-    outcome, _ = play(make_referee("choice", strategy), question, pick_by_text)
+    outcome, _ = play(make_runner("choice", strategy), question, pick_by_text)
     assert (outcome.value, outcome.score) == (("pass", 1) if wanted == options[right] else ("fail", 0))
     assert not outcome.flipped
 
@@ -58,26 +57,26 @@ def test_the_right_answer_follows_its_text(options, data, strategy, question_id)
 @given(sizes, st.data())
 def test_always_saying_a_scores_one_in_k_under_rotate(size, data):
     question = make_question([f"option {n}" for n in range(size)], data.draw(st.sampled_from(LETTERS[:size])))
-    outcome, _ = play(make_referee("choice", "rotate"), question, says("a"))
+    outcome, _ = play(make_runner("choice", "rotate"), question, says("a"))
     assert (outcome.score, outcome.value, outcome.flipped) == (1 / size, "conflict", True)
 
 
 @pytest.mark.parametrize(("strategy", "score"), [("single", 1), ("derange", 0), ("rotate", 0.25)])
 def test_only_rotate_is_fair_on_a_bank_whose_answer_is_always_a(strategy, score):
-    outcome, _ = play(make_referee("choice", strategy), make_question(["1", "2", "3", "4"]), says("a"))
+    outcome, _ = play(make_runner("choice", strategy), make_question(["1", "2", "3", "4"]), says("a"))
     assert outcome.score == score
 
 
 def test_a_call_without_an_answer_earns_nothing():
     question = make_question(["1", "2", "3", "4"])
-    outcome, _ = play(make_referee("choice", "rotate"), question, lambda call: "" if call.order == "abcd" else "a")
+    outcome, _ = play(make_runner("choice", "rotate"), question, lambda call: "" if call.order == "abcd" else "a")
     assert (outcome.value, outcome.score) == ("failed", 0.75)
 
 
 @pytest.mark.parametrize("strategy", ["derange", "rotate"])
 def test_a_question_whose_option_names_others_stays_in_order(strategy):
     question = make_question(["Tin", "Lead", "Iron", "All of the above"], "d")
-    outcome, calls = play(make_referee("choice", strategy), question, prefers("d"))
+    outcome, calls = play(make_runner("choice", strategy), question, prefers("d"))
     assert ([call.order for call in calls], outcome.value) == (["abcd"], "pass")
 
 

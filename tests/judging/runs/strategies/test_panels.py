@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.referees import by_judge, judge_called, make_item, make_referee, play, prefers, says
+from tests.support.strategies import by_judge, judge_called, make_item, make_runner, play, prefers, says
 
 A, B, TIE, FLIP, FAIL = prefers("a"), prefers("b"), prefers("tie"), says("a"), prefers("")
 MODELS = ["gpt-4o", "claude-3-opus", "llama-3-70b"]
@@ -8,7 +8,7 @@ MODELS = ["gpt-4o", "claude-3-opus", "llama-3-70b"]
 
 def make_panel(size=3, kind="pair", models=MODELS, **options):
     first, *others = (judge_called(pk, model) for pk, model in enumerate(models[:size], 1))
-    return make_referee(kind, "panel", first, others, **options)
+    return make_runner(kind, "panel", first, others, **options)
 
 
 @pytest.mark.parametrize(

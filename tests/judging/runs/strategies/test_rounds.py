@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 from judging.runs.strategies.rounds import plan_rounds
-from tests.support.referees import make_item, make_referee, play, prefers, says
+from tests.support.strategies import make_item, make_runner, play, prefers, says
 
 
 def count_every_vote(votes):
@@ -30,11 +30,11 @@ def count_every_vote(votes):
     ],
 )
 def test_early_stopping_changes_no_result_whatever_the_votes(size, rounds, verdicts):
-    referee, item = make_referee("pair" if size == 2 else "single", "rounds", rounds=rounds), make_item(size)
+    runner, item = make_runner("pair" if size == 2 else "single", "rounds", rounds=rounds), make_item(size)
     plan = plan_rounds(item, rounds)
     for pattern in product(verdicts, repeat=rounds):
         votes = dict(zip(plan, pattern, strict=True))
-        outcome, _ = play(referee, item, lambda call, votes=votes: votes[call.order, call.round])
+        outcome, _ = play(runner, item, lambda call, votes=votes: votes[call.order, call.round])
         assert outcome.value == count_every_vote(votes), votes
 
 
@@ -51,7 +51,7 @@ def test_the_spare_call_goes_to_each_order_about_as_often():
 
 
 def test_a_steady_judge_is_asked_four_times_of_seven():
-    outcome, calls = play(make_referee("pair", "rounds"), make_item(), prefers("b"))
+    outcome, calls = play(make_runner("pair", "rounds"), make_item(), prefers("b"))
     assert (outcome.value, outcome.flipped) == ("b", False)
     assert Counter(call.order for call in calls) == {"ab": 2, "ba": 2}
 
@@ -60,10 +60,10 @@ def test_a_steady_judge_is_asked_four_times_of_seven():
 @pytest.mark.parametrize("position", "ab")
 def test_votes_that_follow_the_position_are_a_conflict(rounds, position):
     for number in range(8):
-        outcome, _ = play(make_referee("pair", "rounds", rounds=rounds), make_item(2, str(number)), says(position))
+        outcome, _ = play(make_runner("pair", "rounds", rounds=rounds), make_item(2, str(number)), says(position))
         assert (outcome.value, outcome.flipped) == ("conflict", True)
 
 
 def test_an_even_split_that_ignores_the_position_is_a_conflict_but_no_flip():
-    outcome, _ = play(make_referee("pair", "rounds", rounds=4), make_item(), lambda call: "ab"[call.round])
+    outcome, _ = play(make_runner("pair", "rounds", rounds=4), make_item(), lambda call: "ab"[call.round])
     assert (outcome.value, outcome.flipped) == ("conflict", False)

@@ -4,16 +4,16 @@ import json
 
 from judging.kinds.orders import name_answer
 from judging.models import Batch, Call, Criterion, Item, ItemText, Judge, Outcome, Run
-from judging.runs.strategies import Referee
+from judging.runs.strategies import StrategyRunner
 
 
 def judge_called(pk, model=""):
     return Judge(pk=pk, name=f"judge-{pk}", model=model)
 
 
-def make_referee(kind, strategy, judge=None, panel=(), **options):
+def make_runner(kind, strategy, judge=None, panel=(), **options):
     criterion = Criterion(batch=Batch(kind=kind))
-    return Referee(Run(criterion=criterion, judge=judge or judge_called(1), strategy=strategy, **options), panel)
+    return StrategyRunner(Run(criterion=criterion, judge=judge or judge_called(1), strategy=strategy, **options), panel)
 
 
 def make_item(size=2, external_id="1", models=()):
@@ -40,10 +40,10 @@ def by_judge(*judges):
     return lambda call: judges[call.judge.pk - 1](call)
 
 
-def play(referee, item, decide):
+def play(runner, item, decide):
     """Return the outcome and the calls made. `decide` gives a call's verdict, and may set its scores."""
     calls = []
-    while not isinstance(step := referee.advance(item, calls), Outcome):
+    while not isinstance(step := runner.advance(item, calls), Outcome):
         assert step, "a strategy that has no outcome must ask for something"
         for call in step:
             call.verdict = decide(call)
