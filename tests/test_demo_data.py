@@ -22,18 +22,23 @@ def solve(question):
 
 
 def test_every_slip_gives_a_different_wrong_result():
-    for problem in pose_problems(Random(0), 1200):
+    problems = list(pose_problems(Random(0), 1200))
+    assert len(problems) == 1200
+    for problem in problems:
         results = [problem.solve(slip).result for slip in range(4)]
         assert results[0] == solve(problem.question)
         assert len(set(results)) == 4
 
 
 def test_an_answers_quality_is_positive_exactly_when_it_is_right():
-    for row in make_rows("test", 300, 2):
+    rows = list(make_rows("test", 300, 2))
+    assert [len(row.answers) for row in rows] == [2] * 300
+    for row in rows:
         for answer, quality in zip(row.answers, row.extra["quality"], strict=True):
             result = re.search(r"(?:Answer:|answer is) ([^*.]+)", answer)[1]
             assert (result == solve(row.prompt)) == (quality > 0)
 
 
 def test_the_quiz_marks_the_right_option():
-    assert all(row.answers["abcd".index(row.correct)] == solve(row.prompt) for row in make_questions("test", 100))
+    rows = make_questions("test", 100)
+    assert [row.answers["abcd".index(row.correct)] == solve(row.prompt) for row in rows] == [True] * 100

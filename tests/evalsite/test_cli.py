@@ -41,7 +41,7 @@ def test_a_new_home_is_private_and_keeps_its_key(tmp_path):
     home = tmp_path / "new" / "home"
     assert evalsite(home, "check").returncode == 0
     key = (home / "secret-key").read_text()
-    evalsite(home, "check")
+    assert evalsite(home, "check").returncode == 0
     assert (home / "secret-key").read_text() == key != ""
     assert [stat.S_IMODE(path.stat().st_mode) for path in (home, home / "secret-key")] == [0o700, 0o600]
 

@@ -129,7 +129,7 @@ def test_a_fair_judge_raises_each_critical_alert_in_at_most_one_trial_in_twenty(
             biases=measure_biases(frame, {name: rng.uniform(-1, 1, len(frame)) for name in TRAITS}),
             anchoring=Anchoring(100, anchoring_shift((1 + hinted[0] - hinted[1]) / 2)),
         )
-        assert all(bias.excess for bias in report.biases.values())
+        assert {name for name, bias in report.biases.items() if bias.excess} == set(TRAITS)
         again = judge_fairly(rng, gaps, frame.ballots, frame.strata)
         check = CheckResult(100, compare_frames(frame[:100], again[:100]), [])
         findings = [*find_faults(report, "pair"), *grade_check(check)]

@@ -44,7 +44,7 @@ def test_held_out_disagreements_show_nowhere(admin_client):
     hidden, shown = ([item for item in wrong if sample.holds_out(item.key) == held] for held in (True, False))
     assert list_ids(run, label="disagrees") == [item.external_id for item in shown]
     report_on(batch)
-    assert set(list_ids(run, bias="length")) < {item.external_id for item in shown}
+    assert set() < set(list_ids(run, bias="length")) < {item.external_id for item in shown}
     assert "first-labeller" in admin_client.get(f"/batches/{batch.pk}/items/{shown[0].pk}/").text
     assert "first-labeller" not in admin_client.get(f"/batches/{batch.pk}/items/{hidden[0].pk}/").text
     assert "held out" in admin_client.get(f"/batches/{batch.pk}/items/", {"id": hidden[0].external_id}).text

@@ -48,7 +48,9 @@ def test_a_replaced_vote_no_longer_counts(criterion):
 def test_many_labels_are_sampled_but_all_are_counted(criterion, monkeypatch):
     monkeypatch.setattr(reviewers, "HEAD", 2)
     team = assess_team(criterion, None)
-    assert (team.partial, team.shared <= 2, team.reviewers[0].count) == (True, True, 5)
+    head = criterion.batch.items.filter(external_id__in=list("12345")).order_by("key")[:2]
+    shared = sum(item.external_id != "5" for item in head)
+    assert (team.partial, team.shared, team.reviewers[0].count) == (True, shared, 5)
 
 
 def test_someone_who_always_presses_left_is_noticed(reviewer):

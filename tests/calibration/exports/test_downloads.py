@@ -42,7 +42,11 @@ def test_every_link_on_the_tab_gives_a_file(admin_client, make, files):
     for link in links:
         response = admin_client.get(unescape(link))
         assert response.streaming and response["Content-Disposition"].startswith(f'attachment; filename="{batch.name}-')
-        assert response.getvalue() or "content=labels" in link
+        content = response.getvalue()
+        if "content=labels" in link:
+            assert parse(content, re.search(r"format=(\w+)", link)[1]) == []
+        else:
+            assert content, link
 
 
 def test_the_tab_states_the_error_rate_and_waits_to_be_asked_on_a_large_batch(admin_client, criterion, monkeypatch):

@@ -51,9 +51,19 @@ def test_json_and_another_model(labelled):
     assert (code, decision["result"], decision["rate"]["value"]) == (1, "fail", pytest.approx(0.2))
 
 
-@pytest.mark.parametrize("odd", ["--min-rate=55", "--min-rate=nan", "--judge=x", "--model=x", "--criterion=x"])
-def test_bad_input_is_2(labelled, odd):
-    assert gate("pairs", "--min-rate=0.5", odd)[0] == 2
+@pytest.mark.parametrize(
+    ("odd", "cause"),
+    [
+        ("--min-rate=55", "from 0 to 1"),
+        ("--min-rate=nan", "from 0 to 1"),
+        ("--judge=x", "“x”"),
+        ("--model=x", "has a rate for: new, old"),
+        ("--criterion=x", "no criterion “x”"),
+    ],
+)
+def test_bad_input_is_2(labelled, odd, cause):
+    code, message = gate("pairs", "--min-rate=0.5", odd)
+    assert code == 2 and cause in message
 
 
 def test_it_never_passes_on_the_judges_word_or_on_picked_labels():
@@ -132,7 +142,8 @@ def test_the_token_does_not_follow_a_redirect(ask, status):
 )
 def test_a_reply_that_is_no_decision_is_2(ask, status, body):
     with answering(status, body) as (url, _seen):
-        assert ask(url)[0] == 2
+        code, message = ask(url)
+    assert code == 2 and ("answered 502" if status == 502 else "reply is not Evalsite's") in message
 
 
 def test_an_unreachable_or_malformed_address_is_2(ask):

@@ -1,6 +1,7 @@
 """Which labels enter the estimate, and whose rate it is."""
 
 import json
+import re
 
 import pytest
 
@@ -49,9 +50,21 @@ def test_a_constant_judge_and_unanimous_people_give_open_intervals(outcome, peop
     found = json.loads(run_command("report", "pairs", "--json"))
     assert found["corrected_rate"]["value"] == {"a": 1, "tie": 0.5}[people]
     assert all(found[key]["low"] < found[key]["high"] for key in ESTIMATES if found[key])
-    assert all(found[key] for key in ESTIMATES) or any("no " in note for note in found["notes"])
+    missing, reasons = {
+        "tie": ({"position_bias"}, ["Every verdict was a tie, so there is no position bias."]),
+        "failed": (
+            {"consistency", "position_bias"},
+            ["No item has a verdict, so there is no consistency and no position bias."],
+        ),
+    }.get(outcome, (set(), []))
+    if people == "a":
+        missing.add("q0")
+        reasons.insert(0, "There is no q0 yet, because people have not labelled any item a loss or a fail.")
+    assert {key for key in ESTIMATES if found[key] is None} == missing
+    assert [note for note in found["notes"] if "there is no " in note.lower()] == reasons
     for page in ("", "biases/", "comparison/"):
-        assert "nan" not in admin_client.get(f"/batches/{batch.pk}/{page}").text.lower().split()
+        response = admin_client.get(f"/batches/{batch.pk}/{page}")
+        assert (response.status_code, re.findall(r"\b(?:nan|inf)\b", response.text.lower())) == (200, [])
 
 
 def test_the_rate_is_the_subjects_whichever_side_it_sits_on():
@@ -76,6 +89,7 @@ def test_picked_labels_stay_out_of_the_estimate():
     record(batch)
     drawn = label_drawn(batch, 40)
     before = report_on(batch)
+    assert holds(before["corrected_rate"], true_rate(batch))
     losses = [item for item in batch.items.select_related("text") if truth(item) == "b" and item not in drawn]
     label(batch, losses[:60])
     after = report_on(batch)

@@ -44,7 +44,7 @@ def test_a_ranking_reports_each_models_rate_of_being_best_and_the_favoured_slot(
     places = assess_batch(batch).report.stability.positions
     assert places[0].mean_score > places[1].mean_score + 1
     assert sum(place.share.value for place in places) == pytest.approx(1)
-    assert all(row["corrected_rate"] is None for row in report_on(batch)["models"].values())
+    assert [row["corrected_rate"] for row in report_on(batch)["models"].values()] == [None] * 3
 
     label_all(batch)
     best = [item.model_names["abc".index(truth(item))] for item in batch.items.all()]
@@ -89,6 +89,7 @@ def test_pages_open_before_a_run_and_whatever_fails(make, failure_rate, admin_cl
     if failure_rate and make is not make_choices:
         label_drawn(batch, 4)
     headline = report_on(batch)["headline"].replace("'", "&#x27;")
+    assert headline.endswith(".")
     assert headline in admin_client.get("/").text
     assert headline in admin_client.get(f"/batches/{batch.pk}/").text
     assert "Question 1 of" in admin_client.get(f"/batches/{batch.pk}/items/").text

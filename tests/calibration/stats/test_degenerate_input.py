@@ -1,11 +1,12 @@
-"""Whatever the input, each function answers None or finite figures, and no interval is a point."""
+"""Whatever the input, figures are finite, no interval is a point, and None comes only where there is too little."""
 
 import math
+from collections import Counter
 from dataclasses import fields, is_dataclass
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from calibration.stats import Estimate, corrected_rate, rogan_gladen
@@ -46,76 +47,143 @@ def batches(draw):
     return batch | ({"prompts": None} if draw(st.booleans()) else {})
 
 
-def check(result, low=0.0, high=1.0):
+def check(result, low=0.0, high=1.0, *, given=True):
+    """`given` says whether the input allows a result. A result has no part that is None."""
+    assert (result is not None) == bool(given)
     if isinstance(result, Estimate):
         assert low <= result.low <= result.value <= result.high <= high
         assert result.high - result.low > 1e-10
-    elif isinstance(result, float):
-        assert math.isfinite(result)
     elif is_dataclass(result):
         check([getattr(result, field.name) for field in fields(result)], low, high)
     elif isinstance(result, dict | list | tuple):
         for part in result.values() if isinstance(result, dict) else result:
             check(part, low, high)
+    elif given:
+        assert math.isfinite(result)
+
+
+def is_covered(batch, among=slice(None)):
+    """Whether nine in ten of these items are in strata that have a label among them."""
+    strata, labels = batch["strata"][among], batch["labels"][among]
+    return 10 * np.isin(strata, strata[~np.isnan(labels)]).sum() >= 9 * len(strata) > 0
+
+
+def check_accuracy(found, batch):
+    check(found.q1, given=is_covered(batch) and (batch["labels"] > 0).any())
+    check(found.q0, given=is_covered(batch) and (batch["labels"] < 1).any())
 
 
 @given(batches())
 def test_rates(batch):
-    sample, clusters = (batch["strata"], batch["labels"]), batch["prompts"]
+    sample, clusters, covered = (batch["strata"], batch["labels"]), batch["prompts"], is_covered(batch)
     predictors = np.column_stack([batch["others"], batch["gaps"]])
-    check(corrected_rate(*sample, clusters=clusters))
-    check(corrected_rate(*sample, clusters=clusters, unsure=batch["others"] > 0, predictors=predictors))
-    check(labels_alone(*sample, clusters=clusters))
-    check(judge_accuracy(*sample, batch["scores"], clusters=clusters))
-    check(confusion_table(*sample, batch["scores"]))
-    check(paired_difference(*sample, batch["scores"], clusters=clusters), -1)
+    check(corrected_rate(*sample, clusters=clusters), given=covered)
+    check(corrected_rate(*sample, clusters=clusters, unsure=batch["others"] > 0, predictors=predictors), given=covered)
+    check(labels_alone(*sample, clusters=clusters), given=covered)
+    check(paired_difference(*sample, batch["scores"], clusters=clusters), -1, given=covered)
+
+    accuracy = judge_accuracy(*sample, batch["scores"], clusters=clusters)
+    check_accuracy(accuracy, batch)
+    check([accuracy.m1, accuracy.m0])
+    table = confusion_table(*sample, batch["scores"])
+    check(table)
+    assert sum(cell.labels for cell in table.values()) == np.isfinite(batch["labels"]).sum()
 
 
 @given(batches())
 def test_biases(batch):
-    sample, clusters = (batch["strata"], batch["labels"], batch["scores"]), batch["prompts"]
-    check(excess(*sample, batch["gaps"], clusters=clusters), -1)
-    check(adjusted_excess(*sample, batch["others"] - 0.5, batch["gaps"], clusters=clusters), -1)
-    check(raw_preference(batch["scores"], batch["gaps"], clusters))
-    check(anchoring_shift(batch["scores"], clusters), -1)
-    for measure in (position_bias, order_effect, paired_change):
-        check(measure(batch["scores"], batch["others"], clusters), -1)
-    check(pick_shares(np.column_stack([batch["a"], batch["b"]]), clusters=clusters))
+    scores, others, gaps, clusters = (batch[name] for name in ("scores", "others", "gaps", "prompts"))
+    sample = batch["strata"], batch["labels"], scores
+    check(excess(*sample, gaps, clusters=clusters), -1, given=is_covered(batch, gaps != 0))
+    check(raw_preference(scores, gaps, clusters), given=gaps.any())
+    check(anchoring_shift(scores, clusters), -1, given=len(scores))
+    check(position_bias(scores, others, clusters), -1, given=(scores + others).any())
+    for measure in (order_effect, paired_change):
+        check(measure(scores, others, clusters), -1, given=len(scores))
+    picks = np.column_stack([batch["a"], batch["b"]])
+    check(pick_shares(picks, clusters=clusters), given=picks.any())
+
+
+@given(batches())
+def test_an_adjusted_excess_needs_five_labels_that_tell_the_trait_from_length(batch):
+    sample, trait = (batch["strata"], batch["labels"], batch["scores"]), batch["others"] - 0.5
+    found = adjusted_excess(*sample, trait, batch["gaps"], clusters=batch["prompts"])
+    telling = np.isfinite(batch["labels"]) & (trait != 0)
+    if not is_covered(batch) or not telling.any():
+        assert found is None
+    elif found or (telling & (batch["gaps"] == 0)).sum() >= 5:
+        check(found, -1)
+    equal_lengths = adjusted_excess(*sample, trait, np.zeros(len(trait)), clusters=batch["prompts"])
+    check(equal_lengths, -1, given=is_covered(batch) and telling.sum() >= 5)
 
 
 @given(batches())
 def test_agreement(batch):
-    check(krippendorff_alpha(batch["a"], batch["scores"]))
-    check(rater_agreement(batch["a"], batch["scores"], batch["prompts"]))
+    items, labels = batch["a"], batch["scores"]
+    shared = labels[np.isin(items, [item for item, ratings in Counter(items).items() if ratings > 1])]
+    check(krippendorff_alpha(items, labels), given=len(set(shared)) > 1)
+    check(rater_agreement(items, labels, batch["prompts"]), given=len(shared))
 
 
 @given(batches(), shares)
 def test_plans(batch, target):
     forecast = make_forecast(batch["strata"], batch["labels"], clusters=batch["prompts"], predictors=batch["gaps"])
-    assert (forecast is None) == (not len(batch["strata"]))
+    items, labels = len(batch["strata"]), np.isfinite(batch["labels"]).sum()
+    assert (forecast is None) == (not items)
     if forecast:
-        check([labels_needed(forecast, target), labels_to_clear(forecast, target), labels_saved(forecast)])
         assert all(0 < half_width_at(forecast, total) <= 0.5 for total in (0, 1, 50, 10**6))
+        needed = labels_needed(forecast, target)
+        check(needed.narrowest)
+        if needed.total is None:
+            assert needed.more is None and needed.narrowest > target
+        else:
+            assert labels <= labels + needed.more == needed.total <= items
+            assert half_width_at(forecast, needed.total) <= target
+        assert labels_to_clear(forecast, target) in [None, *range(items - labels + 1)]
+        assert labels_to_clear(forecast, -1) == (0 if labels else None)
+        check(labels_saved(forecast), given=labels)
         tally = forecast.tally
         spreads = adapt_spreads(tally.sizes, tally.counts, tally.sums, tally.squares, forecast.spreads)
-        assert all(0.3 <= spread < math.inf for spread in spreads)
+        assert [0.3 <= spread < math.inf for spread in spreads] == [True] * len(set(batch["strata"]))
 
 
 @given(batches())
 def test_leaderboards(batch):
     models, clusters = (batch["a"], batch["b"]), batch["prompts"]
-    check(judge_leaderboard(*models, batch["scores"], clusters=clusters), -1e5, 1e5)
-    check(judge_leaderboard(*models, batch["scores"], clusters=clusters, covariates=batch["gaps"]), -1e5, 1e5)
-    check(corrected_leaderboard(*models, batch["strata"], batch["labels"], clusters=clusters), -1e5, 1e5)
+    games, labelled = batch["a"] != batch["b"], np.isfinite(batch["labels"])
+    played = {
+        model: games & ((batch["a"] == model) | (batch["b"] == model)) for model in np.array(models)[:, games].flat
+    }
+    enough = all(labelled[own].sum() >= min(5, own.sum()) for own in played.values()) and is_covered(batch, games)
+    for board, expected in [
+        (judge_leaderboard(*models, batch["scores"], clusters=clusters), played),
+        (judge_leaderboard(*models, batch["scores"], clusters=clusters, covariates=batch["gaps"]), played),
+        (corrected_leaderboard(*models, batch["strata"], batch["labels"], clusters=clusters), enough),
+    ]:
+        check(board, -1e5, 1e5, given=expected)
+        if board:
+            assert {row.model: row.items for row in board.standings} == {key: own.sum() for key, own in played.items()}
 
 
-@given(batches(), shares, shares, shares, sizes, sizes, sizes)
-def test_borrowing(batch, p, q0, q1, n, m0, m1):
-    check(rogan_gladen(p, q0, q1, n, m0, m1))
+@given(shares, shares, shares, sizes, sizes, sizes)
+@example(0.5, 0.8, 0.8, 30, 30, 30)
+def test_a_borrowed_rate_needs_a_judge_that_is_better_than_chance(p, q0, q1, n, m0, m1):
+    found = rogan_gladen(p, q0, q1, n, m0, m1)
+    if q0 + q1 <= 1 or min(n, m0, m1) == 0:
+        assert found is None
+    elif found or (q0 + q1 >= 1.5 and min(n, m0, m1) >= 30 and 1 - q0 < p < q1):
+        check(found)
+
+
+@given(batches(), shares, shares, sizes, sizes)
+def test_spot_checks(batch, q0, q1, m0, m1):
     sample = batch["strata"], batch["labels"], batch["scores"]
-    check(spot_check(*sample, q0=q0, q1=q1, m0=m0, m1=m1, clusters=batch["prompts"]))
+    found = spot_check(*sample, q0=q0, q1=q1, m0=m0, m1=m1, clusters=batch["prompts"])
+    check(found and [found.rate, found.p_value], given=is_covered(batch))
+    if found:
+        check_accuracy(found, batch)
 
 
 @given(*[st.dictionaries(st.sampled_from("abcd"), st.integers(0, 10**6))] * 2)
 def test_mixes(before, after):
-    check(mix_shift(before, after))
+    check(mix_shift(before, after), given=any(before.values()) and any(after.values()))

@@ -36,7 +36,9 @@ def test_twenty_columns_of_noise_do_not_narrow_it(rng, batch):
 @pytest.mark.parametrize("labels", [49, 4000])
 def test_predictors_play_no_part_with_few_labels_or_all(rng, batch, labels):
     given = batch.audit(rng, labels)
-    assert corrected_rate(batch.strata, given, predictors=batch.truth) == corrected_rate(batch.strata, given)
+    assert (
+        corrected_rate(batch.strata, given, predictors=batch.truth) == corrected_rate(batch.strata, given) is not None
+    )
 
 
 def test_columns_that_say_nothing_new_change_nothing(rng, batch):
@@ -60,4 +62,5 @@ def test_the_interval_still_covers(rng, rate, labels, per_prompt):
         predictors = np.column_stack([judge_batch(rng, batch.truth).scores, rng.normal(size=(1000, 3))])
         given = batch.audit(rng, labels, adaptive=True)
         estimates.append(corrected_rate(batch.strata, given, clusters=batch.clusters, predictors=predictors))
+    assert None not in estimates
     assert coverage(estimates, rate) >= 0.93

@@ -18,7 +18,13 @@ def sign_in(username="admin", password="guess", address="192.0.2.1", **headers):
     )
     if response.status_code == 302:
         return "in"
-    return "throttled" if "Too many wrong passwords" in response.text else "wrong"
+    answers = {
+        "throttled": "Too many wrong passwords",
+        "wrong": "The username or the password is wrong",
+        "invalid": 'aria-invalid="true"',
+    }
+    [answer] = [name for name, words in answers.items() if words in response.text]
+    return answer
 
 
 def test_a_stranger_is_sent_to_sign_in_and_then_back(client, viewer):
@@ -40,9 +46,11 @@ def test_a_signed_out_htmx_request_fails_and_leads_back_to_its_page(client):
     assert (response.status_code, response["HX-Redirect"]) == (401, "/login/?next=/people/%3Fx%3D1")
 
 
-@pytest.mark.parametrize("username", ["", "\0", "x" * 5000, "%"])
-def test_odd_usernames_are_just_wrong(admin, username):
-    assert sign_in(username, "test-password") == "wrong"
+@pytest.mark.parametrize(
+    ("username", "answer"), [("", "invalid"), ("\0", "invalid"), ("x" * 5000, "wrong"), ("%", "wrong")], ids=range(4)
+)
+def test_odd_usernames_are_just_refused(admin, username, answer):
+    assert sign_in(username, "test-password") == answer
 
 
 def test_five_wrong_passwords_stop_that_address_for_a_while(admin):

@@ -1,5 +1,6 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
 
 from benchmarks.servers import wait_until
 from judging.models import Batch, Upload
@@ -40,9 +41,10 @@ def test_a_bad_file_is_refused_with_its_line_and_leaves_nothing(api):
 
 def test_a_large_upload_is_left_to_a_worker(worker, api, monkeypatch):
     monkeypatch.setattr(staging, "BYTES_IN_A_REQUEST", 10)
-    upload = api.client.post("/api/uploads", {"files": answer_files(), "name": "large"})
-    assert upload.status_code == (202 if upload.json()["batch"] is None else 201)
-    path = f"/uploads/{upload.json()['id']}"
+    with transaction.atomic():  # so that the worker cannot finish before the answer is written
+        upload = api.send("/uploads", 202, files=answer_files(), name="large")
+    assert (upload["state"], upload["batch"]) == ("waiting", None)
+    path = f"/uploads/{upload['id']}"
     wait_until(lambda: api.get(path)["state"] == "done", what="the import")
     assert api.get(path)["batch"]["items"] == 3
 

@@ -39,6 +39,7 @@ def check(response, case):
     assert response.status_code < 500, case
     if response.status_code >= 400:
         assert isinstance(json.loads(body)["detail"], str), case
+    return response.status_code
 
 
 def list_fields(operation, described):
@@ -74,26 +75,29 @@ def test_no_route_answers_500(api):
     criterion = record_outcomes(make_pairs(count=4), {1: "a", 2: "conflict"})
     judge = save_judge("sim", provider="simulated")
     sound = {"batch_id": criterion.batch_id, "run_id": criterion.runs.get().pk, "judge_id": judge.pk, "min_rate": 0.5}
-    described, chance, sent = api.get("/openapi.json"), random.Random(0), 0
+    described, chance, statuses = api.get("/openapi.json"), random.Random(0), []
     for path, operations in described["paths"].items():
         for method, operation in operations.items() if path != "/api/pick" else []:
             for url, options in list_requests(path, operation, described, sound, chance):
                 with transaction.atomic():
-                    check(getattr(api.client, method)(url, **options), (method, url[:200], str(options)[:200]))
+                    response = getattr(api.client, method)(url, **options)
+                    statuses.append(check(response, (method, url[:200], str(options)[:200])))
                     transaction.set_rollback(True)
-                sent += 1
-    assert sent > 700
+    assert len(statuses) > 700
+    assert {200, 201, 400, 404, 422} <= set(statuses) and not {401, 403} & set(statuses)
 
 
 @pytest.mark.django_db(transaction=True)
 def test_picking_never_answers_500(api):
     save_judge("sim", provider="simulated")
     sound = {"judge": "sim", "prompt": "Q", "candidates": ["A", "B"]}
-    chance = random.Random(0)
+    assert api.post("/pick", **sound)["ranking"] in ([0, 1], [1, 0])
+    chance, statuses = random.Random(0), set()
     for field in api.get("/openapi.json")["components"]["schemas"]["PickIn"]["properties"]:
         for value in chance.sample(ODD, 6):
             body = sound | {field: [value, value] if field in ("candidates", "models") else value}
-            check(api.client.post("/api/pick", json.dumps(body), "application/json"), body)
+            statuses.add(check(api.client.post("/api/pick", json.dumps(body), "application/json"), body))
+    assert {200, 422} <= statuses
 
 
 @pytest.mark.django_db

@@ -92,6 +92,7 @@ def test_the_page_shows_the_prompt_as_sent(admin_client, judge_server):
     judge = judge_server.add_judge("<b>j</b>", parameters={"prompt": "<script>Be fair"})
     page = admin_client.get(reverse("judge", args=[judge.pk]), {"kind": "single"}).text
     assert escape(make_request(judge, ["x"], kind="single").prompt.system) in page
+    assert "&lt;script&gt;Be fair" in page and "&lt;b&gt;j" in page
     assert "<b>j" not in page
     assert "<script>Be" not in page
 

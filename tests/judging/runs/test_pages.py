@@ -4,6 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.html import escape
 
 from judging.batches.deletion import delete_batch
 from judging.judges.versions import save_judge
@@ -67,21 +68,23 @@ def test_the_forecast_warns_and_explains(admin_client):
 
 
 @pytest.mark.parametrize(
-    "given",
+    ("given", "field"),
     [
-        {"judge": "9" * 30},
-        {"judge": "\0"},
-        {"panel": ["9" * 30, "²"], "strategy": "panel"},
-        {"strategy": "derange"},
-        {"strategy": "rounds", "rounds": "9" * 30},
-        {"spending_cap": "nan"},
-        {"sample": "0"},
-        {"where": "a\0=1"},
+        ({"judge": "9" * 30}, "judge"),
+        ({"judge": "\0"}, "judge"),
+        ({"panel": ["9" * 30, "²"], "strategy": "panel"}, "panel"),
+        ({"strategy": "derange"}, "strategy"),
+        ({"strategy": "rounds", "rounds": "9" * 30}, "__all__"),
+        ({"spending_cap": "nan"}, "spending_cap"),
+        ({"sample": "0"}, "sample"),
+        ({"where": "a\0=1"}, "where"),
     ],
 )
-def test_bad_settings_are_shown_and_start_nothing(admin_client, given):
-    simulated()
-    assert "notice error" in text(admin_client.post(url("run-new", make_pairs()), given))
+def test_bad_settings_are_shown_and_start_nothing(admin_client, given, field):
+    simulated(), simulated("other")
+    response = admin_client.post(url("run-new", make_pairs()), given)
+    [(faulty, [message])] = response.context["form"].errors.items()
+    assert faulty == field and escape(message) in text(response)
     assert not Run.objects.exists()
 
 
@@ -129,7 +132,7 @@ def test_a_run_that_nobody_works_on_says_so(admin_client):
 def test_the_commonest_errors_are_listed_and_can_be_retried(admin_client):
     run = judge_batch(make_pairs(count=7), simulated(parameters={"failure_rate": 1}))
     [(error, items)] = admin_client.get(url("run", run)).context["errors"]
-    assert error and items == 7
+    assert (error, items) == ("The reply states no verdict.", 7)
     admin_client.post(url("run-retry", run))
     assert Run.objects.values_list("state", "concluded").get() == ("running", 0)
 

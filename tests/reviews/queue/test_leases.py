@@ -54,7 +54,7 @@ def test_an_empty_or_made_up_label_is_refused(db, reviewer, make, choice):
 
 def test_a_request_sent_twice_saves_once_and_leaves_the_next_item_alone(criterion, reviewer):
     lease = serve_next(criterion, reviewer)
-    assert vote(lease, "a") == vote(lease, "a")
+    assert vote(lease, "a") == vote(lease, "a") == serve_next(criterion, reviewer) is not None
     assert list(Label.objects.values_list("entry", "value")) == [(lease.entry_id, "a")]
 
 

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import random
+from dataclasses import astuple, is_dataclass
 
 import pytest
 
@@ -47,7 +48,8 @@ def count_readable(*sources, kind=""):
             rows = [(str(error),)]
         else:
             count += 1
-        words = "".join(word for row in rows if isinstance(row, tuple) for word in row)
+        cells = [cell for row in rows for cell in (astuple(row) if is_dataclass(row) else row)]
+        words = "".join("".join(cell) if isinstance(cell, tuple) else str(cell) for cell in cells)
         assert b"\0" not in words.encode()
     return count
 

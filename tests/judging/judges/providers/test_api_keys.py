@@ -18,7 +18,8 @@ def judge(request, judge_server, monkeypatch):
 def test_no_key_is_sent_unless_the_judge_names_one(judge_server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     ask(judge_on(judge_server))
-    assert KEY not in str(judge_server.requests)
+    [asked] = judge_server.requests
+    assert KEY not in str(asked) and "authorization" not in asked.headers
 
 
 def test_a_request_does_not_hold_the_key(judge):

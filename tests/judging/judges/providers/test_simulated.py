@@ -32,9 +32,8 @@ def test_noise_is_fixed_by_seed_name_and_round():
 @pytest.mark.parametrize("extra", [{}, {"quality": "high"}, {"quality": [1]}, {"quality": [1, None]}])
 def test_without_a_usable_quality_each_answer_keeps_one_of_its_own(extra):
     judge = simulated(noise=0)
-    assert {ask(judge, order=order, extra=extra).for_order(order).verdict for order in ("ab", "ba")} == {
-        ask(judge).verdict
-    }
+    found = {ask(judge, order=order, extra=extra).for_order(order).verdict for order in ("ab", "ba")}
+    assert found == {ask(judge).verdict} < {"a", "b"}
 
 
 @pytest.mark.parametrize(

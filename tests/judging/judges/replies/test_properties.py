@@ -71,6 +71,13 @@ def test_probabilities_of_any_shape_are_chances_or_nothing(tokens):
     assert chances is None or all(0 <= chance <= 1 for chance in chances.values())
 
 
+@given(st.lists(st.fixed_dictionaries({"token": st.sampled_from(["A", "B", "x"]), "logprob": st.floats()}), max_size=4))
+def test_logprobs_of_any_size_are_chances(others):
+    token = {"token": "A", "top_logprobs": [{"token": "A", "logprob": -1}, *others]}
+    chances = read_probabilities([token], "a", PAIR)
+    assert chances["a"] > 0.36 and all(0 <= chance <= 1 for chance in chances.values())
+
+
 @pytest.mark.parametrize(
     "piece",
     ["{", "[", "[[A", '{"a":', '"verdict":"', '"scores":{', "<think>", "</think>", "```", " ", "*", "the ", ".answer:"],

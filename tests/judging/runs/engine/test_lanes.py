@@ -61,7 +61,7 @@ def test_a_holder_that_freezes_inside_a_transaction_loses_its_locks(postgresql, 
 
     with ThreadPoolExecutor(1) as pool:
         former = pool.submit(freeze)
-        frozen.wait(30)
+        assert frozen.wait(30)
         wait_until(lambda: claim_lane("judge"))
         woken.set()
         assert isinstance(former.exception(), database_sync.OUTAGES)
@@ -81,7 +81,7 @@ def test_a_stalled_holder_stops_calling_and_stores_nothing_once_replaced(judge_s
     monkeypatch.setattr(database_sync.LaneStore, "exchange", stall)
     run = start(make_pairs(), judge_server.add_judge(requests_per_minute=300))
     with holding(run.judge) as thread:
-        stalled.wait(30)
+        assert stalled.wait(30)
         wait_until(lambda: claim_lane("served"))
         time.sleep(0.3)  # for a request that left just in time
         sent = len(judge_server.requests)
