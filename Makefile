@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 
-.PHONY: install demo test lint messages
+.PHONY: install demo test test-slow lint messages
 
 install: .venv/.installed
 
@@ -9,7 +10,10 @@ demo: .venv/.installed
 	$(BIN)/evalsite demo $(ARGS)
 
 test: .venv/.installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: .venv/.installed-dev
+	$(PYTEST) -m slow $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

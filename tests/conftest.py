@@ -2,18 +2,47 @@ import os
 from pathlib import Path
 
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
 from django.db import connection
-from hypothesis import settings
+from django.db.models.signals import post_migrate
+from hypothesis import HealthCheck, settings
 
 from tests.support.needs import need
 
-pytest_plugins = [f"tests.support.{name}" for name in ("browsers", "judge_server", "workers", "sites")]
+pytest_plugins = [
+    f"tests.support.{name}" for name in ("browsers", "files", "homes", "judge_server", "workers", "sites")
+]
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "postgresql"}
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
 settings.load_profile("seeded")
 
 # Playwright keeps an event loop in the test's thread, which Django would take for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+
+
+def pytest_xdist_auto_num_workers(config):
+    """More workers than cores, because many tests wait for a server. None with -s, whose output they would drop."""
+    if config.option.capture == "no":
+        return 0
+    return int(os.environ.get("PYTEST_XDIST_AUTO_NUM_WORKERS") or min(os.cpu_count() + 1, 8))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("django_db") or DATABASE_FIXTURES & set(item.fixturenames):
+            item.add_marker("database")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_flush():
+    """Django would write its permissions and content types again after every test that commits. Nothing reads them."""
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
 
 
 @pytest.fixture(scope="session")

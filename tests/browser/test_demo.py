@@ -12,6 +12,7 @@ from evalsite.demo.site import MAIN_BATCH
 from tests.support.sites import serve_site
 
 VIEWS = [("light", 1280), ("dark", 1280), ("light", 390)]
+FIND_VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(results => results.violations)"
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +85,7 @@ def walk(page, url):
                 waiting.append(link)
 
 
+@pytest.mark.slow
 def test_no_page_has_a_serious_accessibility_fault_or_scrolls_sideways(browser, demo):
     url, cookies = demo
     context = browser.new_context(locale="en-GB")
@@ -91,12 +93,13 @@ def test_no_page_has_a_serious_accessibility_fault_or_scrolls_sideways(browser, 
     page, axe, faults, paths = context.new_page(), Axe(), [], []
     for path in walk(page, url):
         paths.append(path)
+        page.evaluate(axe.axe_script)
         for scheme, width in VIEWS:
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size({"width": width, "height": 800})
             if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
                 faults.append((path, width, "scrolls sideways"))
-            for fault in axe.run(page).response["violations"]:
+            for fault in page.evaluate(FIND_VIOLATIONS):
                 if fault["impact"] in ("serious", "critical"):
                     faults.append((path, scheme, width, fault["id"], fault["nodes"][0]["html"][:120]))
     context.close()

@@ -1,9 +1,7 @@
-# ruff: noqa: F811
 from playwright.sync_api import expect
 
 from judging.models import Batch, Upload
 from judging.uploads.staging import BYTES_IN_A_REQUEST
-from tests.support.files import save  # noqa: F401
 
 
 def test_two_large_answer_files_are_mapped_and_imported_by_a_worker(site, page, admin_client, save):

@@ -6,14 +6,16 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
+import django
 import pytest
 from django.conf import settings
 from django.db import connection
 
 from benchmarks.servers import Redis, wait_until
 from evalsite.celery import app
+from evalsite.cli import main
 from evalsite.server.embedded_worker import embedded_worker
 from judging.runs.engine import seconds_since_heartbeat
 from tests.support.needs import need
@@ -25,10 +27,23 @@ def site_environment(**variables):
     """The environment in which `evalsite` uses this test's database and home."""
     name = connection.settings_dict["NAME"]
     if connection.vendor == "sqlite":
-        database = f"sqlite:///{name}"
+        unsynced = urlencode({"init_command": connection.settings_dict["OPTIONS"]["init_command"]})
+        database = f"sqlite:///{name}?{unsynced}"
     else:
         database = urlsplit(os.environ["DATABASE_URL"])._replace(path=f"/{name}").geturl()
     return os.environ | {"DJANGO_SETTINGS_MODULE": "evalsite.settings", "DATABASE_URL": database} | variables
+
+
+def run_here(*arguments):
+    """Run `evalsite` in this process, on the test's database, and return its exit code."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "argv", ["evalsite", *map(str, arguments)])
+        patch.setattr(django, "setup", lambda: None)  # A second set-up would replace pytest's log handlers.
+        try:
+            main()
+        except SystemExit as stop:
+            return stop.code
+    return 0
 
 
 @contextmanager

@@ -7,11 +7,11 @@ from collections import defaultdict
 
 import pytest
 
-from benchmarks.servers import find_free_port
 from judging.models import Reply
 from judging.runs.control import resume_run
 from judging.runs.engine import retries, work_until_done
 from tests.support.batches import make_pairs
+from tests.support.installations import closed_port
 from tests.support.judge_server import HANG, RESET, Said, error, prefer_longest
 from tests.support.runs import judge_batch, longest_answers, read_outcomes
 
@@ -24,7 +24,7 @@ def about(number):
 def test_a_passing_failure_is_tried_again(judge_server, failure):
     judge_server.script(failure, failure)
     batch = make_pairs(count=2)
-    run = judge_batch(batch, judge_server.add_judge(timeout=1))
+    run = judge_batch(batch, judge_server.add_judge(timeout=2 if failure is HANG else 60))
     assert read_outcomes(run) == longest_answers(batch)
     assert (len(judge_server.requests), run.calls_made) == (6, 4)
 
@@ -105,7 +105,8 @@ def test_a_refusal_pauses_at_once_with_the_servers_words(judge_server, refusal):
 
 
 def test_a_wrong_address_pauses_the_run_and_fails_nothing(judge_server):
-    run = judge_batch(make_pairs(), judge_server.add_judge(base_url=f"http://127.0.0.1:{find_free_port()}/v1"))
+    with closed_port() as port:
+        run = judge_batch(make_pairs(), judge_server.add_judge(base_url=f"http://127.0.0.1:{port}/v1"))
     assert (run.state, run.concluded) == ("paused", 0)
     assert "is not answering" in run.pause_reason and "connection to the server failed" in run.pause_reason
 

@@ -13,12 +13,13 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
-from benchmarks.servers import find_free_port, find_postgresql, wait_until
+from benchmarks.servers import find_postgresql, wait_until
 from evalsite.celery import app
 from judging.models import Heartbeat, Lane
 from judging.runs import engine
 from judging.runs.engine.sweep import offer_idle_lanes
 from tests.support.batches import make_pairs
+from tests.support.installations import closed_port
 from tests.support.judge_server import HANG, RESET, error, verdict
 from tests.support.needs import need
 from tests.support.runs import longest_answers, read_outcomes, start
@@ -42,7 +43,7 @@ def test_beat_makes_up_for_a_lost_message_and_a_dead_holder(judge_server, worker
 
 
 def test_a_run_starts_while_the_broker_is_down(judge_server, caplog):
-    with private_broker(f"redis://127.0.0.1:{find_free_port()}/0"):
+    with closed_port() as port, private_broker(f"redis://127.0.0.1:{port}/0"):
         run = start(make_pairs(), judge_server.add_judge())
     assert "could not be woken" in caplog.text
     assert engine.work_until_done(run).state == "finished"
@@ -140,6 +141,7 @@ def test_no_key_reaches_the_database_or_the_log(judge_server, redis_url, stack, 
     assert key[8:] not in stored + (tmp_path / "log").read_text()
 
 
+@pytest.mark.slow
 def test_chaos_ends_with_the_outcomes_of_a_calm_run(postgresql):
     need(find_postgresql(), "PostgreSQL's server programs")
     command = [sys.executable, "-m", "benchmarks.chaos", "--pairs=400", "--concurrency=16", "--faults", "all"]

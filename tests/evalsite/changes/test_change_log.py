@@ -1,6 +1,4 @@
 import getpass
-import sqlite3
-from contextlib import closing
 
 import pytest
 from django.core.management import get_commands
@@ -14,7 +12,7 @@ from evalsite.accounts.models import Change, Token
 from evalsite.changes.actions import ACTIONS, UNWATCHED
 from judging.models import Judge, Run
 from tests.support.batches import make_pairs
-from tests.support.installations import evalsite
+from tests.support.workers import run_here
 
 # A change is noticed when it is committed.
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -117,14 +115,12 @@ def test_the_review_key_press_costs_no_query(client, reviewer, settings):
 
 
 def test_commands_are_logged_under_the_systems_account(tmp_path):
-    evalsite(tmp_path, "adduser", "ada", "--role", "viewer")
-    evalsite(tmp_path, "adduser", "ada", "--role", "viewer")
-    evalsite(tmp_path, "token", "ada", "--name", "gate")
-    evalsite(tmp_path, "token", "ada", "--name", "gate", "--revoke")
+    assert [run_here("adduser", "ada", "--role", "viewer") for _ in range(2)] == [0, 2]
+    run_here("token", "ada", "--name", "gate")
+    run_here("token", "ada", "--name", "gate", "--revoke")
     (tmp_path / "items.csv").write_text("prompt,answer\nWhy?,Because.\n")
-    evalsite(tmp_path, "upload", tmp_path / "items.csv", "--name", "reasons")
-    with closing(sqlite3.connect(tmp_path / "evalsite.sqlite3")) as database:
-        rows = database.execute("SELECT action, subject, actor, channel FROM accounts_change ORDER BY id").fetchall()
+    run_here("upload", tmp_path / "items.csv", "--name", "reasons")
+    rows = Change.objects.order_by("pk").values_list("action", "subject", "actor", "channel")
     assert {row[2:] for row in rows} == {(getpass.getuser(), "command")}
     assert [row[:2] for row in rows] == [
         ("Created an account", "ada (viewer)"),
