@@ -114,6 +114,7 @@ def serve_labels(outcomes, gaps, count=120):
     return ballots
 
 
+@pytest.mark.slow
 def test_a_fair_judge_raises_each_critical_alert_in_at_most_one_trial_in_twenty():
     run = Run(strategy="swap", criterion=Criterion(batch=Batch(kind="pair")))
     raised = Counter()

@@ -93,6 +93,7 @@ def test_with_every_row_decided_by_people_there_is_nothing_to_estimate():
     assert "People decided every row" in quality.notes[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "judge"), [("llmbar", "chatgpt"), ("llmbar", "gpt4"), ("vicuna80", "gpt4")])
 def test_the_interval_holds_a_real_judges_share_of_mistakes(shared_data, name, judge):
     folder = shared_data / "ready" / name

@@ -84,11 +84,13 @@ def test_a_planted_bias_is_found_and_seldom_another(rng, bias):
     assert sum(count_critical(trials, other) for other in BIASES if other != bias) <= 0.05 * 5 * len(trials)
 
 
+@pytest.mark.slow
 def test_an_unbiased_judge_is_seldom_accused(rng):
     trials = [measure_simulated_judge(rng) for _ in range(200)]
     assert max(count_critical(trials, bias) for bias in BIASES) <= 10
 
 
+@pytest.mark.slow
 def test_the_intervals_of_an_unbiased_judge_cover_its_long_run_figures(rng):
     trials = [measure_simulated_judge(rng) for _ in range(500)]
     for bias in BIASES:

@@ -57,6 +57,7 @@ def test_the_spot_check_withdraws_chatgpts_natural_calibration_on_adversarial_pa
     assert all(spot_check(strata, labels, scores, **lent).withdrawn for labels in audits)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [0.1, 0.5])
 def test_the_spot_check_seldom_withdraws_a_calibration_that_holds(rng, rate):
     withdrawn = []

@@ -8,6 +8,8 @@ from benchmarks.estimators.simulated import coverage, simulate_batch, simulate_c
 from calibration.stats import corrected_rate
 from calibration.stats.accuracy import judge_accuracy
 
+pytestmark = pytest.mark.slow
+
 LEAST = 0.93
 
 

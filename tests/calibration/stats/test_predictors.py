@@ -54,6 +54,7 @@ def test_a_predictor_must_be_known_for_every_item(rng, batch):
         corrected_rate(batch.strata, labels, predictors=labels)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rate", "labels", "per_prompt"), [(0.03, 50, 1), (0.5, 50, 1), (0.9, 200, 1), (0.5, 200, 20)])
 def test_the_interval_still_covers(rng, rate, labels, per_prompt):
     estimates = []

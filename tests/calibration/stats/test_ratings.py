@@ -70,6 +70,7 @@ def test_repeating_each_prompt_adds_no_certainty(rng):
     assert repeated.high - repeated.low == approx(once.high - once.low, rel=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", [60, 200])
 def test_labels_correct_a_judge_that_favours_the_worst_model(rng, labels):
     boards = []

@@ -54,6 +54,7 @@ def test_the_site_judges_what_it_finds_alongside_a_command(admin, judge_server):
     assert (judge_server.peak, len(judge_server.requests)) == (4, 160)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_the_site_while_calls_hang(judge_server, number):
     judge_server.respond = lambda asked: HANG

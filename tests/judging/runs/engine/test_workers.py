@@ -74,6 +74,7 @@ def stack(redis_url):
         yield processes.enter_context
 
 
+@pytest.mark.slow
 def test_limits_hold_across_two_workers_and_a_command(judge_server, redis_url, stack):
     first = start_worker(stack, redis_url)
     first.send_signal(signal.SIGSTOP)  # so that only the second can answer
@@ -103,6 +104,7 @@ def test_limits_hold_across_two_workers_and_a_command(judge_server, redis_url, s
     assert all(asked.at - began >= 0.02 * number for number, asked in enumerate(judge_server.requests))
 
 
+@pytest.mark.slow
 def test_a_worker_that_is_stopped_hands_over_and_repeats_nothing(judge_server, redis_url, stack):
     process = start_worker(stack, redis_url)
     judge_server.latency = 0.1
