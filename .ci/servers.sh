@@ -42,7 +42,7 @@ start_postgresql() {
   install -d -o postgres -m 700 "$data"
   "${as_postgres[@]}" "$bin/initdb" --pgdata="$data" --auth=trust --encoding=UTF8 --locale=C.UTF-8 --no-sync >"$log"
   "${as_postgres[@]}" "$bin/postgres" -D "$data" -h 127.0.0.1 -p "$port" -k "$data" \
-    -c fsync=off -c max_connections=300 >>"$log" 2>&1 &
+    -c fsync=off -c synchronous_commit=off -c full_page_writes=off -c max_connections=300 >>"$log" 2>&1 &
   SERVER_PIDS+=($!)
   wait_for "$log" "$bin/pg_isready" --host=127.0.0.1 --port="$port"
   CI_DATABASE_URL="postgres://postgres@127.0.0.1:$port/postgres"

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -13,7 +14,7 @@ pytest_plugins = [
     f"tests.support.{name}" for name in ("browsers", "files", "homes", "judge_server", "workers", "sites")
 ]
 
-DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "postgresql"}
+DATABASE_FIXTURES = {"db", "transactional_db", "postgresql"}
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -34,8 +35,15 @@ def pytest_xdist_auto_num_workers(config):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.get_closest_marker("django_db") or DATABASE_FIXTURES & set(item.fixturenames):
+        uses_database = item.get_closest_marker("django_db") or DATABASE_FIXTURES & set(item.fixturenames)
+        # A test on `live_server` is about what the browser does. Those on `site` bring a worker, and count.
+        if uses_database and "live_server" not in item.fixturenames:
             item.add_marker("database")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the libraries and the tests, which stay to the end."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -11,6 +11,8 @@ from benchmarks.servers import wait_until
 from evalsite.demo.site import MAIN_BATCH
 from tests.support.sites import serve_site
 
+pytestmark = pytest.mark.slow  # The demo starts by simulating the judging of thousands of items.
+
 VIEWS = [("light", 1280), ("dark", 1280), ("light", 390)]
 FIND_VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(results => results.violations)"
 
@@ -85,7 +87,6 @@ def walk(page, url):
                 waiting.append(link)
 
 
-@pytest.mark.slow
 def test_no_page_has_a_serious_accessibility_fault_or_scrolls_sideways(browser, demo):
     url, cookies = demo
     context = browser.new_context(locale="en-GB")

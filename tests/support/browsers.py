@@ -9,6 +9,15 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.needs import need
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Chromium loads its address bar's pop-ups as two hidden pages for each new window. It heeds only the last list of
+# features, so this one repeats those of Playwright's that bear on these pages.
+UNUSED_FEATURES = [
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
+    *("AimEnabled", "AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "HttpsUpgrades"),
+    *("HttpsFirstBalancedModeAutoEnable", "LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying"),
+    *("OptimizationHints", "PaintHolding", "Translate"),
+]
+LIGHT = ["--disable-gpu", "--disable-software-rasterizer", f"--disable-features={','.join(UNUSED_FEATURES)}"]
 
 expect.set_options(timeout=30_000)  # The default of five seconds is too short for a busy machine.
 
@@ -18,7 +27,7 @@ def open_chromium():
     path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     need(path, "Chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=QUIET + LIGHT)
 
 
 @pytest.fixture(scope="module")

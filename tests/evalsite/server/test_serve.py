@@ -15,7 +15,7 @@ from tests.support.batches import make_pairs
 from tests.support.judge_server import HANG
 from tests.support.runs import longest_answers, read_outcomes, start
 from tests.support.sites import serve_site
-from tests.support.workers import EVALSITE, run_command, site_environment, wait_for_run
+from tests.support.workers import EVALSITE, run_command, run_here, site_environment, wait_for_run
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -98,7 +98,8 @@ def test_a_port_that_is_taken_gets_one_message():
     ("arguments", "message"),
     [(["serve", "--port=70000"], "0 to 65535"), (["worker"], "needs REDIS_URL"), (["beat"], "needs REDIS_URL")],
 )
-def test_what_cannot_start_says_why(arguments, message):
-    ended = run_to_end(*arguments)
-    assert (ended.returncode, ended.stderr.count("\n")) == (2, 1)
-    assert message in ended.stderr
+def test_what_cannot_start_says_why(arguments, message, settings, capsys):
+    settings.REDIS_URL = ""
+    assert run_here(*arguments) == 2
+    [said] = capsys.readouterr().err.splitlines()
+    assert message in said

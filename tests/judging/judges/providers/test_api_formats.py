@@ -1,12 +1,12 @@
-"""The official SDKs talk to the same loopback server, as oracles for both formats."""
+"""The official SDKs talk to the same loopback server, as oracles for both formats.
+
+Each test imports them itself: that takes seconds, which every worker would otherwise spend on collecting.
+"""
 
 from typing import Literal
 
-import anthropic
-import openai
 import pydantic
 import pytest
-from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 
 from judging.judges.providers.presets import PRESETS
 from judging.models import Judge
@@ -33,6 +33,8 @@ def without_titles(schema):
 
 
 def test_openai_request_and_reply_match_the_sdk(judge_server):
+    import openai
+
     judge_server.respond = lambda asked: Said(verdict("B"), model="served-1", input_tokens=321, output_tokens=12)
     judge = judge_on(judge_server, key_variable="TEST_API_KEY")
     response, prompt = ask(judge), make_request(judge).prompt
@@ -59,6 +61,8 @@ def test_openai_request_and_reply_match_the_sdk(judge_server):
 
 
 def test_anthropic_request_and_reply_match_the_sdk(judge_server):
+    import anthropic
+
     judge_server.respond = lambda asked: Said(verdict("B"), model="served-1", input_tokens=321, output_tokens=12)
     judge = judge_on(judge_server, "anthropic", key_variable="TEST_API_KEY")
     response, prompt = ask(judge), make_request(judge).prompt
@@ -87,10 +91,12 @@ def test_anthropic_request_and_reply_match_the_sdk(judge_server):
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_each_preset_sends_only_fields_that_its_sdk_knows(judge_server, name):
+    from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
+    from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+
     fields = PRESETS[name].judge_fields() | {"base_url": judge_server.url, "key_variable": ""}
     response = ask(Judge(model="test-model", **fields), "one", "three", "four", kind="ranking")
-    known = anthropic.types.message_create_params.MessageCreateParamsNonStreaming
-    known = known if name == "anthropic" else CompletionCreateParamsNonStreaming
+    known = MessageCreateParamsNonStreaming if name == "anthropic" else CompletionCreateParamsNonStreaming
     assert judge_server.requests[0].body.keys() <= known.__annotations__.keys()
     assert (response.verdict, response.scores) == ("b", [2, 4, 3])
 

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.strategies import measure_pairs, measure_rankings
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
 
 
 def test_more_calls_buy_fewer_wrong_verdicts():
