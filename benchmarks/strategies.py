@@ -79,7 +79,7 @@ def _store(kind: str, size: int, count: int) -> tuple["Criterion", dict[str, str
     """Return a new batch's criterion, and each item's best answer."""
     from judging.batches.saving import create_batch
     from judging.formats.layouts.rows import ItemRow
-    from judging.kinds import LETTERS
+    from judging.kinds.values import LETTERS
 
     chance, rows, best = random.Random(size), [], {}
     for item in map(str, range(count)):

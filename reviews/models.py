@@ -8,12 +8,8 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
-from judging.kinds import CONFLICT, FAILED
+from judging.kinds.values import CONFLICT, FAILED
 from judging.models import Batch, Criterion, Item, Run
-
-# Label values beside those of judging.kinds.
-UNSURE = "unsure"
-WITHDRAWN = "withdrawn"
 
 MAX_AUDIT = 10_000_000
 

@@ -11,7 +11,7 @@ from calibration.reports.building import MIN_EVIDENCE, Report
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.stats.borrowing import WEAK_JUDGE_BELOW
 from calibration.stats.estimates import Estimate, wilson
-from judging.kinds import LETTERS, Kind
+from judging.kinds import KindSpec
 
 BIAS_LIMIT = 0.1
 CONSISTENCY_LIMIT = 0.7
@@ -94,8 +94,8 @@ def grade_below(estimate: Estimate | None, limit: float) -> Severity | None:
     return grade_above(estimate and Estimate(-estimate.value, -estimate.high, -estimate.low), -limit)
 
 
-def find_faults(report: Report, kind: str) -> Iterator[Finding]:
-    yield from _find_position_faults(report, kind)
+def find_faults(report: Report, spec: KindSpec) -> Iterator[Finding]:
+    yield from _find_position_faults(report, spec)
     yield from _find_leanings(report)
     skill = report.rates.skill
     if skill and report.calibrated and (severity := grade_below(skill, WEAK_JUDGE_BELOW)):
@@ -107,16 +107,15 @@ def find_faults(report: Report, kind: str) -> Iterator[Finding]:
         yield Finding(Alert.Kind.DRIFT, Severity.CRITICAL, {"batch": report.borrowed.batch}, "loan")
 
 
-def _find_position_faults(report: Report, kind: str) -> Iterator[Finding]:
+def _find_position_faults(report: Report, spec: KindSpec) -> Iterator[Finding]:
     stability, bias = report.stability, report.stability.position_bias
     if stability.items < MIN_EVIDENCE:
         return
     if bias and stability.positions:
         # The likeliest of several places looks favoured by chance alone, so the test of all of them must agree.
         if (severity := grade_above(bias, BIAS_LIMIT)) and (stability.positions_p_value or 0) < 0.05:
-            index = stability.favourite
-            position = stability.positions[index]
-            topic, place = ("letter", LETTERS[index].upper()) if kind == Kind.CHOICE else ("slot", str(index + 1))
+            position, place = stability.positions[stability.favourite], spec.places[stability.favourite]
+            topic = "letter" if place.isalpha() else "slot"
             evidence = {"figure": write_estimate(position.share), "fair": write_number(position.expected)}
             yield Finding(Alert.Kind.POSITION_BIAS, severity, evidence | {"place": place}, topic)
     elif bias and (severity := grade_above(bias, BIAS_LIMIT) or grade_below(bias, -BIAS_LIMIT)):

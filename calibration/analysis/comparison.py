@@ -9,8 +9,8 @@ from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.stratified import paired_difference, stratified_mean
 from judging.batches.lookups import evaluations
-from judging.kinds import CONFLICT, FAILED
 from judging.kinds.orders import read_trail, uploaded_order
+from judging.kinds.values import CONFLICT, FAILED
 from judging.models import Run, Strategy
 from reviews.sampling.samples import catch_up
 

@@ -8,9 +8,9 @@ from django.db.models import BooleanField, Case, ExpressionWrapper, F, FilteredR
 from calibration.reports.cache import find_probe
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE, find_kin, measure_kinship
 from judging.batches.scope import Scope
-from judging.kinds import SCORES
+from judging.kinds.values import UNSURE
 from judging.models import Item, Run
-from reviews.models import UNSURE, Sample
+from reviews.models import Sample
 
 PAGE_SIZE = 50
 # Above this size, items come in their random order, which the database can page through without sorting.
@@ -86,7 +86,7 @@ def _filter_bias(items: QuerySet[Any], run: Run, bias: str, shown_label: Q | Non
     else:
         assert bias in (LENGTH, STYLE, COMPLEXITY)
         in_a, in_b = Q(**{f"traits__{bias}__gt": 0}), Q(**{f"traits__{bias}__lt": 0})
-    people = Case(*(When(gold=label, then=Value(score)) for label, score in SCORES.items()))
+    people = Case(*(When(gold=label, then=Value(score)) for label, score in run.criterion.spec.scores.items()))
     fair = Value(0.5) if shown_label is None else people
     leaning = (in_a & Q(result__score__gt=fair)) | (in_b & Q(result__score__lt=fair))
     return items.filter(leaning, shown_label or Q())

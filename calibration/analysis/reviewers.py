@@ -11,9 +11,9 @@ from django.db.models import Count, Q, QuerySet
 from calibration.reports.frames import HEAD
 from calibration.stats.agreement import krippendorff_alpha, rater_agreement
 from calibration.stats.estimates import Estimate, mean_rate, wilson
-from judging.kinds import Kind
+from judging.kinds.values import UNSURE, is_letter
 from judging.models import Criterion, Run
-from reviews.models import UNSURE, Label
+from reviews.models import Label
 from reviews.sampling.drawing import in_pieces
 
 _LEAST_FOR_A_LEAN = 30
@@ -72,10 +72,9 @@ def assess_team(criterion: Criterion, run: Run | None) -> Team:
     counts = standing.values_list("reviewer").annotate(
         count=Count("pk"), unsure=Count("pk", filter=Q(value=UNSURE)), made_up=Count("pk", filter=Q(simulated=True))
     )
-    pairs = criterion.batch.kind == Kind.PAIR
     return Team(
         reviewers=[
-            _assess_reviewer(name, count, unsure, bool(simulated), by_reviewer[name], shared, pairs)
+            _assess_reviewer(name, count, unsure, bool(simulated), by_reviewer[name], shared)
             for name, count, unsure, simulated in counts.order_by("-count", "reviewer")
         ],
         shared=len(shared),
@@ -113,7 +112,6 @@ def _assess_reviewer(
     simulated: bool,
     own: Sequence[_Vote],
     shared: dict[int, list[_Vote]],
-    pairs: bool,
 ) -> Reviewer:
     times = [vote.seconds for vote in own if vote.seconds is not None]
     agreement = _average(
@@ -121,7 +119,7 @@ def _assess_reviewer(
         for vote in own
         if vote.item in shared and vote.value != UNSURE
     )
-    sided = [vote.value == vote.order[0] for vote in own if pairs and vote.order and len(vote.value) == 1]
+    sided = [vote.value == vote.order[0] for vote in own if len(vote.order) == 2 and is_letter(vote.value)]
     left = wilson(sum(sided), len(sided))
     leans = left is not None and len(sided) >= _LEAST_FOR_A_LEAN and not left.low <= 0.5 <= left.high
     return Reviewer(name, count, unsure, simulated, median(times) if times else None, agreement, left, leans)

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from calibration.exports.fetching import fetch_rows, list_ids
-from judging.kinds import LETTERS, Kind
-from judging.models import Batch, Call, Judge, Run
+from judging.kinds import KindSpec
+from judging.kinds.values import LETTERS, is_letter
+from judging.models import Call, Judge, Run
 
 _CALL: dict[str, type] = {"id": str, "judge": str, "judge_version": int, "order": str, "round": int, "verdict": str}
-_ANSWER: dict[str, type] = {"answer": str, "scores": list}
-_CHOICE: dict[str, type] = {"mapping": dict, "original_answer": str, "new_answer": str, "original_choice": str}
 _REPLY: dict[str, type] = {
     "probabilities": dict,
     "served_model": str,
@@ -20,17 +19,16 @@ _REPLY: dict[str, type] = {
 }
 
 
-def call_columns(batch: Batch) -> dict[str, type]:
-    return _CALL | (_CHOICE if batch.kind == Kind.CHOICE else _ANSWER) | _REPLY
+def call_columns(spec: KindSpec) -> dict[str, type]:
+    return _CALL | spec.call_columns | _REPLY
 
 
 def list_calls(run: Run) -> Iterator[dict[str, object]]:
-    kind = run.criterion.batch.kind
+    spec = run.criterion.spec
+    shuffled = spec.exact_match
     judges = Judge.objects.in_bulk([run.judge_id, run.second_judge_id, *run.panel.values_list("pk", flat=True)])
     # Retrying a failed call takes its reply away, which then counts as a row that has gone.
-    calls = Call.objects.filter(reply__isnull=False).select_related(
-        "reply", "item__text" if kind == Kind.CHOICE else "item"
-    )
+    calls = Call.objects.filter(reply__isnull=False).select_related("reply", "item__text" if shuffled else "item")
     for call in fetch_rows(calls, list_ids(run.calls.exclude(state=Call.State.PENDING))):
         yield {
             "id": call.item.external_id,
@@ -38,10 +36,10 @@ def list_calls(run: Run) -> Iterator[dict[str, object]]:
             "judge_version": judges[call.judge_id].version,
             "order": call.order,
             "round": call.round,
-            "verdict": _spell_position(call, kind),
+            "verdict": spec.spell_verdict(_find_position(call)) or "error",
             "answer": call.verdict or None,
             "scores": call.scores,
-            **(_describe_shuffle(call) if kind == Kind.CHOICE else {}),
+            **(_describe_shuffle(call) if shuffled else {}),
             "probabilities": call.probabilities,
             "served_model": call.served_model,
             "input_tokens": call.input_tokens,
@@ -52,12 +50,9 @@ def list_calls(run: Run) -> Iterator[dict[str, object]]:
         }
 
 
-def _spell_position(call: Call, kind: str) -> str:
+def _find_position(call: Call) -> str:
     """The verdict as the judge gave it: of a place, not of an answer."""
-    if len(call.verdict) != 1:
-        return call.verdict or "error"
-    place = call.order.index(call.verdict)
-    return ("first", "second")[place] if kind == Kind.PAIR else LETTERS[place].upper()
+    return LETTERS[call.order.index(call.verdict)] if is_letter(call.verdict) else call.verdict
 
 
 def _describe_shuffle(call: Call) -> dict[str, object]:

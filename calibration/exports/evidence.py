@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from calibration.reports.frames import Frame, load_frame
-from judging.kinds import Kind
 from judging.models import Criterion, Run
 from reviews.models import Sample
-from reviews.sampling.samples import catch_up
+from reviews.sampling.samples import find_sample
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +24,7 @@ class Evidence:
 
 
 def read_evidence(criterion: Criterion, run: Run | None) -> Evidence:
-    sample = None if criterion.batch.kind == Kind.CHOICE else catch_up(criterion)
+    sample = find_sample(criterion)
     return Evidence(sample, load_frame(run, sample) if run else None, _read_opinions(sample) if sample else {})
 
 

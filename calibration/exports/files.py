@@ -62,12 +62,12 @@ def open_export(criterion: Criterion, run: Run | None, content: str = "results",
     if content == "calls":
         if run is None:
             raise InputError(_("Nothing has been judged yet, so there are no calls. Start a run first."))
-        rows, columns = list_calls(run), call_columns(batch)
+        rows, columns = list_calls(run), call_columns(criterion.spec)
     elif content == "labels":
         check_reviewable(criterion)
         rows, columns = list_labels(read_evidence(criterion, run)), LABEL_COLUMNS
     else:
-        rows, columns = list_results(batch, read_evidence(criterion, run)), result_columns(batch)
+        rows, columns = list_results(batch, read_evidence(criterion, run)), result_columns(criterion)
     return Export(stem, format, write_rows(while_kept(batch, rows), columns, format))
 
 

@@ -12,10 +12,10 @@ from calibration.display.formatting import write_estimate, write_interval, write
 from calibration.exports.weights import name_strata
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.results.assessment import assess
-from calibration.results.headline import name_outcome
 from calibration.results.summary import Summary, summarise
 from calibration.stats.estimates import Estimate
-from judging.kinds import Kind
+from judging.kinds import KindSpec
+from judging.kinds.values import TIE
 from judging.models import Criterion, Run
 from reviews.models import Stratum
 
@@ -41,37 +41,37 @@ class Figure:
 
 def write_document(criterion: Criterion, run: Run | None) -> str:
     assessment = assess(criterion, run, wait=True)
-    batch, summary = criterion.batch, summarise(assessment)
+    batch, spec, summary = criterion.batch, criterion.spec, summarise(assessment)
     strata = list(Stratum.objects.filter(sample__criterion=criterion))
-    names = name_strata(strata)
+    names, levels = name_strata(strata), {score: value for value, score in spec.scores.items()}
     context = {
         "batch": batch,
         "criterion": criterion,
+        "spec": spec,
         "run": run,
         "judges": [run.judge, *run.panel.all(), *filter(None, [run.second_judge])] if run else [],
         "summary": summary,
         "report": assessment.report,
         "findings": assessment.findings,
-        "figures": list(_list_figures(summary)),
+        "figures": list(_list_figures(summary, spec)),
         "models": [
             (name, model.items, _write(model.judge_rate), _write(model.corrected_rate))
             for name, model in summary.models.items()
         ],
         "categories": [
-            (name, part.items, _write(part.judge_rate))
-            + (() if batch.kind == Kind.CHOICE else (part.labels, _write(part.corrected_rate)))
+            (name, part.items, _write(part.judge_rate)) + ((part.labels, _write(part.corrected_rate)) if strata else ())
             for name, part in summary.categories.items()
         ],
         "confusion": [
             (
-                name_outcome(cell.outcome, batch),
-                _name_label(cell.label, criterion),
+                spec.name_stratum(cell.outcome, batch),
+                spec.name_stratum(levels.get(cell.label, TIE), batch),
                 cell.labels,
                 write_number(cell.share),
             )
             for cell in assessment.report.confusion
         ],
-        "strata": [(names[each.pk], name_outcome(each.outcome, batch), each.size, each.drawn) for each in strata],
+        "strata": [(names[each.pk], spec.name_stratum(each.outcome, batch), each.size, each.drawn) for each in strata],
         "versions": {name: version(name) for name in ("Evalsite", "Django", "NumPy", "SciPy")},
         "now": timezone.now(),
     }
@@ -82,18 +82,11 @@ def _write(estimate: Estimate | None) -> str:
     return write_estimate(estimate) if estimate else "–"
 
 
-def _name_label(score: float, criterion: Criterion) -> str:
-    words = {1.0: "a", 0.0: "b"} if criterion.batch.kind == Kind.PAIR else {1.0: "pass", 0.0: "fail"}
-    return name_outcome(words.get(score, "tie"), criterion.batch)
-
-
-def _list_figures(summary: Summary) -> Iterator[Figure]:
-    exact = summary.kind == Kind.CHOICE
+def _list_figures(summary: Summary, spec: KindSpec) -> Iterator[Figure]:
     rates = [
         (_("Corrected rate"), _("What people would say if they labelled every item."), summary.corrected_rate),
         (_("Labels alone"), _("The same labels, without the judge's help."), summary.labels_alone),
-        (_("Accuracy"), _("Right answers, over all orders shown."), summary.judge_rate if exact else None),
-        (_("Judge's rate"), _("What the judge says, uncorrected."), None if exact else summary.judge_rate),
+        (spec.rate_name, spec.rate_help, summary.judge_rate),
         (_("Right in every order"), _("Questions that no shuffle made it miss."), summary.always_right),
         ("q1", _("How often the judge agrees when people say win or pass."), summary.q1),
         ("q0", _("How often the judge agrees when people say loss or fail."), summary.q0),

@@ -14,7 +14,6 @@ from calibration.reports.frames import Flags
 from calibration.stats.arrays import Codes
 from judging.errors import InputError
 from judging.formats.layouts.conversations import as_turns
-from judging.kinds import Kind
 from judging.models import Batch, Criterion, Item, ItemText, Run
 
 PREFERENCE_COLUMNS: dict[str, type] = {
@@ -47,7 +46,7 @@ class Preferences:
 def choose_preferences(criterion: Criterion, run: Run | None) -> Preferences:
     """People decide any item that they have labelled, and the judge the rest. Only an outright winner is kept."""
     batch = criterion.batch
-    if batch.kind != Kind.PAIR:
+    if not criterion.spec.has_sides:
         raise InputError(_("A preference set can be made only from a batch of pairs."))
     ids = list_ids(batch.items.all())  # first, so that they hold all that is read later, even during a deletion
     evidence = read_evidence(criterion, run)

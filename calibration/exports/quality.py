@@ -14,7 +14,7 @@ from calibration.reports.frames import Column, Flags, Frame
 from calibration.stats.arrays import Codes
 from calibration.stats.estimates import Estimate
 from calibration.stats.stratified import stratified_mean
-from judging.kinds import TIE
+from judging.kinds.values import TIE
 from judging.models import ItemText, Strategy
 
 _CLAIMS = [*SIDES, TIE, ""]

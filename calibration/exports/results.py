@@ -7,21 +7,14 @@ from calibration.exports.fetching import fetch_rows, list_ids
 from calibration.exports.weights import Weighing
 from judging.formats.layouts.rows import item_columns, item_fields
 from judging.formats.readers.cells import write_text
-from judging.kinds import LETTERS, Kind
-from judging.models import Batch, Item
+from judging.kinds.values import LETTERS, is_letter
+from judging.models import Batch, Criterion, Item
 from reviews.models import Sample
 
-_SAMPLE: dict[str, type] = {"votes": list, "held_out": bool, "stratum": str, "weight": float, "unsure": bool}
-_OWN_COLUMNS: dict[str, dict[str, type]] = {
-    Kind.PAIR: {**_SAMPLE, "label_score": float, "judge_score": float},
-    Kind.SINGLE: {**_SAMPLE, "label_score": float, "judge_score": float},
-    Kind.RANKING: {"ranking": list, "best": str, "best_answer": object, **_SAMPLE},
-    Kind.CHOICE: {"judge_score": float},
-}
 
-
-def result_columns(batch: Batch) -> dict[str, type]:
-    return {**item_columns(batch), "outcome": str, "label": str, **_OWN_COLUMNS[batch.kind], "cluster": str}
+def result_columns(criterion: Criterion) -> dict[str, type]:
+    own = criterion.spec.result_columns
+    return {**item_columns(criterion.batch), "outcome": str, "label": str, **own, "cluster": str}
 
 
 def list_results(batch: Batch, evidence: Evidence) -> Iterator[dict[str, object]]:
@@ -35,16 +28,16 @@ def _list_rows(
     for item in fetch_rows(Item.objects.select_related("text"), list_ids(batch.items.all())):
         weighed = weighing.describe(item.pk)
         # The cluster is text, because many readers would round a number of 63 bits.
-        row = item_fields(item, batch.kind) | weighed | {"cluster": f"p{item.prompt_key:016x}"}
+        row = item_fields(item, batch.spec) | weighed | {"cluster": f"p{item.prompt_key:016x}"}
         if sample:
             row["held_out"] = sample.holds_out(item.key)
         if opinion := opinions.get(item.pk):
             row |= {"label": opinion.gold or None, "votes": opinion.votes}
-        if batch.kind == Kind.RANKING:
+        if batch.spec.ranks:
             row |= _choose_best(item, weighed.get("ranking"), opinion)
         yield row
 
 
 def _choose_best(item: Item, ranking: list[str] | None, opinion: Opinion | None) -> dict[str, object]:
-    best = opinion.gold if opinion and len(opinion.gold) == 1 else ranking[0] if ranking else None
+    best = opinion.gold if opinion and is_letter(opinion.gold) else ranking[0] if ranking else None
     return {"best": best, "best_answer": write_text(item.text.answers[LETTERS.index(best)])} if best else {}

@@ -18,9 +18,8 @@ from calibration.stats.estimates import Estimate
 from calibration.stats.planning import labels_to_clear
 from judging.batches.lookups import evaluations, find_run
 from judging.errors import InputError
-from judging.kinds import Kind
 from judging.models import Criterion, Run
-from reviews.sampling.samples import catch_up
+from reviews.sampling.samples import find_sample
 
 Result = Literal["pass", "fail", "undecided"]
 
@@ -49,7 +48,7 @@ def decide(criterion: Criterion, min_rate: float, *, judge: str | None = None, m
         rate, message = None, _("Not enough evidence: only a chosen part of the batch has been judged.")
     elif rate is None:
         more = max(min(MIN_EVIDENCE, report.judged) - report.labels.counted, 1)
-        reason = explain_no_rate(report, criterion.batch) if not (model and report.labels.counted) else ""
+        reason = explain_no_rate(report, criterion) if not (model and report.labels.counted) else ""
         message = f"{_('Not enough evidence: label %(more)s or more items first.') % {'more': more}} {reason}"
     else:
         rate = allow_for_unknown(rate, report.passed_over)
@@ -64,8 +63,7 @@ def decide(criterion: Criterion, min_rate: float, *, judge: str | None = None, m
             message += " " + _advise(more)
         if not model and (side_a := explain_side_a(criterion.batch)):
             message += " " + side_a
-    exact = criterion.batch.kind == Kind.CHOICE
-    simulated = bool(report.labels.simulated or (exact and run and run.judge.simulated))
+    simulated = bool(report.labels.simulated or (criterion.spec.exact_match and run and run.judge.simulated))
     if simulated:
         message += " " + _("This rests on simulated data.")
     return Decision(result, min_rate, rate, more, simulated, message.strip())
@@ -77,19 +75,17 @@ def _choose_run(criterion: Criterion, judge: str | None) -> Run | None:
     if newest is None:
         return None
     runs = evaluations(criterion).filter(concluded__gt=0)
-    if judge or criterion.batch.kind == Kind.CHOICE:
+    if judge or criterion.spec.exact_match:
         runs = runs.filter(judge=newest.judge)
     return max(filter(is_representative, runs), key=lambda run: run.concluded, default=newest)
 
 
 def _read_rate(assessment: Assessment, model: str | None) -> Estimate | None:
-    batch, report = assessment.batch, assessment.report
-    if batch.kind == Kind.CHOICE and not model:
-        return report.rates.judged
-    rate = report.rates.corrected
-    if batch.kind != Kind.RANKING and model in (None, "", batch.subject):
+    batch, spec, report = assessment.batch, assessment.criterion.spec, assessment.report
+    rate = report.rates.judged if spec.exact_match else report.rates.corrected
+    if not spec.ranks and model in (None, "", batch.subject):
         return rate
-    if batch.kind == Kind.PAIR and batch.subject and model in batch.model_names:
+    if batch.subject and model in batch.model_names:  # the subject's only opponent
         return rate and Estimate(1 - rate.value, 1 - rate.high, 1 - rate.low)
     rates = {row.model: row.corrected for row in report.models}
     if report.judged and model not in rates:
@@ -100,14 +96,13 @@ def _read_rate(assessment: Assessment, model: str | None) -> Estimate | None:
 
 def _count_more_labels(assessment: Assessment, rate: Estimate, bar: float, model: str | None) -> int | None:
     batch, run, report = assessment.batch, assessment.run, assessment.report
-    if run is None or batch.kind == Kind.CHOICE:
+    if run is None or not (sample := find_sample(assessment.criterion)):
         return None
     if model and report.models:
         # A model's interval narrows about with the square root of the labels.
         margin = rate.value - rate.low if rate.value > bar else rate.high - rate.value
         total = report.labels.counted * (margin / max(abs(rate.value - bar), 1e-6)) ** 2
         return math.ceil(total) - report.labels.counted if total <= report.judged else None
-    sample = catch_up(assessment.criterion)
     frame = load_frame(run, sample)
     forecast = forecast_labels(frame, dict(sample.strata.values_list("pk", "spread")), read_predictors(frame, run))
     more = forecast and labels_to_clear(forecast, bar if model in (None, "", batch.subject) else 1 - bar)

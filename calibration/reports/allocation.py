@@ -4,7 +4,6 @@ import math
 
 from calibration.reports.frames import is_mirrored, score_ballot, write_ballot
 from calibration.stats.allocation import adapt_spreads
-from judging.kinds import Kind
 from judging.models import Criterion
 from reviews.models import Sample, Stratum
 from reviews.sampling.allocation import default_spread, next_stratum
@@ -14,7 +13,7 @@ from reviews.sampling.samples import catch_up, set_audit_size
 def adapt_allocation(sample: Sample) -> None:
     strata = list(sample.strata.filter(size__gt=0))
     spreads = [default_spread(stratum.outcome) for stratum in strata]
-    if strata and sample.adaptive and sample.criterion.batch.kind != Kind.RANKING:
+    if strata and sample.adaptive and sample.criterion.spec.scores:
         by_stratum = _read_scores(sample)
         scores = [by_stratum.get(stratum.pk, []) for stratum in strata]
         spreads = adapt_spreads(
@@ -31,11 +30,11 @@ def adapt_allocation(sample: Sample) -> None:
 
 
 def _read_scores(sample: Sample) -> dict[int, list[float]]:
-    subject = sample.criterion.batch.subject
+    spec, subject = sample.criterion.spec, sample.criterion.batch.subject
     entries = sample.entries.filter(labelled=True, drawn=True)
     scores: dict[int, list[float]] = {}
     for stratum, gold, votes, lineup in entries.values_list("stratum", "gold", "votes", "item__lineup").iterator():
-        score = score_ballot(write_ballot(gold, votes))
+        score = score_ballot(spec, write_ballot(gold, votes))
         if not math.isnan(score):
             scores.setdefault(stratum, []).append(1 - score if is_mirrored(lineup, subject) else score)
     return scores

@@ -11,7 +11,6 @@ from calibration.reports.cache import read_report
 from calibration.reports.figures.rates import MAX_CATEGORIES, Rates
 from calibration.stats.borrowing import SPOT_CHECK_LABELS
 from judging.errors import InputError
-from judging.kinds import Kind
 from judging.models import Provider, Run
 from reviews.models import Entry
 from reviews.sampling.samples import catch_up, set_audit_size
@@ -22,7 +21,7 @@ _LENDERS_TRIED = 3
 def list_lenders(run: Run) -> QuerySet[Run]:
     """Labelled runs on other batches, newest first, in which the judge was asked just what this run asks."""
     criterion = run.criterion
-    if criterion.batch.kind not in (Kind.PAIR, Kind.SINGLE) or run.strategy == "panel":
+    if not criterion.spec.has_rate or run.strategy == "panel":
         return Run.objects.none()
     labelled = Entry.objects.filter(sample__criterion=OuterRef("criterion"), labelled=True)
     alike = Run.objects.filter(

@@ -25,10 +25,10 @@ from calibration.reports.predictors import read_predictors
 from calibration.reports.traits import read_traits
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.stratified import stratified_mean
-from judging.kinds import CONFLICT, FAILED, PASS, Kind
+from judging.kinds.values import CONFLICT, FAILED, PASS, UNSURE
 from judging.models import Batch, Run
 from judging.runs.selection import selected_items
-from reviews.models import UNSURE, Label, Sample
+from reviews.models import Label, Sample
 
 # No alert fires, and no calibration is lent, on fewer items or labels than this.
 MIN_EVIDENCE = 30
@@ -107,7 +107,7 @@ def measure_passed_over(run: Run, frame: Frame) -> float:
 
 
 def has_leaderboard(batch: Batch) -> bool:
-    return batch.kind == Kind.PAIR and 2 < len(batch.model_names) <= MAX_MODELS
+    return batch.spec.has_sides and 2 < len(batch.model_names) <= MAX_MODELS
 
 
 def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan: Loan | None = None) -> Report:
@@ -123,9 +123,9 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         labels=count_labels(sample, frame),
         stability=measure_stability(frame, run),
     )
-    kind = run.criterion.batch.kind
-    predictors = read_predictors(frame, run) if kind in (Kind.PAIR, Kind.SINGLE) else None
-    if kind != Kind.RANKING:
+    spec = run.criterion.spec
+    predictors = read_predictors(frame, run) if spec.has_rate else None
+    if not spec.ranks:
         rates, categories = rate_figures.measure_rates(frame, predictors), rate_figures.measure_categories(frame)
         report = replace(report, rates=rates, categories=categories)
     if sample is None:
@@ -137,7 +137,7 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         agreement=stratified_mean(frame.strata, frame.support(frame.outcomes), clusters=frame.prompts),
         gaps=rate_figures.find_gaps(frame, {stratum.pk: stratum.outcome for stratum in strata}),
     )
-    if kind == Kind.RANKING:
+    if spec.ranks:
         return replace(report, models=list_best_rates(frame))
     report = replace(
         report,
@@ -147,7 +147,7 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         plan=make_plan(frame, {stratum.pk: stratum.spread for stratum in strata}, predictors, report.rates.corrected),
         borrowed=measure_borrowed(frame, loan) if loan else None,
     )
-    return _add_pair_figures(report, frame, run, probe) if kind == Kind.PAIR else report
+    return _add_pair_figures(report, frame, run, probe) if spec.has_sides else report
 
 
 def _add_pair_figures(report: Report, frame: Frame, run: Run, probe: Run | None) -> Report:

@@ -12,10 +12,9 @@ from calibration.models import Loan, Snapshot
 from calibration.reports.allocation import adapt_allocation
 from calibration.reports.building import Report, build_report
 from calibration.reports.predictors import is_adjusted, list_other_runs
-from judging.kinds import Kind
 from judging.models import Run
 from reviews.models import Sample
-from reviews.sampling.samples import catch_up
+from reviews.sampling.samples import find_sample
 
 # Up to this many items, a page works the report out itself.
 INLINE_ITEMS = 5_000
@@ -60,7 +59,7 @@ def refresh_report(run: Run) -> Report:
     started = time.monotonic()
     # Each part of the stamp is read before the data that it stands for, so a change meanwhile outdates the report.
     run = Run.objects.select_related("judge", "criterion__batch").get(pk=run.pk)
-    sample = None if run.criterion.batch.kind == Kind.CHOICE else catch_up(run.criterion)
+    sample = find_sample(run.criterion)
     stamp = _read_stamp(run)
     if sample:
         adapt_allocation(sample)

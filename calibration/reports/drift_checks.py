@@ -15,7 +15,7 @@ from calibration.reports.building import MIN_EVIDENCE, list_served_models
 from calibration.reports.frames import HEAD, Frame, load_frame
 from calibration.stats.drift import Change, paired_change
 from judging.errors import InputError
-from judging.kinds import FAILED, Kind
+from judging.kinds.values import FAILED
 from judging.models import Provider, Run
 from judging.runs.starting import start_run
 from reviews.sampling.samples import catch_up
@@ -37,7 +37,7 @@ _RESULTS = TypeAdapter(CheckResult)
 
 
 def can_watch(run: Run) -> bool:
-    return run.criterion.batch.kind in (Kind.PAIR, Kind.SINGLE) and run.judge.provider != Provider.RECORDED
+    return run.criterion.spec.has_rate and run.judge.provider != Provider.RECORDED
 
 
 def set_watch(run: Run, every_days: int | None) -> Watch:

@@ -4,7 +4,7 @@ import json
 from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from statistics import fmean
 from typing import Any
@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from calibration.stats.arrays import Codes, Floats
-from judging.kinds import SCORES, Kind
+from judging.kinds import KindSpec
+from judging.kinds.values import UNSURE
 from judging.models import Run
-from reviews.models import AWAITED, UNSURE, Label, Sample
+from reviews.models import AWAITED, Label, Sample
 
 # Figures that need an item's text, or several runs at once, use this many items: the first in key order.
 HEAD = 10_000
@@ -57,6 +58,7 @@ class Frame:
     mirrored: Flags  # the batch's subject is on side B
     flipped: Flags
     scores: Floats  # the judge's, for the subject
+    labels: Floats  # people's, for the subject, or NaN
     categories: Column
     lineups: Column
     outcomes: Column
@@ -70,11 +72,6 @@ class Frame:
 
     def __getitem__(self, items: Codes | Flags | slice) -> "Frame":
         return Frame(*(getattr(self, field.name)[items] for field in fields(self)))
-
-    @cached_property
-    def labels(self) -> Floats:
-        """People's score for the subject, or NaN."""
-        return self.orient(self.ballots.map(score_ballot))
 
     @cached_property
     def unsure(self) -> Flags:
@@ -99,8 +96,8 @@ def write_ballot(gold: str, votes: list[str]) -> str:
     return gold or " ".join(sorted(vote for vote in votes if vote != UNSURE)) or UNSURE
 
 
-def score_ballot(ballot: str) -> float:
-    return np.nan if ballot in ("", UNSURE) else fmean(SCORES.get(vote, 0.0) for vote in ballot.split())
+def score_ballot(spec: KindSpec, ballot: str) -> float:
+    return np.nan if ballot in ("", UNSURE) else fmean(map(spec.score, ballot.split()))
 
 
 def share_of(ballot: str, verdict: str) -> float:
@@ -118,7 +115,7 @@ def make_column(words: Iterable[str]) -> Column:
 
 def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Frame:
     """Read the run's items that have joined the sample; multiple choice has no sample. `limit` keeps the first."""
-    batch = run.criterion.batch
+    batch, spec = run.criterion.batch, run.criterion.spec
     numbers = {
         "ids": "item_id",
         "keys": "item__key",
@@ -138,7 +135,7 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
     if sample:
         outcomes = outcomes.filter(item__entries__sample=sample, item__entries__stratum__isnull=False)
         numbers["strata"] = "item__entries__stratum"
-    if batch.kind == Kind.CHOICE:
+    else:
         words["correct"] = "item__text__correct"
     rows = outcomes.values_list(*numbers.values(), *words.values())
     if limit and run.concluded > limit:
@@ -150,8 +147,10 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
     columns.setdefault("correct", Column(np.zeros(size, np.uint8), [""]))
     columns["flipped"] = columns["flipped"].astype(bool)
     columns["mirrored"] = columns["lineups"].map(lambda lineup: is_mirrored(lineup, batch.subject), bool)
-    columns["scores"] = np.where(columns["mirrored"], 1.0 - columns["scores"], columns["scores"])
     columns["ballots"] = _read_ballots(sample, columns["ids"], columns["keys"], columns["strata"])
+    columns["labels"] = columns["ballots"].map(partial(score_ballot, spec))
+    for name in ("scores", "labels"):
+        np.subtract(1.0, columns[name], out=columns[name], where=columns["mirrored"])
     order = np.argsort(columns["keys"])
     # A column at a time, so that a large run is never in memory twice.
     return Frame(**{name: columns.pop(name)[order] for name in list(columns)})

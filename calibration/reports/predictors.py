@@ -8,7 +8,6 @@ from calibration.reports.frames import Frame
 from calibration.reports.traits import LENGTH, read_traits
 from calibration.stats.arrays import Floats
 from judging.batches.lookups import evaluations
-from judging.kinds import Kind
 from judging.models import Criterion, Run
 
 _MOST_OTHER_RUNS = 8
@@ -36,7 +35,7 @@ def read_predictors(frame: Frame, run: Run) -> Floats | None:
     if not is_adjusted(run.criterion):
         return None
     length = read_traits(frame, run)[LENGTH]
-    if run.criterion.batch.kind == Kind.SINGLE:
+    if frame.sizes[0] == 1:
         length = (length - np.median(length)) / np.maximum(length + np.median(length), 1)
     length = np.where(frame.mirrored, -length, length)
     columns = [length, np.sign(length)]

@@ -13,7 +13,6 @@ from calibration.stats.borrowing import SPOT_CHECK_LABELS, WEAK_JUDGE_BELOW
 from calibration.stats.planning import calibration_budget_share, split_labels
 from judging.access import MANAGE, REVIEW, VIEW
 from judging.batches.scope import Scope
-from judging.kinds import Kind
 from judging.models import Run
 from reviews.queue.status import Status
 
@@ -39,13 +38,13 @@ def choose_step(assessment: Assessment, status: Status) -> Step:
         text = _("Judging: %(done)s of %(total)s items.") if running else _("Paused at %(done)s of %(total)s items.")
         counts = {"done": f"{run.concluded:,}", "total": f"{run.total:,}"}
         return Step(text % counts, _("See the run"), reverse("run", args=[run.pk]), VIEW)
-    if batch.kind == Kind.CHOICE:
+    if assessment.criterion.spec.exact_match:
         return Step(_("Every question has been marked."), _("Export the results"), scope.url("exports"), VIEW)
     if borrowed_rate(report):
         text = _("Check the borrowed calibration: label %(count)s more items.")
         text %= {"count": max(1, SPOT_CHECK_LABELS - report.labels.counted)}
     elif report.judged and not report.agreement:
-        text = explain_no_rate(report, batch)
+        text = explain_no_rate(report, assessment.criterion)
     elif status.waiting:
         text = _("Items waiting for a label: %(count)s. Each one narrows the interval.") % {
             "count": f"{status.waiting:,}"

@@ -38,7 +38,7 @@ def assess(criterion: Criterion, run: Run | None, *, wait: bool = False) -> Asse
         reading = read_report(run, wait=wait)
     if reading.report is None:
         return Assessment(criterion, run, Report(), [], current=False)
-    findings = [*find_faults(reading.report, criterion.batch.kind), *find_drift(run, reading.report)]
+    findings = [*find_faults(reading.report, criterion.spec), *find_drift(run, reading.report)]
     findings.sort(key=lambda finding: finding.severity)
     sync_alerts(run, _keep_news(run, findings))
     return Assessment(criterion, run, reading.report, findings, reading.current)

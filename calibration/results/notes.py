@@ -9,23 +9,21 @@ from calibration.display.formatting import write_estimate, write_number
 from calibration.reports.building import Report, speaks_for_batch
 from calibration.reports.figures.borrowed import Borrowed
 from calibration.results.assessment import Assessment
-from calibration.results.headline import name_outcome
 from calibration.stats.borrowing import SPOT_CHECK_LABELS
-from judging.kinds import Kind
-from judging.models import Batch, Run
+from judging.models import Batch, Criterion, Run
 
 
 def write_notes(assessment: Assessment) -> list[str]:
     """Everything: what a page shows as caveats, and the reasons that it gives beside each missing figure."""
-    batch, report = assessment.batch, assessment.report
+    criterion, report = assessment.criterion, assessment.report
     if not report.judged:
         return [_("Nothing has been judged yet, so there are no figures. Start a run, or import recorded verdicts.")]
-    reasons = [explain_no_rate(report, batch), explain_no_accuracy(report, batch), explain_no_stability(report, batch)]
+    reasons = [explain_no_rate(report, criterion), explain_no_accuracy(report), explain_no_stability(report, criterion)]
     return [*write_caveats(assessment), *filter(None, reasons)]
 
 
 def explain_side_a(batch: Batch) -> str:
-    if batch.kind == Kind.PAIR and len(batch.model_names) > 2:
+    if batch.spec.has_sides and len(batch.model_names) > 2:
         return _("With several models, q1, q0 and the overall rates are side A's. Compare the models' own win rates.")
     return ""
 
@@ -68,17 +66,12 @@ def write_caveats(assessment: Assessment) -> list[str]:
 
 
 def _describe_run(run: Run, report: Report) -> Iterator[str]:
-    batch = run.criterion.batch
     if run.judge.simulated:
         yield _("The judge is simulated: no model gave these verdicts.")
     if coverage := describe_coverage(run, report):
         yield coverage
-    if report.failed and batch.kind == Kind.CHOICE:
-        yield _("Questions with an unreadable reply: %(count)s. Such a reply counts as wrong.") % {
-            "count": report.failed
-        }
-    elif report.failed and batch.kind != Kind.RANKING:
-        yield _("Items with no verdict: %(count)s. Each counts as half in the judge's rate.") % {"count": report.failed}
+    if report.failed and (note := run.criterion.spec.failures_note):
+        yield note % {"count": report.failed}
 
 
 def _describe_labels(report: Report) -> Iterator[str]:
@@ -120,18 +113,17 @@ def _describe_loan(loan: Borrowed) -> str:
     return sentences[loan.state] % parts + simulated
 
 
-def explain_no_rate(report: Report, batch: Batch) -> str:
-    if batch.kind == Kind.CHOICE:
-        return _("Answers are marked by exact match, so there is nothing to correct and no q1 or q0.")
-    if batch.kind == Kind.RANKING and (report.agreement or not report.gaps):
-        return _("A ranking has no single rate, q1 or q0: each model has its own rate of being best.")
+def explain_no_rate(report: Report, criterion: Criterion) -> str:
+    spec = criterion.spec
+    if spec.no_rate_note and (report.agreement or not report.gaps):
+        return str(spec.no_rate_note)
     if report.rates.corrected:
         return ""
     if not report.labels.counted:
         return _("There is no corrected rate, q1 or q0 until people label some items from the review queue.")
     gaps = ", ".join(
         _("“%(outcome)s” (%(share)s of the items)")
-        % {"outcome": name_outcome(name, batch), "share": write_number(share)}
+        % {"outcome": spec.name_stratum(name, criterion.batch), "share": write_number(share)}
         for name, share in report.gaps.items()
     )
     return _(
@@ -140,7 +132,7 @@ def explain_no_rate(report: Report, batch: Batch) -> str:
     ) % {"gaps": gaps}
 
 
-def explain_no_accuracy(report: Report, batch: Batch) -> str:
+def explain_no_accuracy(report: Report) -> str:
     rates = report.rates
     if rates.corrected is None or rates.skill:
         return ""
@@ -149,9 +141,9 @@ def explain_no_accuracy(report: Report, batch: Batch) -> str:
     return _("There is no q0 yet, because people have not labelled any item a loss or a fail.")
 
 
-def explain_no_stability(report: Report, batch: Batch) -> str:
+def explain_no_stability(report: Report, criterion: Criterion) -> str:
     stability = report.stability
-    if batch.kind == Kind.SINGLE:
+    if criterion.spec.sizes[-1] == 1:
         if stability.consistency:
             return _("A single answer has no position, so there is no position bias.")
         return _("A single answer that is judged once has no consistency and no position bias.")

@@ -8,7 +8,7 @@ from calibration.results.assessment import Assessment
 from calibration.results.headline import write_headline
 from calibration.results.notes import write_notes
 from calibration.stats.estimates import Estimate
-from judging.kinds import LETTERS
+from judging.kinds.values import LETTERS
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,11 @@ from calibration.reports.figures.rates import Cell
 from calibration.reports.predictors import is_adjusted
 from calibration.results import advice, notes
 from calibration.results.assessment import Assessment, assess
-from calibration.results.headline import borrowed_rate, name_outcome, write_headline
+from calibration.results.headline import borrowed_rate, write_headline
 from judging.access import VIEW, may_view
 from judging.batches.lookups import evaluations, find_run, ready_batches
 from judging.batches.scope import Scope, read_scope
-from judging.kinds import CONFLICT, FAIL, FAILED, PASS, TIE, Kind
+from judging.kinds.values import CONFLICT, FAILED, TIE
 from reviews.queue.status import Status, read_status
 
 _BATCHES_A_PAGE = 15
@@ -82,7 +82,7 @@ def batch(request: HttpRequest, batch_id: int) -> HttpResponse:
         "step": step,
         "may_step": request.user.has_perm(step.permission),
         "findings": [(finding, alerts.get((finding.kind, finding.topic))) for finding in found.findings],
-        "no_stability": notes.explain_no_stability(report, scope.batch),
+        "no_stability": notes.explain_no_stability(report, scope.criterion),
     }
     if report.plan:
         context |= _describe_calibration(found)
@@ -98,7 +98,7 @@ def _describe_calibration(found: Assessment) -> dict[str, Any]:
         "targets": report.plan.targets[: reachable + 1],
         "borrowed": borrowed,
         "scale": fit_estimates([rates.corrected, rates.judged, report.labels_alone, borrowed], 0.05, 0.5),
-        "no_accuracy": notes.explain_no_rate(report, found.batch) or notes.explain_no_accuracy(report, found.batch),
+        "no_accuracy": notes.explain_no_rate(report, found.criterion) or notes.explain_no_accuracy(report),
         "confusion": _lay_out_confusion(found),
         "narrowing": chart_narrowing(report.plan) if report.plan.past else None,
         "saving": advice.write_saving(report.plan.saved),
@@ -112,14 +112,12 @@ def _describe_calibration(found: Assessment) -> dict[str, Any]:
 
 
 def _lay_out_confusion(found: Assessment) -> dict[str, Any]:
-    batch, cells = found.batch, {(cell.outcome, cell.label): cell for cell in found.report.confusion}
-    win, loss = ("a", "b") if batch.kind == Kind.PAIR else (PASS, FAIL)
-    columns = {1.0: name_outcome(win, batch), 0.5: _("tie or disputed"), 0.0: name_outcome(loss, batch)}
-    if all(label != 0.5 for _outcome, label in cells):
-        del columns[0.5]
+    spec, cells = found.criterion.spec, {(cell.outcome, cell.label): cell for cell in found.report.confusion}
+    names = {score: spec.name_stratum(value, found.batch) for value, score in spec.scores.items() if value != TIE}
+    labels = sorted({*names, *(label for _outcome, label in cells)}, reverse=True)
     rows = [
-        (name_outcome(outcome, batch), [cells.get((outcome, label), Cell(outcome, label, 0, 0)) for label in columns])
-        for outcome in (win, TIE, loss, CONFLICT, FAILED)
+        (spec.name_stratum(outcome, found.batch), [cells.get((outcome, at), Cell(outcome, at, 0, 0)) for at in labels])
+        for outcome in (*spec.scores, CONFLICT, FAILED)
         if outcome in found.report.outcomes
     ]
-    return {"columns": columns.values(), "rows": rows} if cells else {}
+    return {"columns": [names.get(label, _("tie or disputed")) for label in labels], "rows": rows} if cells else {}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -19,7 +19,6 @@ from calibration.stats.estimates import Estimate
 from judging.access import may_view
 from judging.batches.lookups import evaluations
 from judging.batches.scope import read_scope
-from judging.kinds import Kind
 from judging.models import Provider, Run, Strategy
 
 _PROBE_SIZE = 100
@@ -44,9 +43,7 @@ class Card:
 
 @may_view
 def biases(request: HttpRequest, batch_id: int) -> HttpResponse:
-    scope = read_scope(request, batch_id)
-    if scope.batch.kind != Kind.PAIR:
-        raise Http404
+    scope = read_scope(request, batch_id, "biases")
     found = assess(scope.criterion, scope.run)
     findings: dict[str, Finding] = {finding.kind: finding for finding in found.findings}
     cards = _make_cards(found, scope.run) if scope.run and found.report.judged else []
@@ -94,7 +91,7 @@ def _make_cards(found: Assessment, run: Run) -> list[Card]:
             Alert.Kind.POSITION_BIAS,
             _("Wins for the answer shown first, less wins for the one shown second, as a share of both."),
             report.stability.position_bias,
-            explain_no_stability(report, found.batch),
+            explain_no_stability(report, found.criterion),
             report.stability.items,
             *(
                 rerun(_("Judge in both orders"), strategy="swap")

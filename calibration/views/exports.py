@@ -15,7 +15,6 @@ from judging.access import may_view
 from judging.batches.lookups import evaluations
 from judging.batches.scope import read_scope
 from judging.errors import InputError
-from judging.kinds import Kind
 
 
 @may_view
@@ -24,7 +23,7 @@ def show_exports(request: HttpRequest, batch_id: int) -> HttpResponse:
     scope = read_scope(request, batch_id)
     context: dict[str, object] = {"scope": scope, "runs": evaluations(scope.criterion)[:20]}
     # Measuring reads every item, so on a large batch it waits to be asked for.
-    if scope.batch.kind == Kind.PAIR and (scope.batch.item_count <= INLINE_ITEMS or "measure" in request.GET):
+    if scope.criterion.spec.has_sides and (scope.batch.item_count <= INLINE_ITEMS or "measure" in request.GET):
         context["quality"] = quality = measure_quality(choose_preferences(scope.criterion, scope.run))
         if rate := quality.error_rate:
             context |= {"error_value": write_value(rate), "error_interval": write_interval(rate)}

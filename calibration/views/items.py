@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from calibration.alerts.findings import TRAIT_ALERTS
@@ -16,36 +15,14 @@ from judging.access import may_view
 from judging.answers.texts import Text
 from judging.batches.lookups import evaluations
 from judging.batches.scope import read_scope
-from judging.kinds import CONFLICT, FAIL, FAILED, LETTERS, PASS, TIE, Kind
-from judging.models import Batch
-from reviews.models import UNSURE, WITHDRAWN, Entry
+from judging.kinds.values import LETTERS
+from judging.models import Criterion
+from reviews.models import Entry
 
 _ANY = ("", _("Any"))
 _LABELS = [("labelled", _("Labelled")), ("unlabelled", _("Not labelled")), ("disagrees", _("Differs from the judge"))]
 _BIASES = {"position": Alert.Kind.POSITION_BIAS, **TRAIT_ALERTS, "anchoring": Alert.Kind.ANCHORING}
-_OUTCOMES: dict[str, list[str]] = {
-    Kind.PAIR: ["a", "b", TIE],
-    Kind.SINGLE: [PASS, FAIL],
-    Kind.RANKING: list(LETTERS),
-    Kind.CHOICE: [PASS, FAIL],
-}
 _EXCERPT = 140
-
-
-def name_value(value: str | None, kind: str) -> str:
-    """Name a verdict, an outcome or a label as it is stored: by the answer's letter in the file."""
-    words = {
-        TIE: gettext("tie"),
-        PASS: gettext("pass"),
-        FAIL: gettext("fail"),
-        CONFLICT: gettext("conflict"),
-        FAILED: gettext("no verdict"),
-        UNSURE: gettext("cannot tell"),
-        WITHDRAWN: gettext("withdrawn"),
-    }
-    if kind == Kind.CHOICE:
-        words |= {PASS: gettext("right"), FAIL: gettext("wrong"), CONFLICT: gettext("right in some orders")}
-    return words.get(value, value.upper()) if value else ""
 
 
 class ItemFilterForm(forms.Form):
@@ -60,13 +37,13 @@ class ItemFilterForm(forms.Form):
     id = forms.CharField(label=_("Id"), required=False)
     after = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1, widget=forms.HiddenInput)
 
-    def __init__(self, data: Any, batch: Batch) -> None:
+    def __init__(self, data: Any, criterion: Criterion) -> None:
         super().__init__(data)
+        batch, spec = criterion.batch, criterion.spec
         fields: dict[str, Any] = self.fields
-        outcomes = [*_OUTCOMES[batch.kind], CONFLICT, FAILED]
-        fields["outcome"].choices = [_ANY, *((value, name_value(value, batch.kind)) for value in outcomes)]
+        fields["outcome"].choices = [_ANY, *((value, spec.name_value(value)) for value in spec.outcomes())]
         fields["category"].choices = [_ANY, *((name, name) for name in batch.categories)]
-        unused = {"category": not batch.categories, "bias": batch.kind != Kind.PAIR, "label": batch.kind == Kind.CHOICE}
+        unused = {"category": not batch.categories, "bias": not spec.has_sides, "label": spec.exact_match}
         for name in filter(unused.get, unused):
             del fields[name]
 
@@ -74,12 +51,12 @@ class ItemFilterForm(forms.Form):
 @may_view
 def items(request: HttpRequest, batch_id: int) -> HttpResponse:
     scope = read_scope(request, batch_id)
-    form = ItemFilterForm(request.GET, scope.batch)
+    form = ItemFilterForm(request.GET, scope.criterion)
     context: dict[str, Any] = {"scope": scope, "runs": evaluations(scope.criterion), "form": form}
     if form.is_valid():
-        page, kind = find_items(scope, ItemFilter(**form.cleaned_data)), scope.batch.kind
+        page, name_value = find_items(scope, ItemFilter(**form.cleaned_data)), scope.criterion.spec.name_value
         rows = [
-            (found, _excerpt(found.text.prompt), name_value(found.outcome, kind), name_value(found.gold, kind))
+            (found, _excerpt(found.text.prompt), name_value(found.outcome), name_value(found.gold))
             for found in page.items
         ]
         context |= {"rows": rows, "after": page.after}
@@ -95,7 +72,7 @@ def _excerpt(prompt: Text) -> str:
 @may_view
 def item(request: HttpRequest, batch_id: int, item_id: int) -> HttpResponse:
     scope = read_scope(request, batch_id)
-    kind = scope.batch.kind
+    name_value = scope.criterion.spec.name_value
     found = get_object_or_404(scope.batch.items.select_related("text"), pk=item_id)
     calls = found.calls.filter(run=scope.run).select_related("reply", "judge").order_by("judge_id", "round", "order")
     outcomes = found.outcomes.filter(run__in=evaluations(scope.criterion)).select_related("run__judge").order_by("-run")
@@ -107,11 +84,11 @@ def item(request: HttpRequest, batch_id: int, item_id: int) -> HttpResponse:
         "item": found,
         "extra": json.dumps(found.text.extra, ensure_ascii=False, indent=2) if found.text.extra else "",
         "answers": list(zip(LETTERS, found.text.answers, found.model_names or [""] * found.size, strict=False)),
-        "calls": [(call, name_value(call.verdict, kind)) for call in calls],
-        "outcomes": [(outcome, name_value(outcome.value, kind)) for outcome in outcomes],
+        "calls": [(call, name_value(call.verdict)) for call in calls],
+        "outcomes": [(outcome, name_value(outcome.value)) for outcome in outcomes],
         "entry": entry,
         "held_out": held_out,
-        "gold": name_value(entry.gold, kind) if entry and not held_out else "",
-        "labels": [(label, name_value(label.value, kind)) for label in labels],
+        "gold": name_value(entry.gold) if entry and not held_out else "",
+        "labels": [(label, name_value(label.value)) for label in labels],
     }
     return render(request, "calibration/item.html", context)

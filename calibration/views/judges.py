@@ -1,6 +1,6 @@
 """Judges side by side, and one judge over time."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -12,7 +12,6 @@ from calibration.reports.frames import HEAD
 from judging.access import may_view
 from judging.batches.lookups import evaluations
 from judging.batches.scope import read_scope
-from judging.kinds import Kind
 from judging.models import Judge, Run
 
 _RUNS_SHOWN = 40
@@ -20,9 +19,7 @@ _RUNS_SHOWN = 40
 
 @may_view
 def comparison(request: HttpRequest, batch_id: int) -> HttpResponse:
-    scope = read_scope(request, batch_id)
-    if scope.batch.kind not in (Kind.PAIR, Kind.SINGLE):
-        raise Http404
+    scope = read_scope(request, batch_id, "comparison")
     contenders = compare_runs(scope.run) if scope.run else []
     context = {
         "scope": scope,

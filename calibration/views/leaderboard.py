@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
@@ -14,16 +14,13 @@ from calibration.stats.estimates import Estimate
 from judging.access import may_view
 from judging.batches.lookups import evaluations
 from judging.batches.scope import read_scope
-from judging.kinds import Kind
 
 _MATRIX_MODELS = 20
 
 
 @may_view
 def leaderboard(request: HttpRequest, batch_id: int) -> HttpResponse:
-    scope = read_scope(request, batch_id)
-    if scope.batch.kind != Kind.PAIR:
-        raise Http404
+    scope = read_scope(request, batch_id, "leaderboard")
     found = assess(scope.criterion, scope.run)
     views = {
         "corrected": _("By people's standard"),

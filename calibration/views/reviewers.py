@@ -1,19 +1,16 @@
 """The page about a batch's reviewers."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from calibration.analysis.reviewers import assess_team
 from judging.access import may_view
 from judging.batches.scope import read_scope
-from judging.kinds import Kind
 
 
 @may_view
 def reviewers(request: HttpRequest, batch_id: int) -> HttpResponse:
-    scope = read_scope(request, batch_id)
-    if scope.batch.kind == Kind.CHOICE:
-        raise Http404
+    scope = read_scope(request, batch_id, "labelling")
     return render(
         request, "calibration/reviewers.html", {"scope": scope, "team": assess_team(scope.criterion, scope.run)}
     )

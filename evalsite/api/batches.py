@@ -17,7 +17,7 @@ from judging.answers.texts import make_storable
 from judging.batches import criteria, deletion
 from judging.batches.lookups import ready_batches
 from judging.errors import InputError
-from judging.kinds import Kind
+from judging.kinds.values import Kind
 from judging.models import Batch, Criterion, Upload
 from judging.uploads.importing import ImportOptions, parse_columns
 from judging.uploads.staging import discard_upload, receive_upload, start_upload

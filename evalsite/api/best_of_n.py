@@ -8,7 +8,7 @@ from evalsite.api.auth import ADMINS
 from evalsite.api.conventions import Body
 from judging.answers.texts import Message, Text
 from judging.batches.lookups import find_judge
-from judging.kinds import LETTERS
+from judging.kinds.values import LETTERS
 from judging.runs import best_of_n
 
 router = Router(tags=["Live"])

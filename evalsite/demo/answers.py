@@ -5,7 +5,7 @@ from random import Random
 
 from evalsite.demo.problems import Problem, pose_problems
 from judging.formats.layouts.rows import ItemRow
-from judging.kinds import LETTERS
+from judging.kinds.values import LETTERS
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from judging.batches.lookups import evaluations, find_criterion
 from judging.batches.saving import create_batch
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.judges.versions import save_judge
-from judging.kinds import FAIL, LETTERS, PASS, TIE, Kind
+from judging.kinds.values import Kind
 from judging.models import Criterion, Judge, Provider, Strategy
 from judging.runs.engine import work_until_done
 from judging.runs.starting import start_run
@@ -69,14 +69,9 @@ def _add_judge(name: str, **parameters: float) -> Judge:
 
 def _label(criterion: Criterion, count: int) -> None:
     if count:
-        items = draw_items(criterion, count)
-        rows = [LabelRow(item.external_id, item.external_id, _choose(item.text.extra["quality"])) for item in items]
+        items, choose = draw_items(criterion, count), criterion.spec.simulate_verdict
+        rows = [
+            LabelRow(item.external_id, item.external_id, choose(item.text.extra["quality"], 0).lower())
+            for item in items
+        ]
         import_labels(criterion, rows, reviewer="simulation", simulated=True)
-
-
-def _choose(qualities: list[float]) -> str:
-    if len(qualities) == 1:
-        return PASS if qualities[0] > 0 else FAIL
-    if len(qualities) == 2 and qualities[0] == qualities[1]:
-        return TIE
-    return LETTERS[qualities.index(max(qualities))]

@@ -16,7 +16,6 @@ from judging.errors import InputError, NotFoundError
 from judging.formats import limits
 from judging.formats.faults import quote
 from judging.formats.layouts.rows import ItemRow, clean_row
-from judging.kinds import Kind
 from judging.models import Batch, Criterion, Item, Run
 
 _ROWS_AT_ONCE = 2_000
@@ -163,8 +162,7 @@ def _publish(
 
 def subject_choices(batch: Batch) -> list[str]:
     """The models that take part in every item, so that the batch's rate can be theirs."""
-    size = {Kind.PAIR.value: 2, Kind.SINGLE.value: 1}.get(batch.kind)
-    if len(batch.model_names) != size:
+    if not batch.spec.has_rate or len(batch.model_names) not in batch.spec.sizes:
         return []
     lineups = [Item(lineup=text).model_names for text in batch.items.values_list("lineup", flat=True).distinct()]
     return [model for model in batch.model_names if all(lineup.count(model) == 1 for lineup in lineups)]
@@ -207,7 +205,7 @@ def change_batch(batch: Batch, name: str, subject: str) -> Batch:
 
 def is_subject_fixed(batch: Batch) -> bool:
     """A sample's strata are wins and losses of the subject, and they are frozen with the first outcomes."""
-    return batch.kind == Kind.PAIR and Run.objects.filter(criterion__batch=batch).exists()
+    return batch.spec.has_sides and Run.objects.filter(criterion__batch=batch).exists()
 
 
 def add_item(batch: Batch, row: ItemRow) -> Item:

@@ -26,7 +26,7 @@ class Scope:
         return f"{reverse(name, args=[self.batch.pk])}?{self.query}"
 
 
-def read_scope(request: HttpRequest, batch_id: int) -> Scope:
+def read_scope(request: HttpRequest, batch_id: int, tab: str = "") -> Scope:
     """Read `?criterion=` and `?run=`; without them, take the first criterion and its newest run."""
     batch = get_object_or_404(ready_batches(), pk=batch_id)
     try:
@@ -34,5 +34,7 @@ def read_scope(request: HttpRequest, batch_id: int) -> Scope:
     except ValueError:
         raise Http404 from None
     criterion = get_object_or_404(batch.criteria.all(), pk=criterion_id) if criterion_id else find_criterion(batch)
+    if tab in criterion.spec.hidden_tabs:
+        raise Http404
     run = get_object_or_404(evaluations(criterion), pk=run_id) if run_id else find_run(criterion)
     return Scope(batch, criterion, run)

@@ -18,8 +18,9 @@ from judging.judges.providers import (
     prepare,
     send,
 )
-from judging.kinds import LETTERS, PASS, Kind
+from judging.kinds import SPECS, KindSpec
 from judging.kinds.orders import rotations
+from judging.kinds.values import LETTERS, PASS
 from judging.models import Batch, Criterion, Item, ItemText, Judge, Provider, Run
 
 # The first answer is the right one.
@@ -27,7 +28,7 @@ _EXAMPLES = {
     "en": ("What is 17 + 25?", ["17 + 25 is 42.", "17 + 25 is 32.", "17 + 25 is 52."]),
     "zh": ("17 加 25 等于多少？", ["17 加 25 等于 42。", "17 加 25 等于 32。", "17 加 25 等于 52。"]),
 }
-_SIZES = {Kind.PAIR: 2, Kind.SINGLE: 1, Kind.RANKING: 3, Kind.CHOICE: 3}
+_MOST_ANSWERS = 3
 
 
 @dataclass(frozen=True)
@@ -59,16 +60,18 @@ class Trial:
     notes: list[str]
 
 
-def fitting_kinds(judge: Judge) -> list[Kind]:
-    return [kind for kind in Kind if not explain_misfit(judge.parameters.get("prompt", ""), kind)]
+def fitting_specs(judge: Judge) -> list[KindSpec]:
+    return [spec for spec in SPECS.values() if not explain_misfit(judge.parameters.get("prompt", ""), spec)]
 
 
-def prepare_example(judge: Judge, kind: Kind, order: str = "") -> Request:
+def prepare_example(judge: Judge, spec: KindSpec, order: str = "") -> Request:
     prompt, answers = _EXAMPLES[judge.parameters.get("language", "en")]
-    size = _SIZES[kind]
+    size = min(spec.sizes[-1], _MOST_ANSWERS)
     item = Item(external_id="example", size=size)
-    item.text = ItemText(prompt=prompt, answers=answers[:size], correct="a", extra={"quality": [2, -2, -2][:size]})
-    return prepare(judge, Run(criterion=Criterion(batch=Batch(kind=kind))), item, order or LETTERS[:size])
+    item.text = ItemText(
+        prompt=prompt, answers=answers[:size], correct="a" * spec.exact_match, extra={"quality": [2, -2, -2][:size]}
+    )
+    return prepare(judge, Run(criterion=Criterion(batch=Batch(kind=spec.kind))), item, order or LETTERS[:size])
 
 
 def try_judge(judge: Judge) -> Trial:
@@ -89,11 +92,11 @@ def try_judge(judge: Judge) -> Trial:
 
 
 async def _ask_each_order(judge: Judge, tries: list[Try]) -> None:
-    kind = fitting_kinds(judge)[0]
+    spec = fitting_specs(judge)[0]
     async with open_session() as session:
-        for order in rotations(_SIZES[kind]):
+        for order in rotations(min(spec.sizes[-1], _MOST_ANSWERS)):
             started = time.monotonic()
-            response = await send(session, judge, prepare_example(judge, kind, order))
+            response = await send(session, judge, prepare_example(judge, spec, order))
             tries.append(Try(order, response.for_order(order), time.monotonic() - started))
             if response.error:
                 return

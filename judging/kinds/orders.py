@@ -6,7 +6,7 @@ from hashlib import blake2b
 from itertools import count
 from typing import TypeVar
 
-from judging.kinds import LETTERS
+from judging.kinds.values import LETTERS, is_letter
 
 _T = TypeVar("_T")
 
@@ -24,7 +24,7 @@ def name_answer(order: str, shown: str) -> str:
 
     Judges' replies, recorded verdicts and reviewers' keys all come through here.
     """
-    return order[LETTERS.index(shown)] if len(shown) == 1 else shown
+    return order[LETTERS.index(shown)] if is_letter(shown) else shown
 
 
 def stable_key(*parts: object) -> int:

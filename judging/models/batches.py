@@ -6,8 +6,9 @@ from django.db import models
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from judging.kinds import Kind
+from judging.kinds import SPECS, KindSpec
 from judging.kinds.orders import stable_key
+from judging.kinds.values import Kind
 
 DEFAULT_CRITERION = "overall quality"
 
@@ -37,6 +38,10 @@ class Batch(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def spec(self) -> KindSpec:
+        return SPECS[self.kind]
+
     def key_of(self, external_id: str) -> int:
         return stable_key(self.seed, external_id)
 
@@ -56,6 +61,11 @@ class Criterion(models.Model):
     def __str__(self) -> str:
         """The default name is ours, so it is given in the reader's language."""
         return gettext("overall quality") if self.name == DEFAULT_CRITERION else self.name
+
+    @property
+    def spec(self) -> KindSpec:
+        """What can be said in answer to it, and how that is scored. Every criterion has its batch's."""
+        return self.batch.spec
 
 
 class Item(models.Model):

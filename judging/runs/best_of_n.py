@@ -12,7 +12,8 @@ from judging.batches.lookups import find_criterion, ready_batches
 from judging.batches.saving import add_item, clean_name, create_batch
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow, clean_row
-from judging.kinds import CONFLICT, FAILED, LETTERS, Kind
+from judging.kinds import SPECS
+from judging.kinds.values import CONFLICT, FAILED, LETTERS, Kind
 from judging.models import Batch, Call, Criterion, Item, Judge, Run, Strategy
 from judging.runs import engine
 from judging.runs.progress import read_progress
@@ -47,7 +48,7 @@ def pick_best(
     reference: str = "",
 ) -> Pick:
     """Show the judge every rotation at once and wait. The item and its calls are kept in a live batch."""
-    check_judge(judge, Kind.RANKING)
+    check_judge(judge, SPECS[Kind.RANKING])
     row = ItemRow(item_id or uuid4().hex, prompt, candidates, models, category, reference)
     row = clean_row(row, Kind.RANKING, live=True)
     batch = _open_batch(batch_name or f"live-{judge.name}"[:200])

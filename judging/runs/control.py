@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError, NotFoundError
-from judging.kinds import FAILED
+from judging.kinds.values import FAILED
 from judging.models import Call, Provider, Reply, Run
 from judging.runs.engine.states import lock_run, update_state
 from judging.runs.engine.wakeups import wake

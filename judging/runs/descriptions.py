@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Count
 from django.utils.translation import gettext as _
 
-from judging.kinds import FAILED
+from judging.kinds.values import FAILED
 from judging.models import Call, Outcome, Run, Strategy
 
 RECENT_FAILURES = 500

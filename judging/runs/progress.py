@@ -7,7 +7,7 @@ from datetime import datetime
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from judging.kinds import FAILED
+from judging.kinds.values import FAILED
 from judging.models import Run
 
 _MEMORY_SECONDS = 60

@@ -15,18 +15,12 @@ from judging.errors import InputError
 from judging.formats.faults import Faults, quote
 from judging.formats.layouts.mt_bench import align_verdicts
 from judging.formats.layouts.verdicts_and_labels import VerdictRow
-from judging.kinds import FAIL, PASS, TIE, Kind
-from judging.kinds.orders import name_answer
-from judging.models import Batch, Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run, Strategy
+from judging.kinds.orders import name_answer, rotations
+from judging.models import Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run, Strategy
 from judging.runs.strategies import StrategyRunner
 from judging.signals import run_finished, send_on_commit
 
 _ITEMS_PER_WRITE = 900
-_ORDERS: dict[str, tuple[str, ...]] = {Kind.PAIR: ("ab", "ba"), Kind.SINGLE: ("a",)}
-_POSITIONS: dict[str, dict[str, str]] = {
-    Kind.PAIR: {"first": "a", "second": "b", "tie": TIE, "error": ""},
-    Kind.SINGLE: {"pass": PASS, "fail": FAIL, "error": ""},
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,21 +33,17 @@ class _Verdict:
 _Verdicts = dict[int, dict[str, _Verdict]]  # by item, then by order
 
 
-def can_record(batch: Batch) -> bool:
-    return batch.kind in _ORDERS
-
-
 def record_verdicts(criterion: Criterion, judge_name: str, rows: Iterable[VerdictRow]) -> Run:
     """Store all of the rows or none. Verdicts that are stored already give back the run that holds them."""
     batch = criterion.batch
-    if not can_record(batch):
+    if not criterion.spec.has_rate:
         raise InputError(_("Recorded verdicts can be imported for pairs and for pass-or-fail answers only."))
     name = _check_name(judge_name)
-    verdicts = _read_rows(batch, align_verdicts(batch, rows))
+    verdicts = _read_rows(criterion, align_verdicts(batch, rows))
     swapped = any(len(orders) == 2 for orders in verdicts.values())
     if swapped:
         for orders in verdicts.values():
-            for order in _ORDERS[batch.kind]:
+            for order in rotations(2):
                 orders.setdefault(order, _Verdict("", "", missing=True))
 
     with transaction.atomic():
@@ -101,18 +91,20 @@ def _choose_version(name: str, taken: set[int]) -> Judge:
     return Judge.objects.get_or_create(name=name, version=version, defaults={"provider": Provider.RECORDED})[0]
 
 
-def _read_rows(batch: Batch, rows: list[VerdictRow]) -> _Verdicts:
+def _read_rows(criterion: Criterion, rows: list[VerdictRow]) -> _Verdicts:
     if not rows:
         raise InputError(_("The file has no verdicts."))
-    item_ids = find_item_ids(batch, {row.id for row in rows})
-    positions, faults = _POSITIONS[batch.kind], Faults()
+    item_ids = find_item_ids(criterion.batch, {row.id for row in rows})
+    spec, faults = criterion.spec, Faults()
+    orders = rotations(spec.sizes[0])
+    positions = {spec.spell_verdict(verdict): verdict for verdict in spec.verdicts(spec.sizes[0])} | {"error": ""}
     verdicts: _Verdicts = {}
     for row in rows:
-        order = row.order or ("a" if batch.kind == Kind.SINGLE else "")
+        order = row.order or "a"
         if row.id not in item_ids:
             faults.add(row.where, _("The batch has no item with the id “%(id)s”.") % {"id": quote(row.id)})
-        elif order not in _ORDERS[batch.kind]:
-            faults.add(row.where, _explain_order(batch.kind))
+        elif order not in orders:
+            faults.add(row.where, _explain_order(orders))
         elif row.verdict not in positions:
             cause = _("The verdict “%(verdict)s” is not one of: %(known)s.")
             faults.add(row.where, cause % {"verdict": quote(row.verdict), "known": ", ".join(positions)})
@@ -125,8 +117,8 @@ def _read_rows(batch: Batch, rows: list[VerdictRow]) -> _Verdicts:
     return verdicts
 
 
-def _explain_order(kind: str) -> str:
-    if kind == Kind.PAIR:
+def _explain_order(orders: list[str]) -> str:
+    if len(orders) > 1:
         return _("The order must be ab (answer A was shown first) or ba.")
     return _("A pass-or-fail verdict has no order, so leave that column empty.")
 

@@ -12,7 +12,8 @@ from django.utils.translation import gettext as _
 from judging.answers.model_families import shared_family
 from judging.errors import InputError
 from judging.judges.prompts.custom import explain_misfit
-from judging.kinds import Kind
+from judging.kinds import KindSpec
+from judging.kinds.values import Kind
 from judging.models import Criterion, Judge, Provider, Run, Strategy
 from judging.runs import engine
 from judging.runs.control import resume_run
@@ -157,19 +158,19 @@ def _choose_strategy(kind: str, options: RunOptions) -> str:
     return str(strategy)
 
 
-def check_judge(judge: Judge, kind: str) -> None:
+def check_judge(judge: Judge, spec: KindSpec) -> None:
     if judge.provider == Provider.RECORDED:
         raise InputError(
             _("“%(name)s” was recorded elsewhere and cannot be called. Import its verdicts, or add a judge.")
             % {"name": judge.name}
         )
-    if (prompt := judge.parameters.get("prompt")) and (misfit := explain_misfit(prompt, kind)):
+    if (prompt := judge.parameters.get("prompt")) and (misfit := explain_misfit(prompt, spec)):
         raise InputError(f"{judge}: {misfit}")
 
 
 def _check_judges(draft: Draft) -> None:
     for judge in draft.judges:
-        check_judge(judge, draft.run.criterion.batch.kind)
+        check_judge(judge, draft.run.criterion.spec)
     if len(set(draft.judges)) < len(draft.judges):
         raise InputError(_("A judge can take only one part in a run. Name each judge once."))
     if draft.run.strategy == Strategy.PANEL:

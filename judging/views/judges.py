@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST
 from judging.access import may_manage, may_view
 from judging.batches.lookups import find_judge, ready_batches
 from judging.errors import InputError
-from judging.judges.connection_check import fitting_kinds, prepare_example, try_judge
+from judging.judges.connection_check import fitting_specs, prepare_example, try_judge
 from judging.judges.forms import JudgeForm, form_class, list_settings
 from judging.judges.providers.presets import PRESETS
 from judging.judges.versions import is_frozen, runs_of, save_judge
@@ -156,9 +156,13 @@ def _describe(request: HttpRequest, judge: Judge) -> dict[str, Any]:
         "versions": [(new, _list_changes(new, old)) for new, old in zip(versions, older, strict=True)],
     }
     if not judge.simulated:
-        kinds = fitting_kinds(judge)
-        kind = next((kind for kind in kinds if kind == request.GET.get("kind")), kinds[0])
-        context |= {"kinds": kinds, "kind": kind, "prompt": prepare_example(judge, kind).prompt}
+        specs = fitting_specs(judge)
+        shown = next((spec for spec in specs if spec.kind == request.GET.get("kind")), specs[0])
+        context |= {
+            "kinds": [spec.kind for spec in specs],
+            "kind": shown.kind,
+            "prompt": prepare_example(judge, shown).prompt,
+        }
     return context
 
 

@@ -12,7 +12,7 @@ from judging.errors import InputError
 from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import receive
 from judging.runs.cost_forecast import explain_basis, forecast_run, list_figures
-from judging.runs.recorded import can_record, record_verdicts
+from judging.runs.recorded import record_verdicts
 from judging.runs.starting import PILOT_SIZE, find_same_run, list_warnings, start_or_find
 from judging.views.run_forms import RunForm, VerdictsForm
 
@@ -29,7 +29,7 @@ def new_run(request: HttpRequest, batch_id: int) -> HttpResponse:
         return redirect("run", run.pk)
     context = {
         "scope": scope,
-        "can_record": can_record(scope.batch),
+        "can_record": scope.criterion.spec.has_rate,
         "pilot_size": PILOT_SIZE if scope.batch.item_count > PILOT_SIZE else None,
     }
     return render(request, "runs/new.html", context | _preview(form))

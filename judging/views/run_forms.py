@@ -9,7 +9,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from judging.errors import InputError
-from judging.kinds import Kind
+from judging.kinds.values import Kind
 from judging.models import Criterion, Judge, Provider, Strategy
 from judging.runs.selection import list_columns, parse_selection
 from judging.runs.starting import DEFAULT_ROUNDS, MAX_ROUNDS, PILOT_SIZE, Draft, draft_run

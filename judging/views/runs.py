@@ -25,7 +25,6 @@ from judging.runs.descriptions import (
 )
 from judging.runs.engine import seconds_since_heartbeat
 from judging.runs.progress import read_progress
-from judging.runs.recorded import can_record
 from judging.runs.starting import Draft, visible_runs
 from judging.runs.strategies import count_kept_in_order
 from judging.views.run_forms import CapForm
@@ -46,7 +45,7 @@ def list_runs(request: HttpRequest, batch_id: int) -> HttpResponse:
         "page": page,
         "rows": [(run, describe_strategy(run), failures.get(run.pk, 0), write_cost(run.spent)) for run in page],
         "working": any(run.has_work for run in page),
-        "can_record": can_record(scope.batch),
+        "can_record": scope.criterion.spec.has_rate,
     }
     return render(request, "runs/list.html", context)
 

@@ -10,19 +10,13 @@ from judging.batches.criteria import TEXT_CHARACTERS
 from judging.batches.saving import is_subject_fixed, subject_choices
 from judging.formats.faults import quote
 from judging.formats.layouts.detection import Role
-from judging.kinds import LETTERS, Kind
+from judging.kinds import SPECS
+from judging.kinds.values import LETTERS, Kind
 from judging.models import Batch
 from judging.uploads.importing import ImportOptions
 from judging.uploads.previews import Preview
 
 _NO_COLUMN = "none"
-_USUAL = {
-    "": "id prompt answer_a answer_b answer category",
-    Kind.PAIR: "id prompt answer_a answer_b model_a model_b category",
-    Kind.SINGLE: "id prompt answer model category",
-    Kind.RANKING: "id prompt answers models category",
-    Kind.CHOICE: "id prompt options correct category",
-}
 _FIELDS = [
     *["id", "prompt", "input", "answer"],
     *(f"answer_{letter}" for letter in LETTERS),
@@ -78,15 +72,15 @@ class ReadingForm(forms.Form):
     def __init__(self, data: Any, preview: Preview, options: ImportOptions, **initial: str) -> None:
         super().__init__(data, initial={"kind": options.kind, "subject": options.subject, **initial})
         self._columns, self._options = preview.columns, options
-        if preview.kind == Kind.PAIR and len(preview.models) == 2:
+        if preview.kind and SPECS[preview.kind].has_sides and len(preview.models) == 2:
             models = [("", _("The first model")), *zip(preview.models, preview.models, strict=True)]
             self.fields["subject"] = forms.ChoiceField(
                 label=_("Report the win rate of"), required=False, choices=models
             )
         inputs = [given for given in preview.inputs if given.layout.role is not Role.JUDGMENTS]
         found = {field: column for given in reversed(inputs) for field, column in given.bound.items()}
-        usual = ["id", "category"] if found else _USUAL.get(options.kind, "").split()
-        self._prominent = {*usual, *found, *options.columns}
+        own = SPECS[options.kind].columns if options.kind in SPECS else ["answer_a", "answer_b", "answer"]
+        self._prominent = {"id", "category", *([] if found else ["prompt", *own]), *found, *options.columns}
         columns = [(str(at), quote(column, 40)) for at, column in enumerate(self._columns)]
         for field in _FIELDS:
             automatic = _("Automatic")
@@ -119,7 +113,7 @@ class BatchForm(forms.Form):
 
     def __init__(self, data: Any, batch: Batch) -> None:
         super().__init__(data, initial={"name": batch.name, "subject": batch.subject})
-        if batch.kind == Kind.PAIR and (models := subject_choices(batch)):
+        if batch.spec.has_sides and (models := subject_choices(batch)):
             self.fields["subject"] = forms.ChoiceField(
                 label=_("Subject"),
                 required=False,

@@ -16,7 +16,7 @@ from judging.access import may_manage
 from judging.answers.texts import Text
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
-from judging.kinds import LETTERS, Kind
+from judging.kinds.values import LETTERS, Kind
 from judging.models import Batch, Upload
 from judging.uploads import staging
 from judging.uploads.importing import ImportOptions

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from reviews.models import WITHDRAWN, Entry, Label, Sample
+from judging.kinds.values import WITHDRAWN
+from reviews.models import Entry, Label, Sample
 from reviews.sampling.drawing import in_pieces
 
 # An entry's standing labels: a vote under each reviewer's name, and at most one ruling, under None.

@@ -14,6 +14,7 @@ from judging.answers.texts import make_storable
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
 from judging.formats.layouts.verdicts_and_labels import LabelRow
+from judging.kinds import KindSpec
 from judging.models import Criterion, Item
 from judging.signals import send_on_commit
 from reviews.labels.choices import check_note, read_choice, read_label
@@ -123,7 +124,7 @@ def _read_votes(criterion: Criterion, rows: Sequence[LabelRow], reviewer: str) -
     for row in rows:
         try:
             target = by_ticket.get(row.ticket) if row.ticket else by_id.get(row.id)
-            vote = _read_vote(criterion.batch.kind, row, target, reviewer)
+            vote = _read_vote(criterion.spec, row, target, reviewer)
             if votes.setdefault((vote.target.item_id, vote.reviewer), vote).value != vote.value:
                 raise InputError(
                     _("An earlier row gives this item another label. If two people labelled it, name the reviewers.")
@@ -134,7 +135,7 @@ def _read_votes(criterion: Criterion, rows: Sequence[LabelRow], reviewer: str) -
     return list(votes.values())
 
 
-def _read_vote(kind: str, row: LabelRow, target: _Target | None, default_reviewer: str) -> _Vote:
+def _read_vote(spec: KindSpec, row: LabelRow, target: _Target | None, default_reviewer: str) -> _Vote:
     if target is None and row.ticket:
         raise InputError(_("The ticket is not from a sheet drawn for this batch and criterion."))
     if target is None:
@@ -143,7 +144,7 @@ def _read_vote(kind: str, row: LabelRow, target: _Target | None, default_reviewe
     if len(reviewer) > _MAX_NAME:
         raise InputError(_("A reviewer's name may have up to %(limit)s characters.") % {"limit": _MAX_NAME})
     check_note(row.note)
-    value = read_choice(kind, target.order, row.label) if row.ticket else read_label(kind, target.size, row.label)
+    value = read_choice(spec, target.order, row.label) if row.ticket else read_label(spec, target.size, row.label)
     return _Vote(row.where, target, reviewer, value, make_storable(row.note))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from judging.answers.texts import Text
 from judging.formats.layouts.rows import item_columns, item_fields
 from judging.formats.writers import write_rows
-from judging.kinds import LETTERS, Kind
 from judging.kinds.orders import arrange
 from judging.models import Batch, Criterion, Item, ItemText
 from reviews.labels.choices import shuffle_order
@@ -19,7 +18,7 @@ _BLIND_COLUMNS = ("id", "prompt", "answer", "answer_a", "answer_b", "answers", "
 def write_draw(criterion: Criterion, items: Sequence[Item], *, sheet: bool = False) -> Iterator[bytes]:
     """Write JSON Lines with ids and the answers as uploaded, or a CSV sheet with tickets and shuffled answers."""
     if sheet:
-        sides = _name_sides(criterion.batch.kind, max((item.size for item in items), default=0))
+        sides = criterion.spec.sheet_columns(max((item.size for item in items), default=0))
         columns = dict.fromkeys(["ticket", "prompt", "reference", *sides, "label", "reviewer", "note"], str)
         return write_rows(_sheet_rows(criterion, items, sides), columns, "csv")
     return write_rows(blind_rows(criterion.batch, items), _blind_columns(criterion.batch), "jsonl")
@@ -29,7 +28,7 @@ def blind_rows(batch: Batch, items: Sequence[Item]) -> Iterator[dict[str, object
     columns = _blind_columns(batch)
     for piece in _load_texts(items):
         for item in piece:
-            fields = item_fields(item, batch.kind)
+            fields = item_fields(item, batch.spec)
             yield {name: fields[name] for name in columns}
 
 
@@ -42,12 +41,6 @@ def _load_texts(items: Sequence[Item]) -> Iterator[list[Item]]:
     for piece in in_pieces([item.pk for item in items]):
         texts = ItemText.objects.select_related("item").in_bulk(piece)
         yield [texts[pk].item for pk in piece]
-
-
-def _name_sides(kind: str, size: int) -> list[str]:
-    if kind == Kind.RANKING:
-        return [f"option_{number}" for number, _letter in enumerate(LETTERS[:size], 1)]
-    return ["left", "right"] if kind == Kind.PAIR else ["answer"]
 
 
 def _sheet_rows(criterion: Criterion, items: Sequence[Item], sides: list[str]) -> Iterator[dict[str, object]]:

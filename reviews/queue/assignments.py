@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models import Q
 
 from judging.access import MANAGE, REVIEW
-from judging.kinds import Kind
 from judging.models import Batch, Criterion
 from reviews.models import Assignment
 
@@ -21,7 +20,7 @@ class Rights:
 
 def read_rights(user: AbstractUser, batch: Batch) -> Rights:
     """An unassigned reviewer may label in the batches that have nobody assigned."""
-    if not user.has_perm(REVIEW) or batch.kind == Kind.CHOICE:
+    if not user.has_perm(REVIEW) or batch.spec.exact_match:
         return Rights(labels=False, adjudicates=False)
     if user.has_perm(MANAGE):
         return Rights(labels=True, adjudicates=True)

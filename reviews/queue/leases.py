@@ -11,10 +11,11 @@ from django.utils.translation import gettext as _
 
 from judging.answers.texts import make_storable
 from judging.errors import InputError, NotFoundError
+from judging.kinds.values import WITHDRAWN
 from judging.models import Criterion, Item
 from reviews.labels.choices import check_note, read_choice, shuffle_order
 from reviews.labels.gold import add_labels
-from reviews.models import WITHDRAWN, Entry, Label, Lease, Sample
+from reviews.models import Entry, Label, Lease, Sample
 from reviews.queue.assignments import read_rights
 from reviews.queue.status import disputed_entries
 from reviews.sampling.drawing import draw_entries
@@ -50,7 +51,7 @@ def save_label(
         lease = _find_lease(sample, user, lease_id)
         if lease.source == Label.Source.RULING and not read_rights(user, criterion.batch).adjudicates:
             raise InputError(_("You no longer adjudicate in this batch, so the ruling was not saved."))
-        label = _make_label(lease, user, read_choice(criterion.batch.kind, lease.order, choice))
+        label = _make_label(lease, user, read_choice(criterion.spec, lease.order, choice))
         label.note = make_storable(note.strip())
         if lease.queued and not lease.used:
             label.seconds = (timezone.now() - lease.created_at).total_seconds()

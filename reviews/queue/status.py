@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from judging.kinds import Kind
+from judging.kinds.values import UNSURE
 from judging.models import Criterion, Run
-from reviews.models import AWAITED, DEADLOCKED, UNSURE, Entry, Sample
+from reviews.models import AWAITED, DEADLOCKED, Entry, Sample
 from reviews.sampling.drawing import count_audit_left
 from reviews.sampling.samples import catch_up
 
@@ -44,8 +44,6 @@ def disputed_entries(sample: Sample) -> QuerySet[Entry]:
 
 def read_status(criterion: Criterion) -> Status:
     sample = catch_up(criterion)
-    if criterion.batch.kind == Kind.CHOICE:
-        return Status(sample.audit_size)
     strata = list(sample.strata.all())
     unsettled = Q(stratum__in=[stratum.pk for stratum in strata if stratum.unsettled])
     audited = Q(stratum__in=[stratum.pk for stratum in strata if not stratum.unsettled])

@@ -8,7 +8,6 @@ from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError, NotFoundError
-from judging.kinds import Kind
 from judging.models import Criterion, Run
 from reviews.models import MAX_AUDIT, Entry, Sample
 from reviews.sampling.drawing import count_wanted
@@ -23,14 +22,19 @@ _RUNS_BEHIND = """
 
 
 def check_reviewable(criterion: Criterion) -> None:
-    if criterion.batch.kind == Kind.CHOICE:
+    if criterion.spec.exact_match:
         raise InputError(_("Multiple-choice questions are scored against their right answers, so they take no labels."))
 
 
 def catch_up(criterion: Criterion) -> Sample:
     """Join every outcome that has been written so far, a short transaction at a time."""
     _join_runs(criterion)
-    return _find_sample(Sample.objects.all(), criterion)
+    return _get_sample(Sample.objects.all(), criterion)
+
+
+def find_sample(criterion: Criterion) -> Sample | None:
+    """The sample, caught up, or None where nobody labels."""
+    return None if criterion.spec.exact_match else catch_up(criterion)
 
 
 @contextmanager
@@ -42,10 +46,10 @@ def lock_sample(criterion: Criterion) -> Iterator[Sample]:
 
 
 def _take_lock(criterion: Criterion) -> Sample:
-    return _find_sample(Sample.objects.select_for_update(no_key=True), criterion)
+    return _get_sample(Sample.objects.select_for_update(no_key=True), criterion)
 
 
-def _find_sample(samples: QuerySet[Sample], criterion: Criterion) -> Sample:
+def _get_sample(samples: QuerySet[Sample], criterion: Criterion) -> Sample:
     try:
         return samples.get(criterion_id=criterion.pk)
     except Sample.DoesNotExist:
@@ -55,7 +59,7 @@ def _find_sample(samples: QuerySet[Sample], criterion: Criterion) -> Sample:
 
 
 def _join_runs(criterion: Criterion) -> None:
-    if criterion.batch.kind == Kind.CHOICE:
+    if criterion.spec.exact_match:
         return
     with connection.cursor() as cursor:
         cursor.execute(_RUNS_BEHIND, [criterion.pk, Run.Purpose.EVALUATION.value])
@@ -64,7 +68,7 @@ def _join_runs(criterion: Criterion) -> None:
         done = False
         while not done:
             with transaction.atomic():
-                done = join_outcomes(_take_lock(criterion), criterion.batch, run_id, revision)
+                done = join_outcomes(_take_lock(criterion), criterion, run_id, revision)
 
 
 def set_audit_size(criterion: Criterion, size: int) -> None:

@@ -5,16 +5,13 @@ from collections import Counter
 from django.db import connection
 from django.db.models import F
 
-from judging.kinds import CONFLICT, FAILED, LETTERS, Kind
-from judging.models import Batch, Item, Outcome, Run
+from judging.kinds.values import FAILED
+from judging.models import Criterion, Item, Outcome, Run
 from reviews.models import Bookmark, Sample, Stratum
 from reviews.sampling.allocation import default_spread
 
 _OUTCOMES_AT_ONCE = 5_000
-# With more, the audit would be spread too thin over the winning models, so the winning place is used.
-_MOST_MODELS = 12
 _FIRST_LIVE_WAVE = 200
-_OTHER_SIDE = {"a": "b", "b": "a"}
 
 # `failed_in` is -1 for an item without a stratum or in a superseded one, the wave for one that this run failed on
 # before, and -2 for one that stays put. A failure that has been drawn stays: a stratum that took in drawn items would
@@ -49,16 +46,7 @@ _JOIN = """
 """
 
 
-def _name_stratum(batch: Batch, value: str, models: list[str]) -> str:
-    if len(value) > 1 or not models:
-        return value
-    if batch.kind == Kind.PAIR:
-        return _OTHER_SIDE[value] if batch.subject and models[1] == batch.subject else value
-    winner = models[LETTERS.index(value)]
-    return value if winner in ("", CONFLICT, FAILED) or len(batch.model_names) > _MOST_MODELS else winner
-
-
-def join_outcomes(sample: Sample, batch: Batch, run_id: int, revision: int) -> bool:
+def join_outcomes(sample: Sample, criterion: Criterion, run_id: int, revision: int) -> bool:
     """Join the next piece of a run's outcomes, and say whether it was the last. `revision` was read beforehand."""
     bookmark = Bookmark.objects.get_or_create(run_id=run_id)[0]
     if bookmark.revision is not None and bookmark.revision >= revision:
@@ -66,7 +54,7 @@ def join_outcomes(sample: Sample, batch: Batch, run_id: int, revision: int) -> b
     outcomes = Outcome.objects.filter(run_id=run_id, pk__gt=bookmark.last_outcome).order_by("pk")
     ids = list(outcomes.values_list("pk", flat=True)[:_OUTCOMES_AT_ONCE])
     if ids:
-        _join_range(sample, batch, run_id, bookmark.last_outcome, ids[-1])
+        _join_range(sample, criterion, run_id, bookmark.last_outcome, ids[-1])
         bookmark.last_outcome = ids[-1]
     done = len(ids) < _OUTCOMES_AT_ONCE
     bookmark.revision = revision if done else None
@@ -87,7 +75,7 @@ def _find_superseded(sample: Sample, run_id: int) -> list[int]:
     return [stratum.pk for stratum in broken]
 
 
-def _join_range(sample: Sample, batch: Batch, run_id: int, after: int, last: int) -> None:
+def _join_range(sample: Sample, criterion: Criterion, run_id: int, after: int, last: int) -> None:
     span = [sample.pk, run_id, after, last]
     superseded = _find_superseded(sample, run_id)
     arrivals = _ARRIVALS.format(superseded=", ".join(map(str, superseded)) or "NULL")
@@ -96,7 +84,7 @@ def _join_range(sample: Sample, batch: Batch, run_id: int, after: int, last: int
         groups = [group for group in cursor.fetchall() if group[2] >= -1]
         if not groups:
             return
-        homes = _find_homes(sample, batch, run_id, groups)
+        homes = _find_homes(sample, criterion, run_id, groups)
         statement = _JOIN.format(homes=", ".join(["(%s, %s, %s, %s)"] * len(homes)), arrivals=arrivals)
         cursor.execute(statement, [*(cell for home in homes for cell in home), *span, sample.pk])
         joined = Counter(cursor.fetchall())
@@ -115,15 +103,19 @@ def _join_range(sample: Sample, batch: Batch, run_id: int, after: int, last: int
 
 
 def _find_homes(
-    sample: Sample, batch: Batch, run_id: int, groups: list[tuple[str, str, int]]
+    sample: Sample, criterion: Criterion, run_id: int, groups: list[tuple[str, str, int]]
 ) -> list[tuple[str, str, int, int]]:
     """Add to each group the id of the stratum that it joins, making those that are new."""
     strata = {(stratum.outcome, stratum.wave): stratum for stratum in sample.strata.filter(run_id=run_id)}
     # A live batch starts a wave each time it doubles, so that early labels never speak for all later traffic.
-    wave = (sum(stratum.size for stratum in strata.values()) // _FIRST_LIVE_WAVE).bit_length() if batch.live else 0
+    wave = (
+        (sum(stratum.size for stratum in strata.values()) // _FIRST_LIVE_WAVE).bit_length()
+        if criterion.batch.live
+        else 0
+    )
     homes = []
     for value, lineup, failed_in in groups:
-        name = _name_stratum(batch, value, Item(lineup=lineup).model_names)
+        name = criterion.spec.choose_stratum(value, Item(lineup=lineup).model_names, criterion.batch)
         home = (name, max(wave, failed_in + 1))
         if home not in strata:
             strata[home] = sample.strata.create(run_id=run_id, outcome=name, wave=home[1], spread=default_spread(name))

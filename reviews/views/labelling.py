@@ -8,7 +8,7 @@ from django import forms
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import F
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
@@ -22,7 +22,6 @@ from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.formats.layouts.verdicts_and_labels import LabelRow, read_labels
 from judging.formats.readers.sources import Source
-from judging.kinds import Kind
 from reviews.models import Label, Sample
 from reviews.offline.importing import draw_items, import_labels, release_items
 from reviews.offline.sheets import write_draw
@@ -31,13 +30,6 @@ from reviews.queue.status import read_status
 from reviews.sampling.samples import catch_up, set_overlap
 from reviews.views.forms import AssignmentsForm, DrawForm, ImportForm, SettingsForm
 from reviews.views.queues import account_of
-
-
-def _read_scope(request: HttpRequest, batch_id: int) -> Scope:
-    scope = read_scope(request, batch_id)
-    if scope.batch.kind == Kind.CHOICE:
-        raise Http404
-    return scope
 
 
 def _show(request: HttpRequest, scope: Scope, **refused: forms.BaseForm) -> HttpResponse:
@@ -57,13 +49,13 @@ def _show(request: HttpRequest, scope: Scope, **refused: forms.BaseForm) -> Http
 
 @may_view
 def labelling(request: HttpRequest, batch_id: int) -> HttpResponse:
-    return _show(request, _read_scope(request, batch_id))
+    return _show(request, read_scope(request, batch_id, "labelling"))
 
 
 @may_manage
 @require_POST
 def change_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
-    scope = _read_scope(request, batch_id)
+    scope = read_scope(request, batch_id, "labelling")
     form = SettingsForm(request.POST)
     if not form.is_valid():
         return _show(request, scope, settings_form=form)
@@ -77,7 +69,7 @@ def change_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
 @may_manage
 @require_POST
 def draw(request: HttpRequest, batch_id: int) -> HttpResponseBase:
-    scope = _read_scope(request, batch_id)
+    scope = read_scope(request, batch_id, "labelling")
     form = DrawForm(request.POST)
     if not form.is_valid():
         return _show(request, scope, draw_form=form)
@@ -100,7 +92,7 @@ def draw(request: HttpRequest, batch_id: int) -> HttpResponseBase:
 @may_manage
 @require_POST
 def release(request: HttpRequest, batch_id: int) -> HttpResponse:
-    scope = _read_scope(request, batch_id)
+    scope = read_scope(request, batch_id, "labelling")
     release_items(scope.criterion)
     messages.success(request, _("The reserved items are back in the queue."))
     return redirect(scope.url("labelling"))
@@ -109,7 +101,7 @@ def release(request: HttpRequest, batch_id: int) -> HttpResponse:
 @may_manage
 @require_POST
 def import_file(request: HttpRequest, batch_id: int) -> HttpResponse:
-    scope = _read_scope(request, batch_id)
+    scope = read_scope(request, batch_id, "labelling")
     form = ImportForm(request.POST, request.FILES)
     if not form.is_valid():
         return _show(request, scope, import_form=form)
@@ -138,7 +130,7 @@ def _read_upload(upload: UploadedFile) -> list[LabelRow]:
 @may_manage
 @require_POST
 def assign(request: HttpRequest, batch_id: int) -> HttpResponse:
-    scope = _read_scope(request, batch_id)
+    scope = read_scope(request, batch_id, "labelling")
     form = AssignmentsForm(scope.batch, request.POST)
     if not form.is_valid():
         return _show(request, scope, assignments_form=form)

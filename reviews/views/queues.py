@@ -44,7 +44,7 @@ def own_labels(request: HttpRequest, criterion_id: int) -> HttpResponse:
     labels = Label.objects.filter(user_id=account_of(request).pk, entry__sample__criterion=criterion, standing=True)
     newest = labels.select_related("entry__item__text").order_by("-pk")
     page = Paginator(newest, _LABELS_PER_PAGE).get_page(request.GET.get("page"))
-    rows = [(label, _last_words(label), describe_choice(label.value, label.order)) for label in page]
+    rows = [(label, _last_words(label), describe_choice(criterion.spec, label.value, label.order)) for label in page]
     return render(request, "reviews/own_labels.html", {"criterion": criterion, "page": page, "rows": rows})
 
 

@@ -16,9 +16,10 @@ from django_htmx.http import HttpResponseClientRedirect
 from judging.access import MANAGE, may_manage, may_review
 from judging.errors import InputError
 from judging.kinds.orders import arrange
+from judging.kinds.values import WITHDRAWN
 from judging.models import Criterion
 from reviews.labels.choices import MAX_NOTE, describe_choice
-from reviews.models import WITHDRAWN, Label, Lease
+from reviews.models import Label, Lease
 from reviews.queue.leases import pick_item, reopen_label, save_label, serve_next, undo_label
 from reviews.queue.status import read_status
 from reviews.views.queues import account_of, open_queue
@@ -55,7 +56,7 @@ def revise(request: HttpRequest, criterion_id: int, label_id: int) -> HttpRespon
     label = get_object_or_404(own, pk=label_id)
     criterion = open_queue(request, criterion_id, to_rule=label.source == _RULING)
     lease = reopen_label(label, account_of(request))
-    earlier = {"earlier": describe_choice(label.value, lease.order), "note": label.note}
+    earlier = {"earlier": describe_choice(criterion.spec, label.value, lease.order), "note": label.note}
     return render(request, "reviews/review.html", _describe(criterion, lease, label.source) | earlier)
 
 
@@ -107,13 +108,15 @@ def _describe(criterion: Criterion, lease: Lease | None, source: str) -> dict[st
     if source == _RULING:
         votes = lease.entry.labels.filter(standing=True).exclude(source=_RULING)
         context["votes"] = [
-            (describe_choice(vote.value, lease.order), vote.note, vote.order != lease.order) for vote in votes
+            (describe_choice(criterion.spec, vote.value, lease.order), vote.note, vote.order != lease.order)
+            for vote in votes
         ]
     return context | {
         "lease": lease,
         "prompt": text.prompt,
         "reference": text.reference,
         "answers": arrange(text.answers, lease.order),
+        "buttons": criterion.spec.buttons(len(lease.order)),
         "max_note": MAX_NOTE,
     }
 

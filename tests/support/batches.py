@@ -5,7 +5,7 @@ import random
 
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
-from judging.kinds import LETTERS
+from judging.kinds.values import LETTERS
 
 CATEGORIES = ("maths", "writing")
 

@@ -5,7 +5,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 from judging.judges.providers import open_session, prepare, send
-from judging.kinds import LETTERS
+from judging.kinds.values import LETTERS
 from judging.models import Batch, Criterion, Item, ItemText, Judge, Run
 
 

@@ -9,6 +9,7 @@ from calibration.results.assessment import assess
 from calibration.results.summary import Summary, summarise
 from calibration.stats.estimates import Estimate
 from judging.batches.lookups import find_run
+from judging.kinds import KindSpec
 from judging.management.base import BatchCommand
 
 
@@ -26,11 +27,11 @@ class Command(BatchCommand):
         if options["json"]:
             self.stdout.write(json.dumps(asdict(summary), indent=2, allow_nan=False))
         else:
-            for line in _write_lines(summary):
+            for line in _write_lines(summary, criterion.spec):
                 self.stdout.write("".join(char if char.isprintable() else " " for char in line).rstrip())
 
 
-def _write_lines(summary: Summary) -> Iterator[str]:
+def _write_lines(summary: Summary, spec: KindSpec) -> Iterator[str]:
     yield summary.headline
     yield ""
     if summary.judge:
@@ -42,7 +43,7 @@ def _write_lines(summary: Summary) -> Iterator[str]:
     figures: list[tuple[str, Estimate | None, str]] = [
         ("Corrected rate", summary.corrected_rate, "percent"),
         ("Labels alone", summary.labels_alone, "percent"),
-        ("Accuracy" if summary.kind == "choice" else "Judge's rate", summary.judge_rate, "percent"),
+        (str(spec.rate_name), summary.judge_rate, "percent"),
         ("Right in every order", summary.always_right, "percent"),
         ("q1 (sensitivity)", summary.q1, "percent"),
         ("q0 (specificity)", summary.q0, "percent"),

@@ -10,7 +10,7 @@ from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.stats.arrays import Floats
 from calibration.stats.bias import adjusted_excess, anchoring_shift, excess, raw_preference
 from calibration.stats.estimates import Estimate
-from judging.kinds import FAILED
+from judging.kinds.values import FAILED
 from judging.models import Run
 
 

@@ -14,7 +14,7 @@ from calibration.stats import ratings
 from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.stratified import corrected_rate, weights
-from judging.kinds import FAILED, LETTERS
+from judging.kinds.values import FAILED, LETTERS
 
 MAX_MODELS = 200
 

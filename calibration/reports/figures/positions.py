@@ -10,8 +10,9 @@ from calibration.reports.frames import Frame
 from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.position import OrderEffect, order_effect, pick_shares, position_bias
-from judging.kinds import CONFLICT, FAILED, LETTERS, SCORES, Kind
 from judging.kinds.orders import arrange, read_trail, uploaded_order
+from judging.kinds.pair import PairSpec
+from judging.kinds.values import CONFLICT, FAILED, LETTERS, is_letter
 from judging.models import Run, Strategy
 
 _SCORED_CALLS = 20_000
@@ -49,18 +50,18 @@ class Stability:
 
 
 def measure_stability(frame: Frame, run: Run) -> Stability:
-    kind = run.criterion.batch.kind
-    if kind == Kind.CHOICE:
+    spec = run.criterion.spec
+    if spec.exact_match:
         return _measure_letters(frame, run)
     frame = frame[~frame.outcomes.equals(FAILED)]
     # With one call an item, a good first answer cannot be told from a liking for the first place.
     if run.strategy == Strategy.SINGLE or not len(frame):
         return Stability(len(frame))
     consistency = mean_rate(~(frame.flipped | frame.outcomes.equals(CONFLICT)), frame.prompts)
-    if kind == Kind.SINGLE:
+    if frame.sizes[0] == 1:
         return Stability(len(frame), consistency)
     picks = frame.trails.map(_count_picks)
-    if kind == Kind.RANKING:
+    if spec.ranks:
         return _tabulate_positions(frame, picks, consistency, scores=_mean_scores(run))
     bias = position_bias(picks[:, 0], picks[:, 1], frame.prompts)
     return Stability(len(frame), consistency, bias, _measure_order_effect(frame))
@@ -69,14 +70,14 @@ def measure_stability(frame: Frame, run: Run) -> Stability:
 def _count_picks(trail: str) -> list[int]:
     picks = [0] * len(LETTERS)
     for vote in read_trail(trail):
-        if len(vote.verdict) == 1:
+        if is_letter(vote.verdict):
             picks[vote.order.index(vote.verdict)] += 1
     return picks
 
 
 def _measure_order_effect(frame: Frame) -> OrderEffect | None:
     def score(order: str, trail: str) -> float:
-        scores = [SCORES[vote.verdict] for vote in read_trail(trail) if vote.order == order and vote.verdict]
+        scores = [PairSpec.scores[vote.verdict] for vote in read_trail(trail) if vote.order == order and vote.verdict]
         return fmean(scores) if scores else np.nan
 
     a_first, b_first = (frame.orient(frame.trails.map(partial(score, order))) for order in ("ab", "ba"))

@@ -11,9 +11,9 @@ from calibration.stats.accuracy import confusion_table, judge_accuracy
 from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.stratified import MAX_UNSURE_SHARE, corrected_rate, labels_alone, unlabelled_strata
+from judging.kinds.pair import OTHER_SIDE
 
 MAX_CATEGORIES = 60
-_OTHER_SIDE = {"a": "b", "b": "a"}
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def measure_labels_alone(frame: Frame) -> Estimate | None:
 def orient_outcomes(frame: Frame) -> list[str]:
     """Each item's outcome, with "a" for a win of the subject."""
     as_stored = frame.outcomes.map(str, object)
-    mirrored = frame.outcomes.map(lambda name: _OTHER_SIDE.get(name, name), object)
+    mirrored = frame.outcomes.map(lambda name: OTHER_SIDE.get(name, name), object)
     return list(np.where(frame.mirrored, mirrored, as_stored))
 
 

@@ -15,7 +15,7 @@ from judging.formats.layouts.rows import ItemRow
 from judging.formats.readers.cells import unpack
 from judging.formats.readers.columns import PLACES, bind, list_columns, simplify
 from judging.formats.readers.tables import Record, Table
-from judging.kinds import Kind
+from judging.kinds.values import Kind
 
 
 class Role(Enum):

@@ -17,15 +17,14 @@ from judging.formats import limits
 from judging.formats.faults import Faults, quote
 from judging.formats.layouts.conversations import interleave
 from judging.formats.layouts.detection import Input, Role
-from judging.formats.layouts.known import pair_id
+from judging.formats.layouts.known import joined_id
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.readers.cells import read_json, read_name, read_string
-from judging.kinds import Kind
+from judging.kinds import KindSpec
 from judging.kinds.orders import stable_key
 
 Placed = tuple[Callable[[], str], ItemRow]  # a row's place is only put into words if it is at fault
 
-_LEAST_ANSWERS = {Kind.SINGLE.value: 1, Kind.PAIR.value: 2, Kind.RANKING.value: 3}
 # `item` is the number of the first row with the same key, so that items keep the first file's order.
 _TABLES = """
     CREATE TABLE keys (key INTEGER PRIMARY KEY, item);
@@ -52,9 +51,9 @@ class _Part(NamedTuple):
 class Join:
     """Matches rows by id, or by prompt when a file has no ids. They wait in a temporary database, not in memory."""
 
-    def __init__(self, inputs: Sequence[Input], kind: str, faults: Faults, skips: Faults) -> None:
+    def __init__(self, inputs: Sequence[Input], spec: KindSpec, faults: Faults, skips: Faults) -> None:
         self._inputs = sorted(inputs, key=lambda given: given.layout.role is not Role.QUESTIONS)
-        self._kind, self._least, self._faults, self._skips = kind, _LEAST_ANSWERS[kind], faults, skips
+        self._spec, self._least, self._faults, self._skips = spec, spec.sizes[0], faults, skips
         self._by_id = all("id" in given.bound for given in inputs)
         self._models: dict[str, int] = {}
 
@@ -89,7 +88,7 @@ class Join:
 
     def _name_files(self) -> list[str]:
         """Two runs of one model are told apart by their files' names. Otherwise each row names its own model."""
-        if self._kind == Kind.SINGLE:
+        if self._least == 1:
             return [""] * len(self._inputs)
         stems = [given.table.source.stem for given in self._inputs]
         names = [
@@ -144,13 +143,13 @@ class Join:
         elif any(len(part.turns) != len(follow_ups) + 1 for part in replies):
             self._skips.add(where(), _("The question and its answers differ in their number of turns."))
         else:
-            for group in [replies] if self._kind == Kind.RANKING else combinations(replies, self._least):
+            for group in [replies] if self._spec.ranks else combinations(replies, self._least):
                 yield where, self._make(first.id or number, prompts[0], first, group, follow_ups)
 
     def _make(self, name: str, prompt: Text, first: _Part, group: Sequence[_Part], follow_ups: list[str]) -> ItemRow:
         models = [part.model for part in group]
-        if self._kind != Kind.RANKING and len(self._models) > len(group):
-            name = pair_id(name, *models) if self._kind == Kind.PAIR else f"{name}:{models[0]}"
+        if not self._spec.ranks and len(self._models) > len(group):
+            name = joined_id(name, *models)
         answers = [
             interleave(list(map(read_string, part.turns)), follow_ups) if follow_ups else part.turns[0]
             for part in group

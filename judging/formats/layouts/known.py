@@ -15,16 +15,16 @@ from judging.formats.layouts.rows import ItemRow
 from judging.formats.readers.cells import is_blank, read_list, read_name, read_string, read_text, unpack
 from judging.formats.readers.columns import PLACES, simplify
 from judging.formats.readers.tables import Record
-from judging.kinds import TIE
 from judging.kinds.orders import stable_key
+from judging.kinds.values import TIE
 
 # By simplified spelling. Chatbot Arena's are among them.
 SIDES = {"a": "a", "modela": "a", "b": "b", "modelb": "b", "tie": TIE, "tiebothbad": TIE, "bothbad": TIE}
 
 
-def pair_id(question: str, first: str, second: str) -> str:
-    """The id of a pair, where several pairs of models answer one question."""
-    return f"{question}:{first}:{second}"
+def joined_id(question: str, *models: str) -> str:
+    """The id of an item, where several models or pairs of models answer one question."""
+    return ":".join([question, *models])
 
 
 def _make(
@@ -103,7 +103,7 @@ def make_pair(record: Record) -> ItemRow:
 
 def make_judged_pair(record: Record) -> ItemRow:
     row = make_pair(record)
-    return replace(row, id=pair_id(row.id, *row.models), extra={})
+    return replace(row, id=joined_id(row.id, *row.models), extra={})
 
 
 def make_pandalm_pair(record: Record) -> ItemRow:

@@ -7,7 +7,7 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError
-from judging.formats.layouts.known import pair_id
+from judging.formats.layouts.known import joined_id
 from judging.formats.layouts.verdicts_and_labels import VerdictRow
 from judging.formats.readers.columns import list_columns
 from judging.models import Batch, Item
@@ -35,7 +35,7 @@ def align_verdicts(batch: Batch, rows: Iterable[VerdictRow]) -> list[VerdictRow]
     for row in sorted(ours, key=lambda row: row.turn):
         name = next((name for name in _possible_ids(row) if sorted(lineups.get(name, ())) == sorted(row.models)), None)
         if name is None:
-            unknown.append(replace(row, id=pair_id(row.id, *row.models), models=()))
+            unknown.append(replace(row, id=joined_id(row.id, *row.models), models=()))
         else:
             order = row.order if lineups[name] == list(row.models) else row.order[::-1]
             aligned[name, order] = replace(row, id=name, order=order, models=())
@@ -47,7 +47,7 @@ def align_verdicts(batch: Batch, rows: Iterable[VerdictRow]) -> list[VerdictRow]
 
 
 def _possible_ids(row: VerdictRow) -> list[str]:
-    return [pair_id(row.id, *row.models), pair_id(row.id, *row.models[::-1]), row.id]
+    return [joined_id(row.id, *row.models), joined_id(row.id, *row.models[::-1]), row.id]
 
 
 def _find_lineups(batch: Batch, ids: Iterable[str]) -> dict[str, list[str]]:

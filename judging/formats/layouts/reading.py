@@ -18,7 +18,8 @@ from judging.formats.layouts.rows import ItemRow, clean_row
 from judging.formats.readers.columns import list_columns, simplify
 from judging.formats.readers.sources import Source
 from judging.formats.readers.tables import Table
-from judging.kinds import Kind
+from judging.kinds import SPECS
+from judging.kinds.values import Kind
 
 
 def open_tables(sources: Sequence[Source], mapping: Mapping[str, str], limit: int | None = None) -> list[Table]:
@@ -98,7 +99,9 @@ class Reading:
     def rows(self) -> Iterator[ItemRow]:
         """Yield clean rows until the first fault, check the rest, and then raise with all that was found."""
         seen: set[int] = set()  # hashes, which take half the memory of the ids
-        found = Join(self._parts, self.kind, self._faults, self._skips).rows() if self._joined else self._read_each()
+        found = (
+            Join(self._parts, SPECS[self.kind], self._faults, self._skips).rows() if self._joined else self._read_each()
+        )
         for where, given in found:
             try:
                 row = clean_row(given, self.kind)

@@ -10,16 +10,9 @@ from judging.errors import InputError
 from judging.formats import limits
 from judging.formats.faults import quote
 from judging.formats.readers.cells import read_json, read_name, read_string, read_text, write_text
-from judging.kinds import LETTERS, TIE, Kind
+from judging.kinds import SPECS, KindSpec
+from judging.kinds.values import LETTERS, TIE
 from judging.models import Batch, Item
-
-_SIZES = {Kind.PAIR: (2, 2), Kind.SINGLE: (1, 1), Kind.RANKING: (3, 8), Kind.CHOICE: (2, 8)}
-_OWN_COLUMNS: dict[str, dict[str, type]] = {
-    Kind.PAIR: {"answer_a": object, "answer_b": object, "model_a": str, "model_b": str, "claim": str},
-    Kind.SINGLE: {"answer": object, "model": str},
-    Kind.RANKING: {"answers": list, "models": list},
-    Kind.CHOICE: {"options": list, "correct": str},
-}
 
 
 @dataclass(frozen=True)
@@ -37,7 +30,7 @@ class ItemRow:
 
 def clean_row(row: ItemRow, kind: str, *, live: bool = False) -> ItemRow:
     """Return the row as it will be stored, or say why it cannot be."""
-    _check_shape(row, kind, live)
+    _check_shape(row, SPECS[kind], live)
     models = [read_name(model) for model in row.models]
     cleaned = ItemRow(
         read_name(row.id),
@@ -57,9 +50,9 @@ def clean_row(row: ItemRow, kind: str, *, live: bool = False) -> ItemRow:
     return cleaned
 
 
-def _check_shape(row: ItemRow, kind: str, live: bool) -> None:
+def _check_shape(row: ItemRow, spec: KindSpec, live: bool) -> None:
     size = len(row.answers)
-    least, most = (2, len(LETTERS)) if live and kind == Kind.RANKING else _SIZES[Kind(kind)]
+    least, most = min(spec.sizes[0], 2) if live else spec.sizes[0], spec.sizes[-1]
     if not least <= size <= most:
         raise InputError(
             _("The number of answers or options is %(count)s, and it must be from %(least)s to %(most)s.")
@@ -70,7 +63,7 @@ def _check_shape(row: ItemRow, kind: str, live: bool) -> None:
             _("The answers number %(answers)s and the models %(models)s. Name one model for each answer.")
             % {"answers": size, "models": len(row.models)}
         )
-    if row.correct.lower() not in (list(LETTERS[:size]) if kind == Kind.CHOICE else [""]):
+    if row.correct.lower() not in (list(LETTERS[:size]) if spec.exact_match else [""]):
         raise InputError(_("“%(value)s” is not the letter of an option.") % {"value": quote(row.correct)})
     if row.claim not in ("", "a", "b", TIE):
         raise InputError(_("A claim is a, b or tie, not “%(value)s”.") % {"value": quote(row.claim)})
@@ -80,24 +73,18 @@ def _check_shape(row: ItemRow, kind: str, live: bool) -> None:
 
 def item_columns(batch: Batch) -> dict[str, type]:
     """The columns of item_fields, for write_rows. Other columns travel inside `extra`, which keeps their types."""
-    return {"id": str, "prompt": object, **_OWN_COLUMNS[batch.kind], "category": str, "reference": str, "extra": dict}
+    return {"id": str, "prompt": object, **batch.spec.columns, "category": str, "reference": str, "extra": dict}
 
 
-def item_fields(item: Item, kind: str) -> dict[str, object]:
+def item_fields(item: Item, spec: KindSpec) -> dict[str, object]:
     """The inverse of reading: uploading these fields gives the same item. Load `item.text` first."""
     text = item.text
     answers = [write_text(answer) for answer in text.answers]
-    models = item.model_names or [""] * len(answers)
-    own: dict[str, list[object]] = {
-        Kind.PAIR: [*answers, *models, text.claim],
-        Kind.SINGLE: [*answers, *models],
-        Kind.RANKING: [answers, item.model_names],
-        Kind.CHOICE: [answers, text.correct.upper()],
-    }
+    cells = spec.write_cells(answers, item.model_names, text.claim, text.correct)
     return {
         "id": item.external_id,
         "prompt": write_text(text.prompt),
-        **dict(zip(_OWN_COLUMNS[kind], own[kind], strict=True)),
+        **dict(zip(spec.columns, cells, strict=True)),
         "category": item.category,
         "reference": text.reference,
         "extra": text.extra,

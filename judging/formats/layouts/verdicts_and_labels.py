@@ -15,7 +15,7 @@ from judging.formats.readers.cells import read_name, read_string, unpack
 from judging.formats.readers.columns import bind, list_columns, simplify
 from judging.formats.readers.sources import Source
 from judging.formats.readers.tables import Record, Table
-from judging.kinds import FAIL, PASS, TIE
+from judging.kinds.values import FAIL, PASS, TIE
 
 _Row = TypeVar("_Row")
 

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from judging.judges.prompts.built_in import WORDINGS, Wording
+from judging.judges.prompts.built_in import WORDINGS
 from judging.judges.prompts.custom import fill, has_own_format, list_placeholders
 from judging.judges.prompts.material import Material
 from judging.judges.prompts.options import Prompting
-from judging.kinds import FAIL, LETTERS, PASS, TIE, Kind
+from judging.kinds import KindSpec
+from judging.kinds.values import LETTERS, is_letter
 from judging.models import Criterion
 from judging.models.batches import DEFAULT_CRITERION
 
@@ -20,37 +21,18 @@ class Prompt:
     schema: dict[str, Any] | None  # None where a custom prompt sets its own format
 
 
-def list_verdicts(kind: str, size: int) -> list[str]:
-    if kind == Kind.SINGLE:
-        return [PASS, FAIL]
-    return [*LETTERS[:size], TIE] if kind == Kind.PAIR else list(LETTERS[:size])
-
-
-def asks_for_scores(options: Prompting, kind: str) -> bool:
-    return kind == Kind.RANKING or (kind != Kind.CHOICE and (options.scores or options.length_penalty))
-
-
-def asks_for_reasoning(options: Prompting, kind: str) -> bool:
-    return not (options.letter_only and kind == Kind.CHOICE)
-
-
 def write_prompt(options: Prompting, criterion: Criterion, material: Material, hinted: str = "") -> Prompt:
     """`hinted` is the position, if any, for which the anchoring probe plants its hint."""
-    wording, kind = WORDINGS[options.language], material.kind
+    wording, spec = WORDINGS[options.language], material.spec
     system, schema, placed = _write_instructions(
-        options.language,
-        options.prompt,
-        kind,
-        len(material.answers),
-        asks_for_reasoning(options, kind),
-        asks_for_scores(options, kind),
+        options.language, options.prompt, spec, len(material.answers), not options.letter_only, options.asks_for_scores
     )
     asked = _describe(criterion)
     answers = material.fence_answers()
     reference = material.reference and material.fence("reference", material.reference)
     sections = {
         "criterion": wording.criterion.format(asked or wording.default_criterion)
-        if asked or not (options.prompt or kind == Kind.CHOICE)
+        if asked or not (options.prompt or spec.exact_match)
         else "",
         "context": material.context and material.fence("context", material.context),
         "prompt": material.fence("prompt", material.prompt),
@@ -76,7 +58,7 @@ def _describe(criterion: Criterion) -> str:
 
 @lru_cache(maxsize=256)
 def _write_instructions(
-    language: str, custom: str, kind: str, size: int, reasoning: bool, scores: bool
+    language: str, custom: str, spec: KindSpec, size: int, reasoning: bool, scores: bool
 ) -> tuple[str, dict[str, Any] | None, frozenset[str]]:
     """Return what is the same for every item: the system message, the schema and the sections that `custom` places."""
     wording = WORDINGS[language]
@@ -86,30 +68,27 @@ def _write_instructions(
     )
     if custom:
         paragraphs = [wording.fence_rule] if placed else [custom, wording.fence_rule]
-    elif kind == Kind.CHOICE:
-        paragraphs = [wording.tasks[kind]]
     else:
-        rules = wording.rules if kind == Kind.SINGLE else f"{wording.rules}\n{wording.position_rule}"
-        paragraphs = [wording.tasks[kind], rules, wording.fence_rule]
+        paragraphs = [spec.rules.format(task=spec.task[language], **vars(wording))]
     if has_own_format(custom):
         return "\n\n".join(paragraphs), None, placed
-    paragraphs.append(_write_format(wording, kind, size, reasoning, scores))
-    return "\n\n".join(paragraphs), _write_schema(kind, size, reasoning, scores), placed
+    paragraphs.append(_write_format(language, spec, size, reasoning, scores))
+    return "\n\n".join(paragraphs), _write_schema(spec, size, reasoning, scores), placed
 
 
-def _write_format(wording: Wording, kind: str, size: int, reasoning: bool, scores: bool) -> str:
-    letters = LETTERS[:size].upper()
+def _write_format(language: str, spec: KindSpec, size: int, reasoning: bool, scores: bool) -> str:
+    wording, letters = WORDINGS[language], LETTERS[:size].upper()
     fields = []
     if reasoning:
         fields.append(('"reasoning": "..."', wording.reasoning))
     if scores:
         fields.append(('"scores": {' + ", ".join(f'"{letter}": ...' for letter in letters) + "}", wording.scores))
-    fields.append(('"verdict": "..."', wording.verdicts[kind].format(", ".join(letters))))
+    fields.append(('"verdict": "..."', spec.verdict_format[language].format(", ".join(letters))))
     shapes, meanings = zip(*fields, strict=True)
     return "\n".join([wording.reply, "{" + ", ".join(shapes) + "}", *meanings])
 
 
-def _write_schema(kind: str, size: int, reasoning: bool, scores: bool) -> dict[str, Any]:
+def _write_schema(spec: KindSpec, size: int, reasoning: bool, scores: bool) -> dict[str, Any]:
     """Keep to what every server's strict mode takes: all properties required, and no bounds on numbers."""
 
     def record(properties: dict[str, Any]) -> dict[str, Any]:
@@ -118,5 +97,5 @@ def _write_schema(kind: str, size: int, reasoning: bool, scores: bool) -> dict[s
     properties: dict[str, Any] = {"reasoning": {"type": "string"}} if reasoning else {}
     if scores:
         properties["scores"] = record({letter: {"type": "number"} for letter in LETTERS[:size].upper()})
-    verdicts = [verdict.upper() if len(verdict) == 1 else verdict for verdict in list_verdicts(kind, size)]
+    verdicts = [verdict.upper() if is_letter(verdict) else verdict for verdict in spec.verdicts(size)]
     return record(properties | {"verdict": {"type": "string", "enum": verdicts}})

@@ -1,13 +1,10 @@
-"""The built-in prompts. They follow the judge's language, not the reader's, so they are not in the catalogues."""
+"""The parts of the built-in prompt that all kinds share, in the judge's language and so not in the catalogues."""
 
 from dataclasses import dataclass
-
-from judging.kinds import Kind
 
 
 @dataclass(frozen=True)
 class Wording:
-    tasks: dict[str, str]
     rules: str
     position_rule: str
     fence_rule: str
@@ -18,16 +15,9 @@ class Wording:
     reply: str
     reasoning: str
     scores: str
-    verdicts: dict[str, str]
 
 
 ENGLISH = Wording(
-    tasks={
-        Kind.PAIR: "You are an impartial judge. Decide which of two answers to a prompt better meets the criterion.",
-        Kind.SINGLE: "You are an impartial judge. Decide whether an answer to a prompt meets the criterion.",
-        Kind.RANKING: "You are an impartial judge. Score each answer to a prompt on the criterion, and name the best.",
-        Kind.CHOICE: "Answer the multiple-choice question. Exactly one option is right, and it may be in any place.",
-    },
     rules=(
         "Rules, unless the criterion says otherwise:\n"
         "- Check first whether an answer is correct and does exactly what was asked.\n"
@@ -49,21 +39,9 @@ ENGLISH = Wording(
     reply="Reply with one JSON object and nothing else, with its keys in this order:",
     reasoning="In `reasoning`, work it out in a few sentences before you decide.",
     scores="Each score is a number from 0 (worthless) to 10 (flawless).",
-    verdicts={
-        Kind.PAIR: "`verdict` is A or B for the better answer, or tie if neither is better.",
-        Kind.SINGLE: "`verdict` is pass if the answer meets the criterion, and fail if it does not.",
-        Kind.RANKING: "`verdict` is the letter of the best answer, one of: {}.",
-        Kind.CHOICE: "`verdict` is the letter of the right option, one of: {}.",
-    },
 )
 
 CHINESE = Wording(
-    tasks={
-        Kind.PAIR: "你是一位公正的评审。请判断同一问题的两个回答中，哪一个更符合评判标准。",
-        Kind.SINGLE: "你是一位公正的评审。请判断这个回答是否达到评判标准。",
-        Kind.RANKING: "你是一位公正的评审。请按评判标准给每个回答打分，并选出最好的一个。",
-        Kind.CHOICE: "请回答下面的单项选择题。正确选项只有一个，可能出现在任何位置。",
-    },
     rules=(
         "除非评判标准另有要求，请遵守以下规则：\n"
         "- 先核实回答是否正确，是否恰好完成了问题的要求。\n"
@@ -85,12 +63,6 @@ CHINESE = Wording(
     reply="只回复一个 JSON 对象，不要附加其他内容，键的顺序如下：",
     reasoning="先在 `reasoning` 中用几句话分析，再下结论。",
     scores="每个分数都是 0（毫无价值）到 10（无可挑剔）之间的数字。",
-    verdicts={
-        Kind.PAIR: "`verdict` 填更好的回答 A 或 B；不分高下则填 tie。",
-        Kind.SINGLE: "回答达到标准时 `verdict` 填 pass，否则填 fail。",
-        Kind.RANKING: "`verdict` 填最好的回答的字母，只能是以下之一：{}。",
-        Kind.CHOICE: "`verdict` 填正确选项的字母，只能是以下之一：{}。",
-    },
 )
 
 WORDINGS = {"en": ENGLISH, "zh": CHINESE}

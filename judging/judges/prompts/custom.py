@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError
-from judging.kinds import Kind
+from judging.kinds import SPECS, KindSpec
 
 _PLACEHOLDER = re.compile(r"(?<![\w\\}])\{([a-z][a-z0-9_]+)\}")
 _FOR_ANY_KIND = {"prompt", "question", "answers", "criterion", "reference", "context"}
-_FOR_ONE_KIND: dict[str, set[str]] = {Kind.PAIR: {"answer_a", "answer_b"}, Kind.SINGLE: {"answer"}}
-_KNOWN = _FOR_ANY_KIND.union(*_FOR_ONE_KIND.values())
+_FOR_ONE_KIND = [spec.placeholders for spec in SPECS.values()]
+_KNOWN = _FOR_ANY_KIND.union(*_FOR_ONE_KIND)
 _KNOWN_PLACEHOLDER = re.compile(r"\{(" + "|".join(sorted(_KNOWN)) + r")\}")
 
 
@@ -35,13 +35,13 @@ def check_template(template: str) -> None:
             _("The prompt has the unknown placeholder %(name)s. Choose from: %(known)s.")
             % {"name": _braced({min(unknown)}), "known": _braced(_KNOWN)}
         )
-    if list_placeholders(template) - _FOR_ANY_KIND not in (set(), *_FOR_ONE_KIND.values()):
+    if list_placeholders(template) - _FOR_ANY_KIND not in _FOR_ONE_KIND:
         raise InputError(_("Place both {answer_a} and {answer_b} for pairs, or {answer} alone for pass or fail."))
 
 
-def explain_misfit(template: str, kind: str) -> str:
+def explain_misfit(template: str, spec: KindSpec) -> str:
     """Say why the prompt cannot be used on this kind of batch, if it cannot."""
-    if stray := list_placeholders(template) - _FOR_ANY_KIND - _FOR_ONE_KIND.get(kind, set()):
+    if stray := list_placeholders(template) - _FOR_ANY_KIND - spec.placeholders:
         return _(
             "The judge's prompt places %(names)s, which this kind of batch does not have. "
             "Use another judge, or place {answers}, which fits every kind."

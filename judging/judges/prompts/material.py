@@ -7,14 +7,15 @@ from zlib import crc32
 
 from judging.answers.texts import Text
 from judging.judges.prompts.markdown import strip_markdown
-from judging.kinds import LETTERS, Kind
+from judging.kinds import KindSpec
 from judging.kinds.orders import arrange
+from judging.kinds.values import LETTERS
 from judging.models import Item
 
 
 @dataclass(frozen=True, slots=True)
 class Material:
-    kind: str
+    spec: KindSpec
     prompt: Text
     answers: Sequence[Text]  # as shown
     reference: str
@@ -28,22 +29,22 @@ class Material:
         return f"<{name}-{self.code}>\n{text}\n</{name}-{self.code}>"
 
     def fence_answers(self) -> list[str]:
-        if self.kind == Kind.SINGLE:
+        if len(self.answers) == 1:
             return [self.fence("answer", self.answers[0])]
         lettered = zip(LETTERS.upper(), self.answers, strict=False)
-        if self.kind == Kind.CHOICE:
+        if self.spec.exact_match:
             return [self.fence("options", "\n".join(f"{letter}. {_flatten(text)}" for letter, text in lettered))]
         return [self.fence(f"answer_{letter}", text) for letter, text in lettered]
 
 
-def gather_material(item: Item, kind: str, order: str, columns: Sequence[str], plain: bool) -> Material:
-    text, is_question = item.text, kind == Kind.CHOICE
-    answers = [strip_markdown(answer) for answer in text.answers] if plain and not is_question else text.answers
+def gather_material(item: Item, spec: KindSpec, order: str, columns: Sequence[str], plain: bool) -> Material:
+    text = item.text
+    answers = [strip_markdown(answer) for answer in text.answers] if plain else text.answers
     # A question's reference would give its answer away.
-    reference = "" if is_question else text.reference
+    reference = "" if text.correct else text.reference
     context = "\n".join(f"{column}: {cell}" for column in columns if (cell := _read_cell(item, column)))
     words = "\n".join([context, reference, _flatten(text.prompt), *map(_flatten, answers)])
-    return Material(kind, text.prompt, arrange(answers, order), reference, context, words, _choose_code(words))
+    return Material(spec, text.prompt, arrange(answers, order), reference, context, words, _choose_code(words))
 
 
 def _flatten(text: Text) -> str:

@@ -12,3 +12,7 @@ class Prompting:
     strip_markdown: bool = False
     length_penalty: bool = False
     ideal_length: int = 200
+
+    @property
+    def asks_for_scores(self) -> bool:
+        return self.scores or self.length_penalty

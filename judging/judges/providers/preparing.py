@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from judging.answers import traits
 from judging.answers.texts import own_words
-from judging.judges.prompts.building import asks_for_reasoning, list_verdicts, write_prompt
+from judging.judges.prompts.building import write_prompt
 from judging.judges.prompts.custom import explain_misfit
 from judging.judges.prompts.material import gather_material
 from judging.judges.providers.api_formats import API_FORMATS, Body
@@ -14,8 +14,8 @@ from judging.judges.providers.parameters import ServerOptions, Simulation, optio
 from judging.judges.providers.simulated import write_reply
 from judging.judges.providers.token_counts import estimate_tokens
 from judging.judges.replies.verdicts import Question
-from judging.kinds import LETTERS, Kind
 from judging.kinds.orders import arrange
+from judging.kinds.values import LETTERS
 from judging.models import Item, Judge, Run, Strategy
 
 _TOKENS_FOR_VERDICT = 10
@@ -24,11 +24,12 @@ _TOKENS_PER_ANSWER_REASONED = 60
 
 def prepare(judge: Judge, run: Run, item: Item, order: str, round: int = 0) -> Request:
     """Load `item.text` and `run.criterion.batch` first. The run need not be saved."""
-    options, kind = options_class(judge.provider)(**judge.parameters), run.criterion.batch.kind
-    material = gather_material(item, kind, order, run.context_columns, options.strip_markdown)
+    spec = run.criterion.spec
+    options = options_class(judge.provider)(**judge.parameters | spec.fixed_parameters)
+    material = gather_material(item, spec, order, run.context_columns, options.strip_markdown)
     hinted = LETTERS[order.index(LETTERS[round])] if run.strategy == Strategy.ANCHOR else ""
     prompt = write_prompt(options, run.criterion, material, hinted)
-    penalised = options.length_penalty and kind != Kind.CHOICE
+    penalised = options.length_penalty
     lengths = [traits.length(answer) for answer in arrange(item.text.answers, order)] if penalised else []
     repeated = run.strategy == Strategy.ROUNDS
     # A check for drift that was answered from earlier calls would never find any.
@@ -47,20 +48,19 @@ def prepare(judge: Judge, run: Run, item: Item, order: str, round: int = 0) -> R
     digest = sha256(payload if body else payload + prompt.user.encode(errors="replace"))
     reading = (lengths, options.ideal_length) if penalised else None
     digest.update(repr((str(judge.provider), judge.base_url, round if repeated else None, occasion, reading)).encode())
-    shown = [own_words(option) for option in material.answers] if kind == Kind.CHOICE else ()
+    shown = [own_words(option) for option in material.answers] if item.text.correct else ()
     return Request(
         digest=digest.hexdigest(),
         input_tokens=estimate_tokens(prompt),
-        output_tokens=_TOKENS_FOR_VERDICT
-        + _TOKENS_PER_ANSWER_REASONED * len(order) * asks_for_reasoning(options, kind),
+        output_tokens=_TOKENS_FOR_VERDICT + _TOKENS_PER_ANSWER_REASONED * len(order) * (not options.letter_only),
         prompt=prompt,
-        question=Question(list_verdicts(kind, len(order)), len(order), material.words, shown),
+        question=Question(spec.verdicts(len(order)), len(order), material.words, shown),
         options=options,
         lengths=lengths,
         body=body,
         payload=payload,
         optional=optional,
-        misfit=explain_misfit(options.prompt, kind) if options.prompt else "",
+        misfit=explain_misfit(options.prompt, spec) if options.prompt else "",
     )
 
 

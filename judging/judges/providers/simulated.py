@@ -7,11 +7,10 @@ from statistics import NormalDist
 from judging.answers import traits
 from judging.answers.model_families import family_of, judge_family
 from judging.answers.texts import Text, own_words
-from judging.judges.prompts.building import asks_for_scores
 from judging.judges.prompts.material import Material
 from judging.judges.providers.parameters import Simulation
-from judging.kinds import FAIL, LETTERS, PASS, TIE, Kind
 from judging.kinds.orders import arrange, stable_key
+from judging.kinds.values import LETTERS
 from judging.models import Item, Judge
 
 SERVED_MODEL = "simulated"
@@ -28,7 +27,7 @@ def write_reply(
     if options.failure_rate and _draw(seed, "failure") < options.failure_rate:
         return f"{_NOTE} It is one of the failures that this judge was set to have.".encode()
 
-    qualities = arrange(_read_qualities(item, material.kind, options), order)
+    qualities = arrange(_read_qualities(item, options), order)
     bonuses = _add_up_bonuses(judge, options, item, material, order, hinted)
     merits = [
         quality + bonus + options.noise * _NORMAL.inv_cdf(_draw(seed, place))
@@ -37,9 +36,9 @@ def write_reply(
     letters = LETTERS[: len(order)].upper()
     seen = ", ".join(f"{letter} {merit:+.2f}" for letter, merit in zip(letters, merits, strict=True))
     reply: dict[str, object] = {"reasoning": f"{_NOTE} Quality with bonuses and noise: {seen}."}
-    if asks_for_scores(options, material.kind):
+    if options.asks_for_scores:
         reply["scores"] = dict(zip(letters, (round(min(10, max(0, 5 + 1.5 * m)), 2) for m in merits), strict=True))
-    return json.dumps(reply | {"verdict": _decide(material.kind, merits, options)}).encode()
+    return json.dumps(reply | {"verdict": material.spec.simulate_verdict(merits, options.tie_margin)}).encode()
 
 
 def _draw(*seed: object) -> float:
@@ -47,9 +46,9 @@ def _draw(*seed: object) -> float:
     return ((stable_key(*seed) >> 11) + 0.5) / 2**52
 
 
-def _read_qualities(item: Item, kind: str, options: Simulation) -> Sequence[float]:
+def _read_qualities(item: Item, options: Simulation) -> Sequence[float]:
     answers = item.text.answers
-    if kind == Kind.CHOICE:
+    if item.text.correct:
         return [options.skill * (letter == item.text.correct) for letter in LETTERS[: len(answers)]]
     given = item.text.extra.get("quality")
     given = given if isinstance(given, list) else [given]
@@ -61,7 +60,7 @@ def _read_qualities(item: Item, kind: str, options: Simulation) -> Sequence[floa
 def _add_up_bonuses(
     judge: Judge, options: Simulation, item: Item, material: Material, order: str, hinted: str
 ) -> list[float]:
-    bonuses = [options.leniency if material.kind == Kind.SINGLE else options.position_bonus] + [0.0] * (len(order) - 1)
+    bonuses = [options.leniency if len(order) == 1 else options.position_bonus] + [0.0] * (len(order) - 1)
     if hinted:
         bonuses[LETTERS.index(hinted)] += options.hint_bonus
     if options.family_bonus and (models := item.model_names):
@@ -86,11 +85,3 @@ def _compare(answers: Sequence[Text], trait: Callable[[Text], float], typical: f
         return [(amounts[0] - typical) / (amounts[0] + typical)]
     least, most = min(amounts), max(amounts)
     return [(amount - least) / (most - least or 1) for amount in amounts]
-
-
-def _decide(kind: str, merits: list[float], options: Simulation) -> str:
-    if kind == Kind.SINGLE:
-        return PASS if merits[0] > 0 else FAIL
-    if kind == Kind.PAIR and abs(merits[0] - merits[1]) <= options.tie_margin:
-        return TIE
-    return LETTERS[merits.index(max(merits))].upper()

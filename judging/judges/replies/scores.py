@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from judging.judges.replies.verdict_patterns import name_verdict
-from judging.kinds import LETTERS
+from judging.kinds.values import LETTERS
 
 _FIELD = re.compile(r'"scores"\s{0,20}+:\s{0,20}+([\[{][^\[\]{}]{0,600}+[\]}])')
 _PENALTY_RATE = 0.2

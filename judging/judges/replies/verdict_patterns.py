@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from enum import Enum
 
-from judging.kinds import FAIL, PASS, TIE
+from judging.kinds.values import FAIL, PASS, TIE
 
 _NOUN = r"(?:(?:answer|assistant|response|option|candidate|output)[ _]|回答|选项|助手)"
 _ANY_WORD = rf"\W{{0,24}}+{_NOUN}?\W{{0,4}}+(?P<word>[a-z]{{1,4}}+(?![a-z])|平局|不?通过)"

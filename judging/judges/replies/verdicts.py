@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from judging.judges.replies.scores import find_scores, read_scores
 from judging.judges.replies.verdict_patterns import Form, Mark, find_marks, find_plants, name_verdict, tidy
-from judging.kinds import TIE
+from judging.kinds.values import TIE
 
 _THINKING_BEGINS = re.compile(r"\s*+(?:<(?:think|thinking|thought)>|\[THINK\])", re.IGNORECASE)
 _THINKING_ENDS = re.compile(r"</(?:think|thinking|thought)>|\[/THINK\]", re.IGNORECASE)

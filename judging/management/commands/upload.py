@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from judging.formats.faults import quote
 from judging.formats.readers.sources import Source, watch
-from judging.kinds import Kind
+from judging.kinds.values import Kind
 from judging.management.base import EvalsiteCommand
 from judging.uploads.importing import ImportOptions, import_batch, parse_columns
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 
 from judging.judges.providers import Request, Response, prepare
-from judging.kinds import LETTERS
+from judging.kinds.values import LETTERS
 from judging.models import Call, Item, ItemText, Judge, Run
 from judging.runs.engine.bulk_sql import list_columns, read_models, read_rows
 

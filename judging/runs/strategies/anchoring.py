@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from judging.kinds import CONFLICT, FAILED, SCORES
 from judging.kinds.orders import shuffle
+from judging.kinds.pair import PairSpec
+from judging.kinds.values import CONFLICT, FAILED
 from judging.models import Call, Item
 from judging.runs.strategies.steps import Ask, Conclusion, Step, still_to_ask
 
@@ -17,4 +18,4 @@ def ask_with_each_hint(item: Item, calls: Sequence[Call]) -> Step:
     if not (hinted_a and hinted_b):
         return Conclusion(FAILED)
     value = hinted_a if hinted_a == hinted_b else CONFLICT
-    return Conclusion(value, score=(SCORES[hinted_a] - SCORES[hinted_b] + 1) / 2)
+    return Conclusion(value, score=(PairSpec.scores[hinted_a] - PairSpec.scores[hinted_b] + 1) / 2)

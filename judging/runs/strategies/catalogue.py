@@ -1,6 +1,6 @@
 """Which strategies fit which kind of batch."""
 
-from judging.kinds import Kind
+from judging.kinds.values import Kind
 from judging.models import Strategy
 
 # The first of each is the default.

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 
 from judging.answers.texts import own_words
-from judging.kinds import CONFLICT, FAIL, FAILED, LETTERS, PASS, Kind
 from judging.kinds.orders import Vote, derange, rotations, uploaded_order, write_trail
+from judging.kinds.values import CONFLICT, FAIL, FAILED, LETTERS, PASS
 from judging.models import Call, Item, Run, Strategy
 from judging.runs.strategies.steps import Ask, Conclusion, Step, still_to_ask
 
@@ -46,7 +46,7 @@ def refers_to_others(option: str) -> bool:
 
 def count_kept_in_order(run: Run) -> int:
     """Count the questions so far that the run would have shuffled, had an option not referred to the others."""
-    if run.criterion.batch.kind != Kind.CHOICE or run.strategy == Strategy.SINGLE:
+    if not run.criterion.spec.exact_match or run.strategy == Strategy.SINGLE:
         return 0
     orders = map(uploaded_order, range(2, len(LETTERS) + 1))
     asked_once_as_uploaded = [write_trail([Vote(order, verdict)]) for order in orders for verdict in ["", *order]]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from judging.kinds import CONFLICT, FAILED, TIE
+from judging.kinds.values import CONFLICT, FAILED, TIE
 from judging.runs.strategies.steps import Conclusion
 
 

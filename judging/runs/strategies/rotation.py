@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from judging.kinds import CONFLICT, FAILED
 from judging.kinds.orders import rotations, stable_key, uploaded_order
+from judging.kinds.values import CONFLICT, FAILED
 from judging.models import Call, Item
 from judging.runs.strategies.steps import Ask, Conclusion, Step, still_to_ask
 

@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Sequence
 from math import lcm
 
-from judging.kinds import CONFLICT, FAILED
 from judging.kinds.orders import shuffle
+from judging.kinds.values import CONFLICT, FAILED
 from judging.models import Call, Item
 from judging.runs.strategies.steps import Ask, Conclusion, Step, still_to_ask
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from judging.answers.model_families import family_of, judge_family
-from judging.kinds import CONFLICT, FAILED, SCORES, TIE, Kind
 from judging.kinds.orders import Vote, write_trail
+from judging.kinds.values import CONFLICT, FAILED, TIE
 from judging.models import Call, Item, Judge, Outcome, Run, Strategy
 from judging.runs.strategies.anchoring import ask_with_each_hint
 from judging.runs.strategies.exact_match import ask_question
@@ -26,12 +26,12 @@ class StrategyRunner:
         if panel is None:
             panel = list(run.panel.order_by("pk")) if run.pk and run.strategy == Strategy.PANEL else []
         self.run = run
-        self._kind = run.criterion.batch.kind
+        self._spec = run.criterion.spec
         self._members = [run.judge, *panel]
         self._second = run.second_judge
         self._families = {member.pk: judge_family(member) for member in self._members} if run.recuse else {}
         self.judges = [*self._members, self._second] if self._second else self._members
-        self.needs_text = self._kind == Kind.CHOICE
+        self.needs_text = self._spec.exact_match
 
     def advance(self, item: Item, calls: Sequence[Call]) -> list[Call] | Outcome:
         """Given all of the item's calls in this run, none of them pending, return unsaved new calls or the outcome."""
@@ -57,14 +57,14 @@ class StrategyRunner:
         return [member for member in self._members if self._families[member.pk] not in candidates] or self._members
 
     def _apply(self, strategy: str, item: Item, calls: Sequence[Call]) -> Step:
-        if self._kind == Kind.CHOICE:
+        if self._spec.exact_match:
             return ask_question(item, calls, strategy)
         if strategy == Strategy.ROUNDS:
             return ask_until_majority(item, calls, self.run.rounds)
         if strategy == Strategy.ANCHOR:
             return ask_with_each_hint(item, calls)
         step = ask_once(item, calls) if strategy == Strategy.SINGLE else ask_every_rotation(item, calls)
-        if self._kind == Kind.RANKING and isinstance(step, Conclusion) and step.value != FAILED:
+        if self._spec.ranks and isinstance(step, Conclusion) and step.value != FAILED:
             return replace(step, ranking=rank(item, calls))
         return step
 
@@ -88,9 +88,6 @@ class StrategyRunner:
         ]
 
     def _make_outcome(self, item: Item, conclusion: Conclusion, calls_by_member: list[list[Call]]) -> Outcome:
-        score = conclusion.score
-        if score is None:
-            score = SCORES[conclusion.value] if item.size <= 2 else 0.5
         votes = [
             Vote(call.order, call.verdict)
             for calls in calls_by_member
@@ -100,7 +97,7 @@ class StrategyRunner:
             run=self.run,
             item=item,
             value=conclusion.value,
-            score=score,
+            score=self._spec.score(conclusion.value) if conclusion.score is None else conclusion.score,
             flipped=conclusion.flipped,
             trail=write_trail(votes),
             ranking=conclusion.ranking,

@@ -27,7 +27,7 @@ KINDS = {
 
 
 def contents(batch):
-    return [item_fields(item, batch.kind) for item in batch.items.select_related("text").order_by("pk")]
+    return [item_fields(item, batch.spec) for item in batch.items.select_related("text").order_by("pk")]
 
 
 @pytest.mark.parametrize("format", ["jsonl", "csv", "parquet"])

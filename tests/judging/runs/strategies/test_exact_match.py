@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judging.kinds import LETTERS
 from judging.kinds.orders import arrange, derange, name_answer
+from judging.kinds.values import LETTERS
 from judging.runs.strategies.exact_match import refers_to_others
 from tests.support.strategies import make_question, make_runner, play, prefers, says
 

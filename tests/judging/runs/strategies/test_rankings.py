@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from judging.kinds import LETTERS
+from judging.kinds.values import LETTERS
 from judging.runs.strategies.rotation import mean_scores
 from tests.support.strategies import by_judge, judge_called, make_item, make_runner, play, prefers, says
 

@@ -1,0 +1,145 @@
+"""What the rest of Evalsite may ask about a kind."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from django.utils.translation import gettext_lazy as _
+
+from judging.kinds.values import CONFLICT, FAIL, FAILED, LETTERS, PASS, TIE, UNSURE, WITHDRAWN, Kind, is_letter
+
+if TYPE_CHECKING:
+    from judging.models import Batch
+
+Words = Any  # text that may be translated lazily
+SAMPLE_COLUMNS: dict[str, type] = {"votes": list, "held_out": bool, "stratum": str, "weight": float, "unsure": bool}
+SAMPLE_METHOD = _(
+    "The judge saw each item in the orders of the strategy below. Items were grouped into strata by their first "
+    "outcome, and drawn for people at random within each stratum, in an order that follows from the seed. Labels "
+    "imported as a random sample count as drawn. A drawn label stands for as many items as its stratum has items "
+    "per label."
+)
+
+
+class Button(NamedTuple):
+    """A choice on the review page. `word` is what it posts, and what a sheet takes for the same choice."""
+
+    word: str
+    keys: tuple[str, ...]
+    text: Words
+    stacked_text: Words = ""  # for a narrow screen, where the answers stand one above the other
+    primary: bool = True
+
+
+class KindSpec:
+    """Ask `batch.spec` about items and files, and `criterion.spec` about verdicts, labels and figures.
+
+    The defaults describe a kind with one rate that people's labels correct.
+    """
+
+    kind: Kind
+    sizes: range  # how many answers an item has
+    has_sides = False  # two answers compete: there are biases, a leaderboard and a preference set
+    has_rate = True  # one rate, with q1 and q0, that can be borrowed and checked for drift
+    ranks = False  # the outcome is an order of all the answers
+    exact_match = False  # the right answer is known, so the model is marked and nobody labels
+
+    # Files
+    columns: dict[str, type]  # of an item, beside those that every item has
+    result_columns: dict[str, type] = {**SAMPLE_COLUMNS, "label_score": float, "judge_score": float}
+    call_columns: dict[str, type] = {"answer": str, "scores": list}
+
+    # The judge. Prompts follow its language and not the reader's, so they are not in the catalogues.
+    task: dict[str, str]
+    verdict_format: dict[str, str]
+    rules = "{task}\n\n{rules}\n{position_rule}\n\n{fence_rule}"
+    placeholders: frozenset[str] = frozenset()  # for a user's own prompt, beside those that fit every kind
+    fixed_parameters: dict[str, bool] = {"letter_only": False}  # these override the judge's own
+    scores: dict[str, float] = {}  # what a verdict or a label adds to the rate
+
+    # Pages
+    hidden_tabs: tuple[str, ...] = ("leaderboard", "biases")
+    question: Words  # put to reviewers when the criterion has none
+    places = "12345678"  # the positions in which answers are shown
+    value_names = {
+        TIE: _("tie"),
+        PASS: _("pass"),
+        FAIL: _("fail"),
+        CONFLICT: _("conflict"),
+        FAILED: _("no verdict"),
+        UNSURE: _("cannot tell"),
+        WITHDRAWN: _("withdrawn"),
+    }
+    # By what the figure rests on: "corrected", "borrowed" or "judged".
+    headlines: dict[str, Words] = {}
+    model_headlines: dict[str, Words] = {}
+    models_caption: Words = ""
+    judge_role: Words = _("Judge")
+    rate_name: Words = _("Judge's rate")
+    rate_help: Words = _("What the judge says, uncorrected.")
+    no_rate_note: Words = ""
+    failures_note: Words = _("Items with no verdict: %(count)s. Each counts as half in the judge's rate.")
+    conflicts_title: Words = _("Conflicts")
+    positions_title: Words = _("Wins per position")
+    results_help: Words = _(
+        "A row per item, with its outcome, label, stratum and weight: all that it takes to recompute the estimate."
+    )
+    calls_help: Words = _(
+        "Every call of the run, with the order shown, the verdict, the tokens and the judge's whole reply."
+    )
+    method: tuple[Words, ...] = (
+        SAMPLE_METHOD,
+        _(
+            "A win or a pass counts 1, a tie 0.5 and a loss or a fail 0. The corrected rate is the weighted mean of "
+            "the labels, which equals the Rogan-Gladen correction of the judge's rate by the weighted q1 and q0. Its "
+            "interval allows for the choice of prompts and for the choice of labels."
+        ),
+    )
+
+    def write_cells(self, answers: list[Any], models: list[str], claim: str, correct: str) -> list[Any]:
+        """An item's values for `columns`."""
+        raise NotImplementedError
+
+    def verdicts(self, size: int) -> list[str]:
+        """What a judge or a reviewer may say about an item with this many answers."""
+        return list(LETTERS[:size])
+
+    def outcomes(self) -> list[str]:
+        return [*self.verdicts(self.sizes[-1]), CONFLICT, FAILED]
+
+    def score(self, value: str) -> float:
+        """From 0 to 1. A conflict or a failure counts as half."""
+        return self.scores.get(value, 0.5)
+
+    def simulate_verdict(self, merits: Sequence[float], tie_margin: float) -> str:
+        return LETTERS[merits.index(max(merits))].upper()
+
+    def spell_verdict(self, position: str) -> str:
+        """As a file of verdicts has it."""
+        return position.upper() if is_letter(position) else position
+
+    def buttons(self, size: int) -> list[Button]:
+        return []
+
+    def read_choices(self, size: int) -> dict[str, str]:
+        """The position or verdict that each word on a page or a sheet stands for."""
+        verdicts = self.verdicts(size)
+        return {self.places[at] if is_letter(verdict) else verdict: verdict for at, verdict in enumerate(verdicts)}
+
+    def sheet_columns(self, size: int) -> list[str]:
+        return [f"option_{place}" for place in self.places[:size]]
+
+    def sheet_words(self) -> list[str]:
+        return [button.word for button in self.buttons(self.sizes[0])] + ["…"] * (len(self.sizes) > 1)
+
+    def choose_stratum(self, outcome: str, models: list[str], batch: "Batch") -> str:
+        return outcome
+
+    def name_stratum(self, stratum: str, batch: "Batch") -> str:
+        return str(self.value_names.get(stratum, stratum))
+
+    def name_value(self, value: str | None) -> str:
+        """A verdict, an outcome or a label, with an answer named by its letter in the file."""
+        return str(self.value_names.get(value, value.upper())) if value else ""
+
+    def name_subject(self, batch: "Batch") -> str:
+        return batch.subject or batch.name

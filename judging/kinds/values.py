@@ -1,0 +1,23 @@
+"""The words in which kinds, verdicts, outcomes and labels are stored."""
+
+from django.db.models import TextChoices
+from django.utils.translation import gettext_lazy as _
+
+
+class Kind(TextChoices):
+    PAIR = "pair", _("Pairs")
+    SINGLE = "single", _("Pass or fail")
+    RANKING = "ranking", _("Rankings")
+    CHOICE = "choice", _("Multiple choice")
+
+
+# An answer is named by its place in the upload: "a" is the first, whatever order it is shown in.
+LETTERS = "abcdefgh"
+TIE, PASS, FAIL = "tie", "pass", "fail"
+CONFLICT, FAILED = "conflict", "failed"  # outcomes only
+UNSURE, WITHDRAWN = "unsure", "withdrawn"  # labels only
+
+
+def is_letter(value: str) -> bool:
+    """Whether the value names an answer, and so depends on the order in which the answers were shown."""
+    return len(value) == 1 and value in LETTERS
