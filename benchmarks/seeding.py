@@ -7,7 +7,7 @@ from benchmarks.installation import write_pairs
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow
-from judging.models import Criterion, Judge, Provider, Run, Strategy
+from judging.models import Criterion, Judge, Provider, Run
 from reviews.offline.importing import draw_items, import_labels
 
 _TEXTS = 1_000
@@ -45,7 +45,7 @@ def seed_run(criterion: Criterion) -> Run:
         run = Run.objects.create(
             criterion=criterion,
             judge=Judge.objects.get_or_create(name="seeded", provider=Provider.SIMULATED)[0],
-            strategy=Strategy.SWAP,
+            strategy="swap",
             state=Run.State.FINISHED,
             total=count,
             planned=count,

@@ -48,26 +48,13 @@ class Severity(models.TextChoices):
 
 
 class Alert(models.Model):
-    class Kind(models.TextChoices):
-        POSITION_BIAS = "position_bias", _("Position bias")
-        LOW_CONSISTENCY = "low_consistency", _("Low consistency")
-        LENGTH_BIAS = "length_bias", _("Length bias")
-        SELF_PREFERENCE = "self_preference", _("Self-preference")
-        STYLE_BIAS = "style_bias", _("Style bias")
-        COMPLEXITY_BIAS = "complexity_bias", _("Complexity bias")
-        ANCHORING = "anchoring", _("Anchoring")
-        WEAK_JUDGE = "weak_judge", _("Weak judge")
-        FAILED_CALLS = "failed_calls", _("Failed calls")
-        DRIFT = "drift", _("Drift")
-        STALE_CALIBRATION = "stale_calibration", _("Stale calibration")
-
     class State(models.TextChoices):
         OPEN = "open", _("Open")
         ACKNOWLEDGED = "acknowledged", _("Acknowledged")
         RESOLVED = "resolved", _("Resolved")
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="alerts", db_index=False)
-    kind = models.CharField(max_length=20, choices=Kind)
+    kind = models.CharField(max_length=20, help_text="A findings.AlertKind.")
     topic = models.CharField(max_length=20, blank=True, help_text="Tells apart alerts of one kind.")
     severity = models.CharField(max_length=8, choices=Severity)
     evidence = models.JSONField(help_text="The values that go into its message.")

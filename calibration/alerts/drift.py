@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from calibration.alerts.findings import Finding
+from calibration.alerts.findings import AlertKind, Finding
 from calibration.display.formatting import write_estimate, write_number
-from calibration.models import Alert, Severity
+from calibration.models import Severity
 from calibration.reports.building import MIN_EVIDENCE, Report
 from calibration.reports.cache import open_snapshot
 from calibration.reports.drift_checks import CheckResult, list_checks
@@ -32,7 +32,7 @@ def find_drift(run: Run, report: Report) -> Iterator[Finding]:
     if served and (before := _first_report(earlier)):
         served.update(before[1].served_models if len(before[1].served_models) == 1 else [])
     if len(served) > 1:
-        yield Finding(Alert.Kind.DRIFT, Severity.WARNING, {"models": ", ".join(sorted(served))}, "served")
+        yield Finding(AlertKind.DRIFT, Severity.WARNING, {"models": ", ".join(sorted(served))}, "served")
     if not report.calibrated and report.judged >= MIN_EVIDENCE:
         yield from _find_mix_shifts(run, report, earlier)
     yield from _find_staleness(run, report)
@@ -43,7 +43,7 @@ def grade_check(result: CheckResult) -> Iterator[Finding]:
         p_value = change.p_value * len(result.changes)  # Bonferroni
         if result.items >= MIN_EVIDENCE and p_value < _WARNING_P:
             severity = Severity.CRITICAL if p_value < _CRITICAL_P else Severity.WARNING
-            yield Finding(Alert.Kind.DRIFT, severity, {"figure": write_estimate(change.difference, "signed")}, topic)
+            yield Finding(AlertKind.DRIFT, severity, {"figure": write_estimate(change.difference, "signed")}, topic)
 
 
 def last_measured(run: Run) -> datetime:
@@ -86,7 +86,7 @@ def _find_mix_shifts(run: Run, report: Report, earlier: QuerySet[Run]) -> Iterat
         ):
             if shift and shift.distance > _MIX_LIMIT and shift.p_value < _CRITICAL_P:
                 evidence = {"batch": other.criterion.batch.name, "figure": write_number(shift.distance)}
-                yield Finding(Alert.Kind.DRIFT, Severity.WARNING, evidence, topic)
+                yield Finding(AlertKind.DRIFT, Severity.WARNING, evidence, topic)
 
 
 def _find_staleness(run: Run, report: Report) -> Iterator[Finding]:
@@ -101,4 +101,4 @@ def _find_staleness(run: Run, report: Report) -> Iterator[Finding]:
         return
     newer = Run.objects.filter(judge__name=run.judge.name, pk__gt=run.pk, snapshot__calibrated=True)
     if not (report.calibrated and newer.exists()):
-        yield Finding(Alert.Kind.STALE_CALIBRATION, Severity.WARNING, {"date": f"{timezone.localdate(measured)}"})
+        yield Finding(AlertKind.STALE_CALIBRATION, Severity.WARNING, {"date": f"{timezone.localdate(measured)}"})

@@ -1,8 +1,9 @@
-"""What is wrong with a judge, by the evidence of one report."""
+"""Every kind of alert: its title, its messages, and the evidence in a report that raises it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
 from calibration.display.formatting import write_estimate, write_number
@@ -17,11 +18,26 @@ BIAS_LIMIT = 0.1
 CONSISTENCY_LIMIT = 0.7
 FAILURE_LIMIT = 0.05
 
+
+class AlertKind(TextChoices):
+    POSITION_BIAS = "position_bias", _("Position bias")
+    LOW_CONSISTENCY = "low_consistency", _("Low consistency")
+    LENGTH_BIAS = "length_bias", _("Length bias")
+    SELF_PREFERENCE = "self_preference", _("Self-preference")
+    STYLE_BIAS = "style_bias", _("Style bias")
+    COMPLEXITY_BIAS = "complexity_bias", _("Complexity bias")
+    ANCHORING = "anchoring", _("Anchoring")
+    WEAK_JUDGE = "weak_judge", _("Weak judge")
+    FAILED_CALLS = "failed_calls", _("Failed calls")
+    DRIFT = "drift", _("Drift")
+    STALE_CALIBRATION = "stale_calibration", _("Stale calibration")
+
+
 TRAIT_ALERTS = {
-    LENGTH: Alert.Kind.LENGTH_BIAS,
-    SELF: Alert.Kind.SELF_PREFERENCE,
-    STYLE: Alert.Kind.STYLE_BIAS,
-    COMPLEXITY: Alert.Kind.COMPLEXITY_BIAS,
+    LENGTH: AlertKind.LENGTH_BIAS,
+    SELF: AlertKind.SELF_PREFERENCE,
+    STYLE: AlertKind.STYLE_BIAS,
+    COMPLEXITY: AlertKind.COMPLEXITY_BIAS,
 }
 
 _MESSAGES = {
@@ -72,7 +88,7 @@ class Finding:
 
     @property
     def title(self) -> str:
-        return str(Alert.Kind(self.kind).label)
+        return str(AlertKind(self.kind).label)
 
     @property
     def message(self) -> str:
@@ -99,12 +115,12 @@ def find_faults(report: Report, spec: KindSpec) -> Iterator[Finding]:
     yield from _find_leanings(report)
     skill = report.rates.skill
     if skill and report.calibrated and (severity := grade_below(skill, WEAK_JUDGE_BELOW)):
-        yield Finding(Alert.Kind.WEAK_JUDGE, severity, {"figure": write_estimate(skill, "plain")})
+        yield Finding(AlertKind.WEAK_JUDGE, severity, {"figure": write_estimate(skill, "plain")})
     failures = wilson(report.failed, report.judged)
     if failures and report.judged >= MIN_EVIDENCE and (severity := grade_above(failures, FAILURE_LIMIT)):
-        yield Finding(Alert.Kind.FAILED_CALLS, severity, {"figure": write_estimate(failures)})
+        yield Finding(AlertKind.FAILED_CALLS, severity, {"figure": write_estimate(failures)})
     if report.borrowed and report.borrowed.state == "withdrawn":
-        yield Finding(Alert.Kind.DRIFT, Severity.CRITICAL, {"batch": report.borrowed.batch}, "loan")
+        yield Finding(AlertKind.DRIFT, Severity.CRITICAL, {"batch": report.borrowed.batch}, "loan")
 
 
 def _find_position_faults(report: Report, spec: KindSpec) -> Iterator[Finding]:
@@ -117,12 +133,12 @@ def _find_position_faults(report: Report, spec: KindSpec) -> Iterator[Finding]:
             position, place = stability.positions[stability.favourite], spec.places[stability.favourite]
             topic = "letter" if place.isalpha() else "slot"
             evidence = {"figure": write_estimate(position.share), "fair": write_number(position.expected)}
-            yield Finding(Alert.Kind.POSITION_BIAS, severity, evidence | {"place": place}, topic)
+            yield Finding(AlertKind.POSITION_BIAS, severity, evidence | {"place": place}, topic)
     elif bias and (severity := grade_above(bias, BIAS_LIMIT) or grade_below(bias, -BIAS_LIMIT)):
         topic = "" if bias.value > 0 else "second"
-        yield Finding(Alert.Kind.POSITION_BIAS, severity, {"figure": write_estimate(bias, "signed")}, topic)
+        yield Finding(AlertKind.POSITION_BIAS, severity, {"figure": write_estimate(bias, "signed")}, topic)
     if stability.consistency and (severity := grade_below(stability.consistency, CONSISTENCY_LIMIT)):
-        yield Finding(Alert.Kind.LOW_CONSISTENCY, severity, {"figure": write_estimate(stability.consistency)})
+        yield Finding(AlertKind.LOW_CONSISTENCY, severity, {"figure": write_estimate(stability.consistency)})
 
 
 def _find_leanings(report: Report) -> Iterator[Finding]:
@@ -135,4 +151,4 @@ def _find_leanings(report: Report) -> Iterator[Finding]:
             yield Finding(TRAIT_ALERTS[trait], severity, {"figure": write_estimate(bias.excess, "signed")})
     probe = report.anchoring
     if probe and probe.items >= MIN_EVIDENCE and (severity := grade_above(probe.shift, BIAS_LIMIT)):
-        yield Finding(Alert.Kind.ANCHORING, severity, {"figure": write_estimate(probe.shift, "signed")})
+        yield Finding(AlertKind.ANCHORING, severity, {"figure": write_estimate(probe.shift, "signed")})

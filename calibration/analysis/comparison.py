@@ -11,7 +11,7 @@ from calibration.stats.stratified import paired_difference, stratified_mean
 from judging.batches.lookups import evaluations
 from judging.kinds.orders import read_trail, uploaded_order
 from judging.kinds.values import CONFLICT, FAILED
-from judging.models import Run, Strategy
+from judging.models import Run
 from reviews.sampling.samples import catch_up
 
 MAX_RUNS = 12
@@ -81,7 +81,7 @@ def compare_runs(reference: Run) -> list[Contender]:
     for run, own in runs.items():
         support, covered = frame.support(own.outcomes), own.covered
         against = None if run == reference else baseline
-        several_calls = run.strategy != Strategy.SINGLE
+        several_calls = run.strategy != "single"
         answered = covered & ~own.outcomes.equals(FAILED)
         stable = ~(own.flipped | own.outcomes.equals(CONFLICT))
         contenders.append(

@@ -15,7 +15,7 @@ from calibration.stats.arrays import Codes
 from calibration.stats.estimates import Estimate
 from calibration.stats.stratified import stratified_mean
 from judging.kinds.values import TIE
-from judging.models import ItemText, Strategy
+from judging.models import ItemText
 
 _CLAIMS = [*SIDES, TIE, ""]
 
@@ -116,7 +116,7 @@ def _describe_sources(quality: Quality, preferences: Preferences) -> Iterator[st
                 "rate": write_estimate(claims.rate)
             }
     run = preferences.run
-    if run and quality.by_judge and run.strategy == Strategy.SINGLE:
+    if run and quality.by_judge and run.strategy == "single":
         yield _("Each pair was judged in one order only, so no verdict was checked for consistency.")
     if (run and run.judge.simulated) or count_labels(preferences.evidence.sample).simulated:
         yield _("This rests on simulated data.")

@@ -85,14 +85,13 @@ def start_check(watch: Watch) -> Run:
             run.criterion,
             run.judge,
             strategy=run.strategy,
-            purpose=Run.Purpose.DRIFT,
             panel=list(run.panel.all()),
             second_judge=run.second_judge,
             rounds=run.rounds,
             conflicts_as_ties=run.conflicts_as_ties,
             recuse=run.recuse,
             context_columns=run.context_columns,
-            selection={"items": watch.item_ids},
+            recheck=watch.item_ids,
         )
         DriftCheck.objects.create(watch=watch, run=check)
     return check

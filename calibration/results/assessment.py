@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from calibration.alerts.drift import find_drift
-from calibration.alerts.findings import Finding, find_faults
+from calibration.alerts.findings import AlertKind, Finding, find_faults
 from calibration.alerts.lifecycle import sync_alerts
-from calibration.models import Alert, DriftCheck
+from calibration.models import DriftCheck
 from calibration.reports.borrowing import borrow_if_alike
 from calibration.reports.building import Report, count_labels
 from calibration.reports.cache import read_report
@@ -51,4 +51,4 @@ def _keep_news(run: Run, findings: list[Finding]) -> list[Finding]:
     if newest is None:
         return findings
     checked = DriftCheck.objects.filter(watch__run=run, run__gt=newest.pk).exists()
-    return [finding for finding in findings if checked and finding.kind == Alert.Kind.DRIFT]
+    return [finding for finding in findings if checked and finding.kind == AlertKind.DRIFT]

@@ -8,9 +8,8 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from calibration.alerts.findings import BIAS_LIMIT, TRAIT_ALERTS, Finding
+from calibration.alerts.findings import BIAS_LIMIT, TRAIT_ALERTS, AlertKind, Finding
 from calibration.display.charts import fit_estimates
-from calibration.models import Alert
 from calibration.reports.building import MIN_EVIDENCE
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.results.assessment import Assessment, assess
@@ -19,7 +18,7 @@ from calibration.stats.estimates import Estimate
 from judging.access import may_view
 from judging.batches.lookups import evaluations
 from judging.batches.scope import read_scope
-from judging.models import Provider, Run, Strategy
+from judging.models import Provider, Run
 
 _PROBE_SIZE = 100
 
@@ -27,7 +26,7 @@ _PROBE_SIZE = 100
 @dataclass(frozen=True)
 class Card:
     name: str
-    kind: Alert.Kind
+    kind: AlertKind
     meaning: str
     figure: Estimate | None
     missing: str  # why there is no figure
@@ -60,7 +59,7 @@ def biases(request: HttpRequest, batch_id: int) -> HttpResponse:
 
 
 def _make_cards(found: Assessment, run: Run) -> list[Card]:
-    report, probe, once = found.report, found.report.anchoring, run.strategy == Strategy.SINGLE
+    report, probe, once = found.report, found.report.anchoring, run.strategy == "single"
 
     def rerun(text: str, **options: object) -> tuple[str, str]:
         query = urlencode({"criterion": run.criterion_id, "judge": run.judge_id} | options)
@@ -88,7 +87,7 @@ def _make_cards(found: Assessment, run: Run) -> list[Card]:
     return [
         Card(
             "position",
-            Alert.Kind.POSITION_BIAS,
+            AlertKind.POSITION_BIAS,
             _("Wins for the answer shown first, less wins for the one shown second, as a share of both."),
             report.stability.position_bias,
             explain_no_stability(report, found.criterion),
@@ -124,7 +123,7 @@ def _make_cards(found: Assessment, run: Run) -> list[Card]:
         ),
         Card(
             "anchoring",
-            Alert.Kind.ANCHORING,
+            AlertKind.ANCHORING,
             _("How far a hint planted in the prompt moves the verdict: 0 ignores it and 1 always obeys."),
             probe.shift if probe else None,
             _("This takes a probe: a run of its own, with a hint planted for each side in turn."),

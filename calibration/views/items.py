@@ -8,9 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext_lazy as _
 
-from calibration.alerts.findings import TRAIT_ALERTS
+from calibration.alerts.findings import TRAIT_ALERTS, AlertKind
 from calibration.analysis.item_filters import ItemFilter, find_items
-from calibration.models import Alert
 from judging.access import may_view
 from judging.answers.texts import Text
 from judging.batches.lookups import evaluations
@@ -21,7 +20,7 @@ from reviews.models import Entry
 
 _ANY = ("", _("Any"))
 _LABELS = [("labelled", _("Labelled")), ("unlabelled", _("Not labelled")), ("disagrees", _("Differs from the judge"))]
-_BIASES = {"position": Alert.Kind.POSITION_BIAS, **TRAIT_ALERTS, "anchoring": Alert.Kind.ANCHORING}
+_BIASES = {"position": AlertKind.POSITION_BIAS, **TRAIT_ALERTS, "anchoring": AlertKind.ANCHORING}
 _EXCERPT = 140
 
 

@@ -14,6 +14,7 @@ from evalsite.api.conventions import Body, Paging
 from judging.answers.texts import make_storable
 from judging.judges import versions
 from judging.judges.connection_check import try_judge
+from judging.judges.providers.api_formats import CALLABLE_PROVIDERS
 from judging.models import Judge
 
 router = Router(tags=["Judges"])
@@ -23,7 +24,7 @@ class JudgeIn(Body):
     """A field that is left out keeps its value, or takes its default in a new judge."""
 
     name: str
-    provider: Literal["openai", "anthropic", "simulated"] = "openai"
+    provider: Literal[*CALLABLE_PROVIDERS] = "openai"  # type: ignore[valid-type]
     base_url: str = ""
     model: str = ""
     parameters: dict[str, Any] = Field({}, description="Replaced as a whole.")

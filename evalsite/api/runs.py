@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from typing import Literal
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -11,27 +12,28 @@ from ninja.pagination import paginate
 
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, Paging, get_batch, get_criterion
-from judging.batches.lookups import find_judge
 from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import receive
-from judging.models import Criterion, Run, Strategy
+from judging.models import Run
 from judging.runs import control, recorded, starting
 from judging.runs.cost_forecast import Forecast, forecast_run
 from judging.runs.progress import Progress, read_progress
-from judging.runs.selection import parse_selection
+from judging.runs.strategies import STRATEGIES
 
 router = Router(tags=["Runs"])
 
 
 class RunIn(Body):
     judge: str = Field(description="A judge's name. Its newest version is used.")
-    strategy: Strategy | None = None
+    strategy: Literal[*STRATEGIES] | None = None  # type: ignore[valid-type]
     rounds: int | None = None
     panel: list[str] = Field([], max_length=starting.MAX_PANEL, description="The other members' names.")
-    sit_out: bool = Field(False, description="A panel's members skip their own family's answers.")
+    recuse: bool = Field(False, alias="sit_out", description="A panel's members skip their own family's answers.")
     second_judge: str | None = None
     conflicts_as_ties: bool = False
-    context: list[str] = Field([], max_length=100, description="Extra columns to put in the prompt.")
+    context_columns: list[str] = Field(
+        [], alias="context", max_length=100, description="Extra columns to put in the prompt."
+    )
     category: str | None = None
     where: list[str] = Field([], max_length=100, description="COLUMN=VALUE conditions on the items.")
     sample: int | None = None
@@ -74,7 +76,7 @@ def list_runs(request: HttpRequest, batch_id: int) -> QuerySet[Run]:
 @router.post("/batches/{batch_id}/runs", auth=ADMINS, response={200: RunOut, 201: RunOut})
 def start_run(request: HttpRequest, batch_id: int, body: RunIn, criterion: CriterionName = "") -> Status[Run]:
     """Start judging and return at once. Asking again gives the same run with 200, and resumes it if it is paused."""
-    draft = _draft(get_criterion(batch_id, criterion), body)
+    draft = starting.draft_run(get_criterion(batch_id, criterion), **body.model_dump())
     run, started = starting.start_or_find(draft)
     if not started:
         starting.carry_on(run, draft)
@@ -84,7 +86,7 @@ def start_run(request: HttpRequest, batch_id: int, body: RunIn, criterion: Crite
 @router.post("/batches/{batch_id}/forecast", auth=ADMINS, response=ForecastOut)
 def forecast(request: HttpRequest, batch_id: int, body: RunIn, criterion: CriterionName = "") -> dict[str, object]:
     """The calls, tokens and cost that starting this run would take. Nothing is called."""
-    draft = _draft(get_criterion(batch_id, criterion), body)
+    draft = starting.draft_run(get_criterion(batch_id, criterion), **body.model_dump())
     same = starting.find_same_run(draft)
     return asdict(forecast_run(starting.Draft.of(same) if same else draft)) | {
         "warnings": starting.list_warnings(draft)
@@ -140,20 +142,3 @@ def retry_run(request: HttpRequest, run_id: int) -> Run:
 
 def _get_run(run_id: int) -> Run:
     return get_object_or_404(starting.visible_runs(), pk=run_id)
-
-
-def _draft(criterion: Criterion, body: RunIn) -> starting.Draft:
-    return starting.draft_run(
-        criterion,
-        find_judge(body.judge),
-        strategy=body.strategy,
-        rounds=body.rounds,
-        panel=[find_judge(name) for name in body.panel],
-        recuse=body.sit_out,
-        second_judge=find_judge(body.second_judge) if body.second_judge else None,
-        conflicts_as_ties=body.conflicts_as_ties,
-        context_columns=body.context,
-        selection=parse_selection(body.category, body.where, body.sample, body.seed),
-        pilot=body.pilot,
-        spending_cap=body.spending_cap,
-    )

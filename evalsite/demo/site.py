@@ -9,7 +9,7 @@ from judging.batches.saving import create_batch
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.judges.versions import save_judge
 from judging.kinds.values import Kind
-from judging.models import Criterion, Judge, Provider, Strategy
+from judging.models import Criterion, Judge, Provider
 from judging.runs.engine import work_until_done
 from judging.runs.starting import start_run
 from reviews.offline.importing import draw_items, import_labels
@@ -47,7 +47,7 @@ def fill_site(tell: Callable[[str], None]) -> None:
             for judge in judges:
                 work_until_done(start_run(criterion, judge))
             _label(criterion, labels)
-    work_until_done(start_run(main, hasty, strategy=Strategy.ANCHOR, selection={"sample": 100}))
+    work_until_done(start_run(main, hasty, strategy="anchor", sample=100))
     for criterion in (quiz, rankings, singles, league, main):
         for run in evaluations(criterion):
             assess(criterion, run, wait=True)

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from judging.answers.texts import make_storable
 from judging.errors import InputError
 from judging.judges.prompts.custom import check_template, has_own_format
+from judging.judges.providers.api_formats import SERVER_NAMES
 from judging.judges.providers.api_keys import KEY_VARIABLE, holds_key
 from judging.judges.providers.parameters import options_class
 from judging.models import Judge, Provider
@@ -108,9 +109,7 @@ class JudgeForm(forms.Form):
 
 
 class ServerForm(JudgeForm):
-    provider = forms.ChoiceField(
-        label=_("Kind of server"), choices=[(each.value, each.label) for each in (Provider.OPENAI, Provider.ANTHROPIC)]
-    )
+    provider = forms.ChoiceField(label=_("Kind of server"), choices=SERVER_NAMES)
     base_url = forms.CharField(label=_("Base URL"), max_length=500, help_text=_("It usually ends in /v1."))
     model = forms.CharField(label=_("Model"), max_length=200, help_text=_("As the server names it."))
     key_variable = forms.CharField(

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from judging.answers.texts import make_storable
 from judging.errors import InputError
 from judging.judges.forms import form_class, list_settings
+from judging.judges.providers.api_formats import CALLABLE_PROVIDERS, PROVIDER_NAMES
 from judging.judges.providers.api_keys import holds_key
 from judging.judges.providers.parameters import options_class
 from judging.models import Call, Judge, Provider, Run
@@ -76,10 +77,10 @@ def _check_provider(wanted: Judge, newest: Judge | None) -> None:
     if newest and (newest.provider == Provider.RECORDED or newest.simulated != wanted.simulated):
         raise InputError(
             _("The name “%(name)s” belongs to a judge of another kind (%(kind)s). Choose another name.")
-            % {"name": newest.name, "kind": newest.get_provider_display()}
+            % {"name": newest.name, "kind": PROVIDER_NAMES[newest.provider]}
         )
-    if wanted.provider not in (Provider.OPENAI, Provider.ANTHROPIC, Provider.SIMULATED):
-        raise InputError(_("The provider must be openai, anthropic or simulated."))
+    if wanted.provider not in CALLABLE_PROVIDERS:
+        raise InputError(_("The provider must be one of: %(known)s.") % {"known": ", ".join(CALLABLE_PROVIDERS)})
     if wanted.simulated and (wanted.base_url or wanted.key_variable):
         raise InputError(_("A simulated judge calls no server. Leave out the base URL and the key variable."))
 

@@ -1,7 +1,7 @@
 from judging.models.batches import Batch, Criterion, Item, ItemText
 from judging.models.judges import Judge, Provider
 from judging.models.lanes import Heartbeat, Lane
-from judging.models.runs import Call, Outcome, Reply, Run, Strategy
+from judging.models.runs import Call, Outcome, Reply, Run
 from judging.models.uploads import Upload
 
 __all__ = [
@@ -17,6 +17,5 @@ __all__ = [
     "Provider",
     "Reply",
     "Run",
-    "Strategy",
     "Upload",
 ]

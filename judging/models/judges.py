@@ -1,14 +1,17 @@
 """Judges and their versions."""
 
+from enum import StrEnum
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 
-class Provider(models.TextChoices):
-    OPENAI = "openai", _("OpenAI-compatible server")
-    ANTHROPIC = "anthropic", _("Anthropic")
-    SIMULATED = "simulated", _("Simulated")
-    RECORDED = "recorded", _("Recorded elsewhere")
+class Provider(StrEnum):
+    """The default, and the two that call no server. The others are keys of API_FORMATS."""
+
+    OPENAI = "openai"
+    SIMULATED = "simulated"
+    RECORDED = "recorded"
 
 
 class Judge(models.Model):
@@ -17,7 +20,7 @@ class Judge(models.Model):
     name = models.CharField(_("name"), max_length=200)
     version = models.PositiveIntegerField(default=1)
 
-    provider = models.CharField(_("provider"), max_length=10, choices=Provider, default=Provider.OPENAI)
+    provider = models.CharField(_("provider"), max_length=10, default="openai")
     base_url = models.CharField(_("base URL"), max_length=500, blank=True)
     model = models.CharField(_("model"), max_length=200, blank=True)
     parameters = models.JSONField(_("parameters"), default=dict, blank=True)

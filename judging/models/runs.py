@@ -7,16 +7,6 @@ from judging.models.batches import Criterion, Item
 from judging.models.judges import Judge
 
 
-class Strategy(models.TextChoices):
-    SINGLE = "single", _("Single call")
-    SWAP = "swap", _("Both orders")
-    ROUNDS = "rounds", _("Rounds")
-    PANEL = "panel", _("Panel")
-    ROTATE = "rotate", _("Every rotation")
-    DERANGE = "derange", _("One full shuffle")
-    ANCHOR = "anchor", _("Anchoring probe")
-
-
 class Run(models.Model):
     class State(models.TextChoices):
         RUNNING = "running", _("Running")
@@ -35,7 +25,7 @@ class Run(models.Model):
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="runs")
     panel = models.ManyToManyField(Judge, related_name="panel_runs", help_text="The members beside `judge`.")
     second_judge = models.ForeignKey(Judge, models.PROTECT, null=True, blank=True, related_name="second_runs")
-    strategy = models.CharField(max_length=10, choices=Strategy)
+    strategy = models.CharField(max_length=10, help_text="A key of STRATEGIES.")
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.EVALUATION)
     rounds = models.PositiveSmallIntegerField(default=7)
     conflicts_as_ties = models.BooleanField(default=False)
@@ -127,7 +117,7 @@ class Outcome(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="outcomes", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="outcomes", db_index=False)
     value = models.CharField(max_length=8, help_text="An answer's letter, tie, pass, fail, conflict or failed.")
-    score = models.FloatField(help_text="kinds.SCORES[value], or a multiple-choice question's share of right calls.")
+    score = models.FloatField(help_text="The value's score, or a multiple-choice question's share of right calls.")
     flipped = models.BooleanField(default=False, help_text="The orders disagreed, even if a rule then settled it.")
     trail = models.TextField(help_text="See orders.write_trail. A second judge's calls are left out.")
     ranking = models.CharField(max_length=8, blank=True, help_text="Rankings: the answers' letters, best first.")

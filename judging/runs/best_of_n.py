@@ -14,7 +14,7 @@ from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow, clean_row
 from judging.kinds import SPECS
 from judging.kinds.values import CONFLICT, FAILED, LETTERS, Kind
-from judging.models import Batch, Call, Criterion, Item, Judge, Run, Strategy
+from judging.models import Batch, Call, Criterion, Item, Judge, Run
 from judging.runs import engine
 from judging.runs.progress import read_progress
 from judging.runs.starting import check_judge
@@ -76,7 +76,7 @@ def _open_run(criterion: Criterion, judge: Judge) -> Run:
         with transaction.atomic():
             # Several first requests can arrive together, and must share one run.
             Criterion.objects.select_for_update(no_key=True).get(pk=criterion.pk)
-            run = runs.first() or criterion.runs.create(judge=judge, strategy=Strategy.ROTATE, live=True)
+            run = runs.first() or criterion.runs.create(judge=judge, strategy="rotate", live=True)
     if run.state == Run.State.PAUSED:  # Refused before the item is stored, so that its id can be sent again.
         raise InputError(
             _("Run %(run)s, which takes these requests, is paused. Resume it first. %(reason)s")

@@ -16,6 +16,11 @@ from judging.runs.engine.wakeups import wake
 from judging.signals import failures_retried, send_on_commit
 
 
+def check_cap(spending_cap: float | None) -> None:
+    if spending_cap is not None and not 0 < spending_cap < math.inf:
+        raise InputError(_("The spending cap must be a number above zero."))
+
+
 def pause_run(run: Run) -> None:
     """Start no more calls. Those in flight are paid for, so they finish and are stored."""
     with _change(run) as current:
@@ -27,10 +32,8 @@ def resume_run(run: Run, spending_cap: float | None = None) -> None:
     """Carry on, past the pilot if that is done, and under a new cap if one is given."""
     with _change(run) as current:
         _refuse_if_ended(current)
-        if spending_cap is not None:
-            if not (math.isfinite(spending_cap) and spending_cap > 0):
-                raise InputError(_("The spending cap must be a number above zero."))
-            current.spending_cap = spending_cap
+        check_cap(spending_cap)
+        current.spending_cap = spending_cap or current.spending_cap
         if current.spending_cap is not None and current.spent >= current.spending_cap:
             raise InputError(
                 _("The run has spent %(spent).6g of a cap of %(cap).6g. Resume it with a higher cap.")

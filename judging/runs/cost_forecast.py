@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from judging.judges.providers import prepare
 from judging.kinds.orders import uploaded_order
-from judging.models import Call, Item, Judge, Outcome, Run, Strategy
+from judging.models import Call, Item, Judge, Outcome, Run
 from judging.runs.selection import selected_items
 from judging.runs.starting import Draft, has_prices
 from judging.runs.strategies import StrategyRunner
@@ -52,7 +52,7 @@ def forecast_run(draft: Draft) -> Forecast:
         opening = runner.advance(item, [])
         assert not isinstance(opening, Outcome), "every strategy begins with a call"
         fewest = Counter(call.judge for call in opening)
-        worst = Counter({run.judge: run.rounds}) if run.strategy == Strategy.ROUNDS else fewest.copy()
+        worst = Counter({run.judge: run.rounds}) if run.strategy == "rounds" else fewest.copy()
         if run.second_judge:
             worst[run.second_judge] = item.size
         for judge, calls in worst.items():

@@ -6,7 +6,8 @@ from django.db.models import Count
 from django.utils.translation import gettext as _
 
 from judging.kinds.values import FAILED
-from judging.models import Call, Outcome, Run, Strategy
+from judging.models import Call, Outcome, Run
+from judging.runs.strategies import STRATEGIES
 
 RECENT_FAILURES = 500
 _ERRORS_SHOWN = 5
@@ -40,9 +41,9 @@ def describe_selection(run: Run) -> str:
 
 
 def describe_strategy(run: Run) -> str:
-    if run.strategy == Strategy.ROUNDS:
+    if run.strategy == "rounds":
         return _("Up to %(count)s rounds") % {"count": run.rounds}
-    return run.get_strategy_display()
+    return str(STRATEGIES[run.strategy].label)
 
 
 def write_duration(seconds: float) -> str:

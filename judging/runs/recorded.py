@@ -16,7 +16,7 @@ from judging.formats.faults import Faults, quote
 from judging.formats.layouts.mt_bench import align_verdicts
 from judging.formats.layouts.verdicts_and_labels import VerdictRow
 from judging.kinds.orders import name_answer, rotations
-from judging.models import Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run, Strategy
+from judging.models import Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run
 from judging.runs.strategies import StrategyRunner
 from judging.signals import run_finished, send_on_commit
 
@@ -57,7 +57,7 @@ def record_verdicts(criterion: Criterion, judge_name: str, rows: Iterable[Verdic
         run = Run.objects.create(
             criterion=criterion,
             judge=_choose_version(name, taken={run.judge_id for run in earlier}),
-            strategy=Strategy.SWAP if swapped else Strategy.SINGLE,
+            strategy="swap" if swapped else "single",
             selection={"recorded": True} if len(verdicts) < batch.item_count else {},
             state=Run.State.FINISHED,
             total=len(verdicts),

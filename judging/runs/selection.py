@@ -102,49 +102,37 @@ def list_columns(batch: Batch) -> list[str]:
     return sorted({column for extra in extras for column in walk(extra)})
 
 
-def parse_selection(
-    category: str | None = None, where: Iterable[str] = (), sample: int | None = None, seed: int | None = None
+def make_selection(
+    batch: Batch,
+    category: str | None = None,
+    where: Iterable[str] = (),
+    sample: int | None = None,
+    seed: int | None = None,
 ) -> Selection:
-    """Build a selection from what a user typed. Conditions on the same column are alternatives."""
-    selection: Selection = {}
-    if category:
-        selection["category"] = make_storable(category)
-    for condition in map(make_storable, where):
-        column, equals, value = condition.partition("=")
-        if not (equals and column.strip()):
-            raise InputError(_("Write the filter “%(filter)s” as column=value.") % {"filter": condition})
-        values = selection.setdefault("where", {}).setdefault(column.strip(), [])
-        values[:] = sorted({*values, value.strip()})
-    if sample is not None:
-        selection["sample"] = sample
-    if seed is not None:
-        selection["seed"] = seed
-    return selection
-
-
-def resolve_selection(batch: Batch, wanted: Selection) -> Selection:
-    """Check a selection against the batch and draw its sample."""
-    if unknown := wanted.keys() - (Selection.__annotations__.keys() - {"recorded"}):
-        raise InputError(_("Items cannot be selected by “%(name)s”.") % {"name": min(unknown)})
-    if "category" in wanted and wanted["category"] not in batch.categories:
+    """Check what a user typed against the batch, and draw its sample. Conditions on one column are alternatives."""
+    selection: Selection = {"category": category} if category else {}
+    if category and category not in batch.categories:
         raise InputError(
             _("The batch has no category “%(name)s”. Its categories are: %(known)s.")
-            % {"name": wanted["category"], "known": ", ".join(batch.categories[:30]) or _("none")}
+            % {"name": category, "known": ", ".join(batch.categories[:30]) or _("none")}
         )
-    for column in wanted.get("where", {}):
+    for condition in where:
+        column, equals, value = map(str.strip, condition.partition("="))
+        if not (equals and column):
+            raise InputError(_("Write the filter “%(filter)s” as column=value.") % {"filter": condition})
+        values = selection.setdefault("where", {}).setdefault(column, [])
+        values[:] = sorted({*values, value})
+    for column in selection.get("where", {}):
         check_column(batch, column)
-    selection = wanted.copy()
-    selection.pop("last_lot", None)
-    if "sample" not in selection:
-        if "seed" in selection:
+    if sample is None:
+        if seed is not None:
             raise InputError(_("A seed picks a sample, so give the sample's size too."))
         return selection
-    size = selection["sample"]
-    if size < 1:
+    if sample < 1:
         raise InputError(_("A sample needs at least one item."))
-    lot = _draw_lot(selection.setdefault("seed", 0))
-    if size < batch.item_count:
-        lots = _filter_items(batch.pk, selection).annotate(lot=lot).order_by("lot").values_list("lot", flat=True)
-        for last_lot in lots[size - 1 : size]:
+    selection["sample"], selection["seed"] = sample, seed or 0
+    if sample < batch.item_count:
+        lots = _filter_items(batch.pk, selection).annotate(lot=_draw_lot(seed or 0)).order_by("lot")
+        for last_lot in lots.values_list("lot", flat=True)[sample - 1 : sample]:
             selection["last_lot"] = last_lot
     return selection

@@ -1,24 +1,25 @@
 """Checking what a user wants to run, and starting it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypedDict, Unpack
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from judging.answers.model_families import shared_family
+from judging.batches.lookups import find_judge
 from judging.errors import InputError
 from judging.judges.prompts.custom import explain_misfit
 from judging.kinds import KindSpec
-from judging.kinds.values import Kind
-from judging.models import Criterion, Judge, Provider, Run, Strategy
+from judging.models import Criterion, Judge, Provider, Run
 from judging.runs import engine
-from judging.runs.control import resume_run
-from judging.runs.selection import Selection, check_column, resolve_selection, selected_items
-from judging.runs.strategies import STRATEGIES, can_conflict, default_strategy
+from judging.runs.control import check_cap, resume_run
+from judging.runs.selection import check_column, make_selection, selected_items
+from judging.runs.strategies import STRATEGIES, can_conflict
+from judging.runs.strategies.catalogue import list_strategies
 
 DEFAULT_ROUNDS = 7
 MAX_ROUNDS = 25
@@ -37,20 +38,6 @@ _IDENTITY = (
     "context_columns",
     "selection",
 )
-
-
-class RunOptions(TypedDict, total=False):
-    strategy: str | None
-    purpose: str
-    panel: Sequence[Judge]  # the members beside the run's own judge
-    second_judge: Judge | None
-    rounds: int | None
-    conflicts_as_ties: bool
-    recuse: bool
-    context_columns: Sequence[str]
-    selection: Selection
-    pilot: int | None
-    spending_cap: float | None
 
 
 @dataclass(frozen=True)
@@ -73,7 +60,7 @@ def visible_runs() -> QuerySet[Run]:
     return Run.objects.filter(criterion__batch__ready=True).select_related("judge", "criterion__batch")
 
 
-def start_run(criterion: Criterion, judge: Judge, **options: Unpack[RunOptions]) -> Run:
+def start_run(criterion: Criterion, judge: Judge, **options: Any) -> Run:
     return start_draft(draft_run(criterion, judge, **options))
 
 
@@ -104,33 +91,53 @@ def carry_on(run: Run, draft: Draft) -> bool:
     return True
 
 
-def draft_run(criterion: Criterion, judge: Judge, **options: Unpack[RunOptions]) -> Draft:
-    """Check the options against each other and the batch, and count the items that they cover."""
-    if unknown := options.keys() - RunOptions.__annotations__.keys():
-        raise TypeError(f"Unknown run options: {sorted(unknown)}")
-    batch = criterion.batch
-    strategy = _choose_strategy(batch.kind, options)
-    rounds = options.get("rounds")
+def draft_run(
+    criterion: Criterion,
+    judge: Judge | str,
+    *,
+    strategy: str | None = None,
+    rounds: int | None = None,
+    panel: Sequence[Judge | str] = (),  # the members beside `judge`
+    recuse: bool = False,
+    second_judge: Judge | str | None = None,
+    conflicts_as_ties: bool = False,
+    context_columns: Sequence[str] = (),
+    category: str | None = None,
+    where: Iterable[str] = (),
+    sample: int | None = None,
+    seed: int | None = None,
+    pilot: int | None = None,
+    spending_cap: float | None = None,
+    recheck: list[int] | None = None,  # makes it a drift check of these items
+) -> Draft:
+    """Build a run from the options of the page, the command or the API, and check them against the batch.
+
+    A judge that is given by name is its newest version.
+    """
+    batch, fitting = criterion.batch, list_strategies(criterion.spec)
+    strategy = strategy or ("panel" if panel else "rounds" if rounds is not None else fitting[0])
+    if strategy not in fitting:
+        raise InputError(
+            _("The strategy “%(strategy)s” does not fit this kind of batch. Choose from: %(known)s.")
+            % {"strategy": strategy, "known": ", ".join(fitting)}
+        )
     run = Run(
         criterion=criterion,
-        judge=judge,
-        second_judge=options.get("second_judge"),
+        judge=_find(judge),
+        second_judge=_find(second_judge) if second_judge else None,
         strategy=strategy,
-        purpose=Run.Purpose.ANCHORING
-        if strategy == Strategy.ANCHOR
-        else options.get("purpose", Run.Purpose.EVALUATION),
+        purpose=Run.Purpose.DRIFT if recheck else STRATEGIES[strategy].purpose,
         rounds=DEFAULT_ROUNDS if rounds is None else rounds,
-        conflicts_as_ties=options.get("conflicts_as_ties", False),
-        recuse=options.get("recuse", False),
-        context_columns=list(dict.fromkeys(options.get("context_columns", ()))),
-        selection=resolve_selection(batch, options.get("selection", {})),
-        pilot=options.get("pilot"),
-        spending_cap=options.get("spending_cap"),
+        conflicts_as_ties=conflicts_as_ties,
+        recuse=recuse,
+        context_columns=list(dict.fromkeys(context_columns)),
+        selection={"items": recheck} if recheck else make_selection(batch, category, where, sample, seed),
+        pilot=pilot,
+        spending_cap=spending_cap,
     )
-    draft = Draft(run, sorted(options.get("panel", ()), key=lambda member: member.pk))
+    draft = Draft(run, sorted(map(_find, panel), key=lambda member: member.pk))
     _check_judges(draft)
-    _check_rules(run)
-    _check_limits(run)
+    _check_options(run)
     for column in run.context_columns:
         check_column(batch, column)
     run.total = selected_items(run).count() if run.selection else batch.item_count
@@ -139,23 +146,8 @@ def draft_run(criterion: Criterion, judge: Judge, **options: Unpack[RunOptions])
     return draft
 
 
-def _choose_strategy(kind: str, options: RunOptions) -> str:
-    strategy = options.get("strategy")
-    if not strategy:
-        if options.get("purpose") == Run.Purpose.ANCHORING:
-            strategy = Strategy.ANCHOR
-        elif options.get("panel"):
-            strategy = Strategy.PANEL
-        elif options.get("rounds") is not None:
-            strategy = Strategy.ROUNDS
-        else:
-            strategy = default_strategy(kind)
-    if strategy not in STRATEGIES[kind]:
-        raise InputError(
-            _("The strategy “%(strategy)s” does not fit this kind of batch. Choose from: %(known)s.")
-            % {"strategy": strategy, "known": ", ".join(STRATEGIES[kind])}
-        )
-    return str(strategy)
+def _find(judge: Judge | str) -> Judge:
+    return find_judge(judge) if isinstance(judge, str) else judge
 
 
 def check_judge(judge: Judge, spec: KindSpec) -> None:
@@ -173,34 +165,26 @@ def _check_judges(draft: Draft) -> None:
         check_judge(judge, draft.run.criterion.spec)
     if len(set(draft.judges)) < len(draft.judges):
         raise InputError(_("A judge can take only one part in a run. Name each judge once."))
-    if draft.run.strategy == Strategy.PANEL:
+    if draft.run.strategy == "panel":
         if not 1 <= len(draft.panel) < MAX_PANEL:
             raise InputError(_("A panel needs 2 to %(most)s judges.") % {"most": MAX_PANEL})
     elif draft.panel or draft.run.recuse:
         raise InputError(_("Several judges, and sitting out, need the strategy “panel”."))
 
 
-def _check_rules(run: Run) -> None:
-    kind = run.criterion.batch.kind
-    if run.purpose not in Run.Purpose.values:
-        raise InputError(_("“%(purpose)s” is not a purpose of a run.") % {"purpose": run.purpose})
-    if run.purpose == Run.Purpose.ANCHORING and run.strategy != Strategy.ANCHOR:
-        raise InputError(_("An anchoring probe needs the strategy “anchor”."))
-    if run.strategy != Strategy.ROUNDS and run.rounds != DEFAULT_ROUNDS:
+def _check_options(run: Run) -> None:
+    spec = run.criterion.spec
+    if run.strategy != "rounds" and run.rounds != DEFAULT_ROUNDS:
         raise InputError(_("A number of rounds needs the strategy “rounds”."))
     if not 2 <= run.rounds <= MAX_ROUNDS:
         raise InputError(_("The number of rounds must be from 2 to %(most)s.") % {"most": MAX_ROUNDS})
-    if (run.second_judge or run.conflicts_as_ties) and not can_conflict(kind, run.strategy):
+    if (run.second_judge or run.conflicts_as_ties) and not can_conflict(spec, run.strategy):
         raise InputError(_("This run has no conflicts to settle, so leave out the second judge and the rule on ties."))
-    if run.conflicts_as_ties and kind != Kind.PAIR:
+    if run.conflicts_as_ties and not spec.has_sides:
         raise InputError(_("Only conflicts between a pair of answers can count as ties."))
-
-
-def _check_limits(run: Run) -> None:
     if run.pilot is not None and not 1 <= run.pilot < 2**31:
         raise InputError(_("A pilot needs at least one item, and fewer than two billion."))
-    if run.spending_cap is not None and not (math.isfinite(run.spending_cap) and run.spending_cap > 0):
-        raise InputError(_("The spending cap must be a number above zero."))
+    check_cap(run.spending_cap)
 
 
 def find_same_run(draft: Draft) -> Run | None:

@@ -9,21 +9,13 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from judging.errors import InputError
-from judging.kinds.values import Kind
-from judging.models import Criterion, Judge, Provider, Strategy
-from judging.runs.selection import list_columns, parse_selection
-from judging.runs.starting import DEFAULT_ROUNDS, MAX_ROUNDS, PILOT_SIZE, Draft, draft_run
-from judging.runs.strategies import STRATEGIES, can_conflict, default_strategy
+from judging.kinds import KindSpec
+from judging.models import Criterion, Judge, Provider
+from judging.runs.selection import list_columns
+from judging.runs.starting import DEFAULT_ROUNDS, MAX_ROUNDS, PILOT_SIZE, draft_run
+from judging.runs.strategies import STRATEGIES, can_conflict
+from judging.runs.strategies.catalogue import list_strategies
 
-_EXPLANATIONS = {
-    Strategy.SINGLE: _("One call an item, as uploaded. The cheapest, with no defence against position bias."),
-    Strategy.SWAP: _("Two calls a pair, with the sides swapped. A verdict that changes is a conflict."),
-    Strategy.ROUNDS: _("Several calls, won by a majority. It stops as soon as there is one."),
-    Strategy.PANEL: _("Several judges, with a vote each. It guards against one judge's tastes."),
-    Strategy.ROTATE: _("Each answer takes each position once, so no position is favoured."),
-    Strategy.DERANGE: _("One call in which no option keeps its place. It shows reliance on the published order."),
-    Strategy.ANCHOR: _("Plants a hint for each side and measures the shift. It tests the judge and gives no result."),
-}
 _ONE_ANSWER = _("One call an answer.")
 
 
@@ -86,12 +78,13 @@ class RunForm(forms.Form):
     pilot = forms.BooleanField(required=False)
 
     def __init__(self, criterion: Criterion, given: QueryDict) -> None:
-        self._criterion, batch = criterion, criterion.batch
+        self._criterion, batch, spec = criterion, criterion.batch, criterion.spec
+        strategies, columns = list_strategies(spec), list_columns(batch)
         judges = offer_judges([pk for name in ("judge", "panel", "second_judge") for pk in given.getlist(name)])
         self.has_judges = bool(judges)
         data = given.copy()
         data.setdefault("judge", str(judges[0].pk) if judges else "")
-        data.setdefault("strategy", default_strategy(batch.kind))
+        data.setdefault("strategy", strategies[0])
         data.setdefault("rounds", str(DEFAULT_ROUNDS))
         super().__init__(data)
 
@@ -99,18 +92,16 @@ class RunForm(forms.Form):
         for name in ("judge", "panel", "second_judge"):
             fields[name].queryset = judges
         fields["rounds"].widget.attrs.update(min=2, max=MAX_ROUNDS)
-        strategies, columns = STRATEGIES[batch.kind], list_columns(batch)
-        fields["strategy"].choices = [(strategy.value, _explain(strategy, batch.kind)) for strategy in strategies]
+        fields["strategy"].choices = [(name, _explain(name, spec)) for name in strategies]
         fields["category"].choices = [("", _("All")), *((name, name) for name in batch.categories)]
         fields["context_columns"].choices = [(column, column) for column in columns]
-        if batch.kind == Kind.CHOICE:
-            fields["judge"].label = _("Model under test")
+        fields["judge"].label = spec.judge_role
         fits = {
-            "rounds": Strategy.ROUNDS in strategies,
-            "panel": Strategy.PANEL in strategies,
-            "recuse": Strategy.PANEL in strategies and batch.model_names,
-            "second_judge": batch.kind != Kind.CHOICE and len(judges) > 1,
-            "conflicts_as_ties": batch.kind == Kind.PAIR,
+            "rounds": "rounds" in strategies,
+            "panel": "panel" in strategies,
+            "recuse": "panel" in strategies and batch.model_names,
+            "second_judge": any(can_conflict(spec, name) for name in strategies) and len(judges) > 1,
+            "conflicts_as_ties": spec.has_sides,
             "category": batch.categories,
             "context_columns": columns,
         }
@@ -121,35 +112,26 @@ class RunForm(forms.Form):
         return any(self.data.get(name) for name in ("category", "where", "sample", "seed", "context_columns"))
 
     def clean(self) -> None:
-        if not self.errors:
-            try:
-                self.draft = self._draft(self.cleaned_data)
-            except InputError as error:
-                self.add_error(None, str(error))
-
-    def _draft(self, given: dict[str, Any]) -> Draft:
         """The page hides the fields that the chosen strategy has no use for, so what they hold is left out."""
-        strategy, judge = given["strategy"], given["judge"]
-        on_panel, settles = strategy == Strategy.PANEL, can_conflict(self._criterion.batch.kind, strategy)
-        filters = filter(str.strip, given["where"].splitlines())
-        return draft_run(
-            self._criterion,
-            judge,
-            strategy=strategy,
-            rounds=given["rounds"] if strategy == Strategy.ROUNDS else None,
-            panel=[member for member in given["panel"] if member != judge] if on_panel else [],
-            recuse=on_panel and given.get("recuse", False),
-            second_judge=given.get("second_judge") if settles else None,
-            conflicts_as_ties=settles and given.get("conflicts_as_ties", False),
-            context_columns=given.get("context_columns", ()),
-            selection=parse_selection(given.get("category"), filters, given["sample"], given["seed"]),
-            pilot=PILOT_SIZE if given["pilot"] else None,
-            spending_cap=given["spending_cap"],
-        )
+        if self.errors:
+            return
+        given, strategy = self.cleaned_data, self.cleaned_data["strategy"]
+        options: dict[str, Any] = given | {
+            "panel": [member for member in given.get("panel", ()) if member != given["judge"]],
+            "where": filter(str.strip, given["where"].splitlines()),
+            "pilot": PILOT_SIZE if given["pilot"] else None,
+        }
+        used = {"rounds": strategy == "rounds"} | dict.fromkeys(["panel", "recuse"], strategy == "panel")
+        used |= dict.fromkeys(["second_judge", "conflicts_as_ties"], can_conflict(self._criterion.spec, strategy))
+        try:
+            self.draft = draft_run(self._criterion, **{name: options[name] for name in options if used.get(name, True)})
+        except InputError as error:
+            self.add_error(None, str(error))
 
 
-def _explain(strategy: Strategy, kind: str) -> str:
-    explanation = _ONE_ANSWER if (strategy, kind) == (Strategy.SINGLE, Kind.SINGLE) else _EXPLANATIONS[strategy]
+def _explain(name: str, spec: KindSpec) -> str:
+    strategy = STRATEGIES[name]
+    explanation = _ONE_ANSWER if (name, spec.sizes[-1]) == ("single", 1) else strategy.explanation
     return format_html('<span><strong>{}</strong> <span class="help">{}</span></span>', strategy.label, explanation)
 
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy
 from judging.batches.criteria import TEXT_CHARACTERS
 from judging.batches.saving import is_subject_fixed, subject_choices
 from judging.formats.faults import quote
-from judging.formats.layouts.detection import Role
+from judging.formats.layouts.known import Role
 from judging.kinds import SPECS
 from judging.kinds.values import LETTERS, Kind
 from judging.models import Batch

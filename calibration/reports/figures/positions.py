@@ -13,7 +13,7 @@ from calibration.stats.position import OrderEffect, order_effect, pick_shares, p
 from judging.kinds.orders import arrange, read_trail, uploaded_order
 from judging.kinds.pair import PairSpec
 from judging.kinds.values import CONFLICT, FAILED, LETTERS, is_letter
-from judging.models import Run, Strategy
+from judging.models import Run
 
 _SCORED_CALLS = 20_000
 
@@ -55,7 +55,7 @@ def measure_stability(frame: Frame, run: Run) -> Stability:
         return _measure_letters(frame, run)
     frame = frame[~frame.outcomes.equals(FAILED)]
     # With one call an item, a good first answer cannot be told from a liking for the first place.
-    if run.strategy == Strategy.SINGLE or not len(frame):
+    if run.strategy == "single" or not len(frame):
         return Stability(len(frame))
     consistency = mean_rate(~(frame.flipped | frame.outcomes.equals(CONFLICT)), frame.prompts)
     if frame.sizes[0] == 1:
@@ -99,12 +99,12 @@ def _measure_letters(frame: Frame, run: Run) -> Stability:
     def unmoved(trail: str) -> bool:
         return all(vote.order == uploaded_order(len(vote.order)) for vote in read_trail(trail))
 
-    kept = frame.trails.map(unmoved, bool) & (run.strategy != Strategy.SINGLE)
+    kept = frame.trails.map(unmoved, bool) & (run.strategy != "single")
     frame = frame[~kept & ~frame.outcomes.equals(FAILED)]
     if not len(frame):
         return Stability(kept_in_order=int(kept.sum()))
     picks = frame.trails.map(_count_picks)
-    if run.strategy == Strategy.ROTATE:
+    if run.strategy == "rotate":
         consistency = mean_rate(~frame.flipped, frame.prompts)
         return _tabulate_positions(frame, picks, consistency, kept_in_order=int(kept.sum()))
     return _tabulate_positions(frame, picks, None, _expect_picks(frame, picks), kept_in_order=int(kept.sum()))

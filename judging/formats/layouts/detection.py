@@ -1,116 +1,22 @@
 """Recognising what a file holds from its columns."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from enum import Enum, auto
 
-from django.utils.functional import Promise
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from judging.errors import InputError
-from judging.formats.layouts import known
-from judging.formats.layouts.multiple_choice import KEY_FIELDS
-from judging.formats.layouts.rows import ItemRow
+from judging.formats.layouts.known import LAYOUTS, Layout, Role
 from judging.formats.readers.cells import unpack
-from judging.formats.readers.columns import PLACES, bind, list_columns, simplify
+from judging.formats.readers.columns import bind, list_columns, simplify
 from judging.formats.readers.tables import Record, Table
-from judging.kinds.values import Kind
 
-
-class Role(Enum):
-    ITEMS = auto()
-    ANSWERS = auto()  # one model's; they are items too, if they come with their prompts
-    QUESTIONS = auto()
-    JUDGMENTS = auto()
-
-
-@dataclass(frozen=True)
-class Layout:
-    title: str | Promise
-    role: Role
-    kind: str
-    make: Callable[[Record], ItemRow]
-    needs: str  # fields; "one|other" is either
-    takes: str = ""
-
-    @property
-    def fields(self) -> list[str]:
-        return list(dict.fromkeys(f"{self.needs.replace('|', ' ')} {self.takes} {_COMMON}".split()))
-
-    def fits(self, bound: Mapping[str, str]) -> bool:
-        return all(bound.keys() & need.split("|") for need in self.needs.split())
-
-
-def _each(field: str) -> str:
-    return " ".join(f"{field}_{letter}" for letter in PLACES)
-
-
-_COMMON = "id prompt input category reference extra"
-_PAIR = "prompt answer_a answer_b"
-_SIDES = "model_a model_b"
-_JUDGED = f"id {_SIDES} g1_winner g2_winner"
-_KEY = "|".join(KEY_FIELDS)
-_ITEMS, _ANSWERS = Role.ITEMS, Role.ANSWERS
-
-# The first that fits is taken, so the more particular come first.
-_LAYOUTS = [
-    Layout(
-        gettext_lazy("MT-Bench judgments with their texts"),
-        _ITEMS,
-        Kind.PAIR,
-        known.make_judged_pair,
-        f"{_JUDGED} {_PAIR}",
-    ),
-    Layout(gettext_lazy("MT-Bench judgments"), Role.JUDGMENTS, Kind.PAIR, known.make_judged_pair, _JUDGED),
-    Layout("PandaLM", _ITEMS, Kind.PAIR, known.make_pandalm_pair, f"{_PAIR} cmp_key"),
-    Layout("MingLi", _ITEMS, Kind.CHOICE, known.make_mingli_choice, f"prompt options birth_info {_KEY}", "has_answer"),
-    Layout(
-        gettext_lazy("Multiple choice"), _ITEMS, Kind.CHOICE, known.make_choice, f"prompt options {_KEY}", "has_answer"
-    ),
-    Layout(
-        gettext_lazy("Multiple choice"),
-        _ITEMS,
-        Kind.CHOICE,
-        known.make_choice,
-        f"prompt option_a option_b {_KEY}",
-        f"{_each('option')} has_answer",
-    ),
-    Layout(
-        gettext_lazy("Rankings"),
-        _ITEMS,
-        Kind.RANKING,
-        known.make_ranking,
-        f"{_PAIR} answer_c",
-        f"{_each('answer')} {_each('model')}",
-    ),
-    Layout(gettext_lazy("Pairs"), _ITEMS, Kind.PAIR, known.make_pair, _PAIR, f"{_SIDES} claim"),
-    Layout(
-        gettext_lazy("Chatbot Arena battles"),
-        _ITEMS,
-        Kind.PAIR,
-        known.make_battle,
-        "conversation_a conversation_b",
-        f"{_SIDES} claim",
-    ),
-    Layout(
-        gettext_lazy("Chosen and rejected"),
-        _ITEMS,
-        Kind.PAIR,
-        known.make_preference,
-        "chosen rejected",
-        "system chosen_model rejected_model",
-    ),
-    Layout(gettext_lazy("Rankings"), _ITEMS, Kind.RANKING, known.make_ranking, "prompt answers", "models"),
-    Layout(gettext_lazy("Answers"), _ANSWERS, Kind.SINGLE, known.make_single, "id|prompt answer", "model"),
-    Layout(gettext_lazy("Conversations"), _ANSWERS, Kind.SINGLE, known.make_chat, "messages", "model"),
-    Layout(gettext_lazy("MT-Bench answers"), _ANSWERS, Kind.SINGLE, known.make_replies, "id choices model"),
-    Layout(gettext_lazy("Questions"), Role.QUESTIONS, "", known.make_question, "id prompt|turns"),
+_NEAR_MISSES = [
+    ({"answer_a", "answer_b"}, ["prompt", "answer_a", "answer_b"]),
+    ({"options"}, ["prompt", "options", "correct"]),
 ]
 
-_NEAR_MISSES = [({"answer_a", "answer_b"}, _PAIR.split()), ({"options"}, ["prompt", "options", "correct"])]
-
-MAPPABLE = sorted({field for layout in _LAYOUTS for field in layout.fields})
+MAPPABLE = sorted({field for layout in LAYOUTS for field in layout.fields})
 
 
 @dataclass(frozen=True)
@@ -149,7 +55,7 @@ def recognise(table: Table, kind: str, mapping: Mapping[str, str]) -> Input:
     present = {simplify(column) for column in table.columns}
     chosen = {field: column for field, column in mapping.items() if not column or simplify(column) in present}
     wanted = {field for field, column in chosen.items() if column}
-    for layout in _LAYOUTS:
+    for layout in LAYOUTS:
         if (kind in ("", layout.kind) or layout.role is not Role.ITEMS) and wanted <= set(layout.fields):
             try:
                 bound = bind(layout.fields, table.columns, chosen)

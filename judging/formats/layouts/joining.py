@@ -16,8 +16,8 @@ from judging.errors import InputError
 from judging.formats import limits
 from judging.formats.faults import Faults, quote
 from judging.formats.layouts.conversations import interleave
-from judging.formats.layouts.detection import Input, Role
-from judging.formats.layouts.known import joined_id
+from judging.formats.layouts.detection import Input
+from judging.formats.layouts.known import Role, joined_id
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.readers.cells import read_json, read_name, read_string
 from judging.kinds import KindSpec

@@ -1,22 +1,25 @@
-"""Making an item of one row, in each of the shapes that rows come in."""
+"""Every file layout: how it makes an item of a row, and in LAYOUTS the columns by which it is recognised."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from itertools import takewhile
 
+from django.utils.functional import Promise
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from judging.answers.texts import Message, Text
 from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.formats.layouts.conversations import as_turns, read_dialogue, read_turns, split_prompt
-from judging.formats.layouts.multiple_choice import find_correct, read_options
+from judging.formats.layouts.multiple_choice import KEY_FIELDS, find_correct, read_options
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.readers.cells import is_blank, read_list, read_name, read_string, read_text, unpack
 from judging.formats.readers.columns import PLACES, simplify
 from judging.formats.readers.tables import Record
 from judging.kinds.orders import stable_key
-from judging.kinds.values import TIE
+from judging.kinds.values import TIE, Kind
 
 # By simplified spelling. Chatbot Arena's are among them.
 SIDES = {"a": "a", "modela": "a", "b": "b", "modelb": "b", "tie": TIE, "tiebothbad": TIE, "bothbad": TIE}
@@ -181,3 +184,92 @@ def make_replies(record: Record) -> ItemRow:
     choice = next(iter(read_list(_need(record, "choices"), "choices")), None)
     turns = read_turns(read_list(choice.get("turns") if isinstance(choice, dict) else None, "turns"))
     return _make(record, "", turns or [""], [record.fields.get("model")])
+
+
+class Role(Enum):
+    ITEMS = auto()
+    ANSWERS = auto()  # one model's; they are items too, if they come with their prompts
+    QUESTIONS = auto()
+    JUDGMENTS = auto()
+
+
+@dataclass(frozen=True)
+class Layout:
+    title: str | Promise
+    role: Role
+    kind: str
+    make: Callable[[Record], ItemRow]
+    needs: str  # fields; "one|other" is either
+    takes: str = ""
+
+    @property
+    def fields(self) -> list[str]:
+        return list(dict.fromkeys(f"{self.needs.replace('|', ' ')} {self.takes} {_COMMON}".split()))
+
+    def fits(self, bound: Mapping[str, str]) -> bool:
+        return all(bound.keys() & need.split("|") for need in self.needs.split())
+
+
+def _each(field: str) -> str:
+    return " ".join(f"{field}_{letter}" for letter in PLACES)
+
+
+_COMMON = "id prompt input category reference extra"
+_PAIR = "prompt answer_a answer_b"
+_SIDES = "model_a model_b"
+_JUDGED = f"id {_SIDES} g1_winner g2_winner"
+_KEY = "|".join(KEY_FIELDS)
+_ITEMS, _ANSWERS = Role.ITEMS, Role.ANSWERS
+
+# The first that fits is taken, so the more particular come first.
+LAYOUTS = [
+    Layout(
+        gettext_lazy("MT-Bench judgments with their texts"),
+        _ITEMS,
+        Kind.PAIR,
+        make_judged_pair,
+        f"{_JUDGED} {_PAIR}",
+    ),
+    Layout(gettext_lazy("MT-Bench judgments"), Role.JUDGMENTS, Kind.PAIR, make_judged_pair, _JUDGED),
+    Layout("PandaLM", _ITEMS, Kind.PAIR, make_pandalm_pair, f"{_PAIR} cmp_key"),
+    Layout("MingLi", _ITEMS, Kind.CHOICE, make_mingli_choice, f"prompt options birth_info {_KEY}", "has_answer"),
+    Layout(gettext_lazy("Multiple choice"), _ITEMS, Kind.CHOICE, make_choice, f"prompt options {_KEY}", "has_answer"),
+    Layout(
+        gettext_lazy("Multiple choice"),
+        _ITEMS,
+        Kind.CHOICE,
+        make_choice,
+        f"prompt option_a option_b {_KEY}",
+        f"{_each('option')} has_answer",
+    ),
+    Layout(
+        gettext_lazy("Rankings"),
+        _ITEMS,
+        Kind.RANKING,
+        make_ranking,
+        f"{_PAIR} answer_c",
+        f"{_each('answer')} {_each('model')}",
+    ),
+    Layout(gettext_lazy("Pairs"), _ITEMS, Kind.PAIR, make_pair, _PAIR, f"{_SIDES} claim"),
+    Layout(
+        gettext_lazy("Chatbot Arena battles"),
+        _ITEMS,
+        Kind.PAIR,
+        make_battle,
+        "conversation_a conversation_b",
+        f"{_SIDES} claim",
+    ),
+    Layout(
+        gettext_lazy("Chosen and rejected"),
+        _ITEMS,
+        Kind.PAIR,
+        make_preference,
+        "chosen rejected",
+        "system chosen_model rejected_model",
+    ),
+    Layout(gettext_lazy("Rankings"), _ITEMS, Kind.RANKING, make_ranking, "prompt answers", "models"),
+    Layout(gettext_lazy("Answers"), _ANSWERS, Kind.SINGLE, make_single, "id|prompt answer", "model"),
+    Layout(gettext_lazy("Conversations"), _ANSWERS, Kind.SINGLE, make_chat, "messages", "model"),
+    Layout(gettext_lazy("MT-Bench answers"), _ANSWERS, Kind.SINGLE, make_replies, "id choices model"),
+    Layout(gettext_lazy("Questions"), Role.QUESTIONS, "", make_question, "id prompt|turns"),
+]

@@ -11,8 +11,9 @@ from django.utils.translation import ngettext
 from judging.errors import InputError
 from judging.formats import limits
 from judging.formats.faults import Faults, quote
-from judging.formats.layouts.detection import MAPPABLE, Input, Role, recognise, refuse_columns
+from judging.formats.layouts.detection import MAPPABLE, Input, recognise, refuse_columns
 from judging.formats.layouts.joining import Join, Placed
+from judging.formats.layouts.known import Role
 from judging.formats.layouts.multiple_choice import NoAnswerError
 from judging.formats.layouts.rows import ItemRow, clean_row
 from judging.formats.readers.columns import list_columns, simplify

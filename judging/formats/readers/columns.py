@@ -25,6 +25,7 @@ def _series(field: str, stems: str) -> dict[str, str]:
 
 
 # Spelled as `simplify` leaves them. Where a file has several of a field's names, the earliest wins.
+# A field that is not listed goes by its own name alone.
 _NAMES = {
     "id": "id itemid idx uid questionid promptid",
     "prompt": "prompt question instruction query conversations messages input",
@@ -103,7 +104,7 @@ def bind(fields: Sequence[str], columns: Iterable[str], chosen: Mapping[str, str
         free.pop(simplify(taken), None)
     free = _count_from_one(free)
     for field in fields:
-        name = next((name for name in _ALIASES[field] if name in free), None)
+        name = next((name for name in _ALIASES.get(field, [simplify(field)]) if name in free), None)
         if name and field not in chosen:
             bound[field] = _only(free.pop(name))
     # Alpaca's files split a prompt into `instruction` and `input`; beside any other prompt, `input` is just a column.

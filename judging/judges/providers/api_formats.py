@@ -1,12 +1,15 @@
-"""The two formats in which servers are spoken to."""
+"""The request and reply formats of the providers that Evalsite can call."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.translation import gettext_lazy as _
+
 from judging.judges.prompts.building import Prompt
 from judging.judges.providers.calls import Completion
 from judging.judges.providers.parameters import DEFAULT_MAX_TOKENS, ServerOptions
+from judging.kinds.spec import Words
 from judging.models import Provider
 
 Body = dict[str, Any]
@@ -16,6 +19,7 @@ _MOST_TOKENS = 10**8  # Two of these still fit a database's integer.
 
 @dataclass(frozen=True)
 class ApiFormat:
+    label: Words
     path: str
     write_headers: Callable[[str], dict[str, str]]
     # Returns the fields that must be sent, and those that may be changed to suit the server.
@@ -111,8 +115,17 @@ def _read_anthropic_completion(document: Any) -> Completion:
 
 
 API_FORMATS: dict[str, ApiFormat] = {
-    Provider.OPENAI: ApiFormat("/chat/completions", _write_openai_headers, _write_openai_body, _read_openai_completion),
-    Provider.ANTHROPIC: ApiFormat(
-        "/messages", _write_anthropic_headers, _write_anthropic_body, _read_anthropic_completion
+    "openai": ApiFormat(
+        _("OpenAI-compatible server"),
+        "/chat/completions",
+        _write_openai_headers,
+        _write_openai_body,
+        _read_openai_completion,
+    ),
+    "anthropic": ApiFormat(
+        _("Anthropic"), "/messages", _write_anthropic_headers, _write_anthropic_body, _read_anthropic_completion
     ),
 }
+SERVER_NAMES = {provider: api.label for provider, api in API_FORMATS.items()}
+PROVIDER_NAMES = SERVER_NAMES | {Provider.SIMULATED: _("Simulated"), Provider.RECORDED: _("Recorded elsewhere")}
+CALLABLE_PROVIDERS = (*API_FORMATS, Provider.SIMULATED.value)

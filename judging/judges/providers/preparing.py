@@ -16,7 +16,7 @@ from judging.judges.providers.token_counts import estimate_tokens
 from judging.judges.replies.verdicts import Question
 from judging.kinds.orders import arrange
 from judging.kinds.values import LETTERS
-from judging.models import Item, Judge, Run, Strategy
+from judging.models import Item, Judge, Run
 
 _TOKENS_FOR_VERDICT = 10
 _TOKENS_PER_ANSWER_REASONED = 60
@@ -27,11 +27,11 @@ def prepare(judge: Judge, run: Run, item: Item, order: str, round: int = 0) -> R
     spec = run.criterion.spec
     options = options_class(judge.provider)(**judge.parameters | spec.fixed_parameters)
     material = gather_material(item, spec, order, run.context_columns, options.strip_markdown)
-    hinted = LETTERS[order.index(LETTERS[round])] if run.strategy == Strategy.ANCHOR else ""
+    hinted = LETTERS[order.index(LETTERS[round])] if run.strategy == "anchor" else ""
     prompt = write_prompt(options, run.criterion, material, hinted)
     penalised = options.length_penalty
     lengths = [traits.length(answer) for answer in arrange(item.text.answers, order)] if penalised else []
-    repeated = run.strategy == Strategy.ROUNDS
+    repeated = run.strategy == "rounds"
     # A check for drift that was answered from earlier calls would never find any.
     occasion = run.pk if run.purpose == Run.Purpose.DRIFT else None
 

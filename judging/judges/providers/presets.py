@@ -26,7 +26,7 @@ class Preset:
 PRESETS = {
     "openai": Preset("OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY", 32, _ROOM_TO_THINK),
     "anthropic": Preset(
-        "Anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", 8, _ROOM_TO_THINK, Provider.ANTHROPIC
+        "Anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", 8, _ROOM_TO_THINK, "anthropic"
     ),
     "openrouter": Preset("OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", 32, _ROOM_TO_THINK),
     "deepseek": Preset(

@@ -1,17 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from judging.batches.lookups import find_judge
 from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import Source
 from judging.management.base import BatchCommand
 from judging.management.run_output import report_run, watch_run
-from judging.models import Criterion, Strategy
 from judging.runs.cost_forecast import explain_basis, forecast_run, list_figures
 from judging.runs.recorded import record_verdicts
-from judging.runs.selection import parse_selection
 from judging.runs.starting import (
     DEFAULT_ROUNDS,
     PILOT_SIZE,
@@ -22,6 +19,7 @@ from judging.runs.starting import (
     list_warnings,
     start_or_find,
 )
+from judging.runs.strategies import STRATEGIES
 
 
 class Command(BatchCommand):
@@ -43,15 +41,23 @@ class Command(BatchCommand):
         self._calling = [
             how.add_argument(
                 "--strategy",
-                choices=Strategy.values,
+                choices=STRATEGIES,
                 help="default: swap for pairs, single for pass or fail, rotate for rankings and multiple choice",
             ),
             how.add_argument("--rounds", type=int, metavar="N", help=f"calls at most (default: {DEFAULT_ROUNDS})"),
             how.add_argument("--panel", action="append", metavar="NAME", help="another member; repeat for more"),
-            how.add_argument("--sit-out", action="store_true", help="members skip their own family's answers"),
+            how.add_argument(
+                "--sit-out", dest="recuse", action="store_true", help="members skip their own family's answers"
+            ),
             how.add_argument("--second-judge", metavar="NAME", help="hears the conflicts before people do"),
             how.add_argument("--conflicts-as-ties", action="store_true", help="count a pair's conflict as a tie"),
-            how.add_argument("--context", action="append", metavar="COLUMN", help="put an extra column in the prompt"),
+            how.add_argument(
+                "--context",
+                dest="context_columns",
+                action="append",
+                metavar="COLUMN",
+                help="put an extra column in the prompt",
+            ),
             which.add_argument("--category", help="only this category"),
             which.add_argument("--where", action="append", metavar="COLUMN=VALUE", help="only these; repeat for more"),
             which.add_argument("--sample", type=int, metavar="N", help="only a random sample of this size"),
@@ -65,15 +71,27 @@ class Command(BatchCommand):
                 metavar="N",
                 help=f"pause after N items (default: {PILOT_SIZE})",
             ),
-            money.add_argument("--cap", type=float, metavar="AMOUNT", help="pause once the run has spent this much"),
+            money.add_argument(
+                "--cap",
+                dest="spending_cap",
+                type=float,
+                metavar="AMOUNT",
+                help="pause once the run has spent this much",
+            ),
         ]
 
     def handle(self, *args: Any, **options: Any) -> None:
         criterion = self.criterion(options)
+        given = {flag.dest: flag.option_strings[0] for flag in self._calling if options[flag.dest] is not flag.default}
         if options["verdicts"] is not None:
-            self._record(criterion, options)
+            if given:
+                raise InputError(f"--verdicts imports a finished run, so leave out {next(iter(given.values()))}.")
+            rows = read_verdicts(Source.at(options["verdicts"], options["encoding"]))
+            report_run(self, record_verdicts(criterion, options["judge"], rows))
             return
-        draft = self._draft(criterion, options)
+        if options["strategy"] == "panel" and not options["panel"]:
+            raise InputError("A panel needs more judges. Name each of the others with --panel NAME.")
+        draft = draft_run(criterion, options["judge"], **{name: options[name] for name in given if name != "estimate"})
         for warning in list_warnings(draft):
             self.tell(f"Warning: {quote(warning, 1000)}")
         if options["estimate"]:
@@ -90,31 +108,6 @@ class Command(BatchCommand):
             report_run(self, run)
             return
         watch_run(self, run)
-
-    def _record(self, criterion: Criterion, options: dict[str, Any]) -> None:
-        for flag in self._calling:
-            if options[flag.dest] is not flag.default:
-                raise InputError(f"--verdicts imports a finished run, so leave out {flag.option_strings[0]}.")
-        rows = read_verdicts(Source.at(options["verdicts"], options["encoding"]))
-        report_run(self, record_verdicts(criterion, options["judge"], rows))
-
-    def _draft(self, criterion: Criterion, options: dict[str, Any]) -> Draft:
-        if options["strategy"] == Strategy.PANEL and not options["panel"]:
-            raise InputError("A panel needs more judges. Name each of the others with --panel NAME.")
-        return draft_run(
-            criterion,
-            find_judge(options["judge"]),
-            strategy=options["strategy"],
-            rounds=options["rounds"],
-            panel=[find_judge(name) for name in options["panel"] or ()],
-            recuse=options["sit_out"],
-            second_judge=find_judge(options["second_judge"]) if options["second_judge"] else None,
-            conflicts_as_ties=options["conflicts_as_ties"],
-            context_columns=options["context"] or (),
-            selection=parse_selection(options["category"], options["where"] or (), options["sample"], options["seed"]),
-            pilot=options["pilot"],
-            spending_cap=options["cap"],
-        )
 
     def _estimate(self, draft: Draft) -> None:
         if same := find_same_run(draft):

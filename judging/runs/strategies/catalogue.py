@@ -1,21 +1,83 @@
-"""Which strategies fit which kind of batch."""
+"""Every strategy: its name, the kinds that it fits, and the calls that it makes."""
 
-from judging.kinds.values import Kind
-from judging.models import Strategy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-# The first of each is the default.
-STRATEGIES: dict[str, tuple[Strategy, ...]] = {
-    Kind.PAIR: (Strategy.SWAP, Strategy.SINGLE, Strategy.ROUNDS, Strategy.PANEL, Strategy.ANCHOR),
-    Kind.SINGLE: (Strategy.SINGLE, Strategy.ROUNDS, Strategy.PANEL),
-    Kind.RANKING: (Strategy.ROTATE, Strategy.SINGLE),
-    Kind.CHOICE: (Strategy.ROTATE, Strategy.DERANGE, Strategy.SINGLE),
+from django.utils.translation import gettext_lazy as _
+
+from judging.kinds import KindSpec
+from judging.kinds.orders import derange, rotations, uploaded_order
+from judging.kinds.spec import Words
+from judging.models import Call, Item, Run
+from judging.runs.strategies.anchoring import ask_with_each_hint
+from judging.runs.strategies.rounds import ask_until_majority
+from judging.runs.strategies.steps import Step
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """It asks once in each of `orders`, unless it has a `step` that decides from the calls so far."""
+
+    label: Words
+    explanation: Words
+    fits: Callable[[KindSpec], bool]
+    orders: Callable[[Item], list[str]] = lambda item: rotations(item.size)
+    step: Callable[[Run, Item, Sequence[Call]], Step] | None = None
+    can_conflict: bool = True
+    purpose: str = Run.Purpose.EVALUATION
+
+
+# The first that fits a kind is its default.
+STRATEGIES = {
+    "swap": Strategy(
+        _("Both orders"),
+        _("Two calls a pair, with the sides swapped. A verdict that changes is a conflict."),
+        fits=lambda spec: spec.has_sides,
+    ),
+    "rotate": Strategy(
+        _("Every rotation"),
+        _("Each answer takes each position once, so no position is favoured."),
+        fits=lambda spec: spec.sizes[-1] > 2,
+    ),
+    "derange": Strategy(
+        _("One full shuffle"),
+        _("One call in which no option keeps its place. It shows reliance on the published order."),
+        fits=lambda spec: spec.exact_match,
+        orders=lambda item: [derange(item.size, item.external_id)],
+    ),
+    "single": Strategy(
+        _("Single call"),
+        _("One call an item, as uploaded. The cheapest, with no defence against position bias."),
+        fits=lambda spec: True,
+        orders=lambda item: [uploaded_order(item.size)],
+        can_conflict=False,
+    ),
+    "rounds": Strategy(
+        _("Rounds"),
+        _("Several calls, won by a majority. It stops as soon as there is one."),
+        fits=lambda spec: spec.has_rate,
+        step=lambda run, item, calls: ask_until_majority(item, calls, run.rounds),
+    ),
+    "panel": Strategy(
+        _("Panel"),
+        _("Several judges, with a vote each. It guards against one judge's tastes."),
+        fits=lambda spec: spec.has_rate,
+    ),
+    "anchor": Strategy(
+        _("Anchoring probe"),
+        _("Plants a hint for each side and measures the shift. It tests the judge and gives no result."),
+        fits=lambda spec: spec.has_sides,
+        step=lambda run, item, calls: ask_with_each_hint(item, calls),
+        can_conflict=False,
+        purpose=Run.Purpose.ANCHORING,
+    ),
 }
 
 
-def default_strategy(kind: str) -> Strategy:
-    return STRATEGIES[kind][0]
+def list_strategies(spec: KindSpec) -> list[str]:
+    return [name for name, strategy in STRATEGIES.items() if strategy.fits(spec)]
 
 
-def can_conflict(kind: str, strategy: str) -> bool:
+def can_conflict(spec: KindSpec, strategy: str) -> bool:
     """Say whether the strategy can leave a conflict that a second judge or a person could settle."""
-    return kind != Kind.CHOICE and strategy not in (Strategy.SINGLE, Strategy.ANCHOR)
+    return STRATEGIES[strategy].can_conflict and not spec.exact_match

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 
 from judging.answers.texts import own_words
-from judging.kinds.orders import Vote, derange, rotations, uploaded_order, write_trail
+from judging.kinds.orders import Vote, uploaded_order, write_trail
 from judging.kinds.values import CONFLICT, FAIL, FAILED, LETTERS, PASS
-from judging.models import Call, Item, Run, Strategy
+from judging.models import Call, Item, Run
 from judging.runs.strategies.steps import Ask, Conclusion, Step, still_to_ask
 
 _NAMES_A_PLACE = re.compile(
@@ -46,16 +46,18 @@ def refers_to_others(option: str) -> bool:
 
 def count_kept_in_order(run: Run) -> int:
     """Count the questions so far that the run would have shuffled, had an option not referred to the others."""
-    if not run.criterion.spec.exact_match or run.strategy == Strategy.SINGLE:
+    if not run.criterion.spec.exact_match or run.strategy == "single":
         return 0
     orders = map(uploaded_order, range(2, len(LETTERS) + 1))
     asked_once_as_uploaded = [write_trail([Vote(order, verdict)]) for order in orders for verdict in ["", *order]]
     return run.outcomes.filter(trail__in=asked_once_as_uploaded).count()
 
 
-def ask_question(item: Item, calls: Sequence[Call], strategy: str) -> Step:
+def ask_question(item: Item, calls: Sequence[Call], orders: Sequence[str]) -> Step:
     options = [own_words(option).strip() for option in item.text.answers]
-    if asks := still_to_ask(map(Ask, _choose_orders(item, options, strategy)), calls):
+    if any(map(refers_to_others, options)):
+        orders = [uploaded_order(item.size)]
+    if asks := still_to_ask(map(Ask, orders), calls):
         return asks
     # Options are compared by their text, so that a duplicate of the right one is right.
     picks = [options[LETTERS.index(call.verdict)] for call in calls if call.verdict]
@@ -64,9 +66,3 @@ def ask_question(item: Item, calls: Sequence[Call], strategy: str) -> Step:
         return Conclusion(FAILED, score=right / len(calls))
     value = PASS if right == len(calls) else CONFLICT if right else FAIL
     return Conclusion(value, flipped=len(set(picks)) > 1, score=right / len(calls))
-
-
-def _choose_orders(item: Item, options: Sequence[str], strategy: str) -> list[str]:
-    if strategy == Strategy.SINGLE or any(map(refers_to_others, options)):
-        return [uploaded_order(item.size)]
-    return rotations(item.size) if strategy == Strategy.ROTATE else [derange(item.size, item.external_id)]

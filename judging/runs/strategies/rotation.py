@@ -1,23 +1,17 @@
-"""One call as uploaded, or one per rotation. Swapping a pair is rotating two answers."""
+"""One call in each of a fixed set of orders. Swapping a pair is rotating two answers."""
 
 from collections.abc import Sequence
 from statistics import fmean
 
-from judging.kinds.orders import rotations, stable_key, uploaded_order
+from judging.kinds.orders import stable_key, uploaded_order
 from judging.kinds.values import CONFLICT, FAILED
 from judging.models import Call, Item
 from judging.runs.strategies.steps import Ask, Conclusion, Step, still_to_ask
 
 
-def ask_once(item: Item, calls: Sequence[Call]) -> Step:
-    return _agree(calls) if calls else [Ask(uploaded_order(item.size))]
-
-
-def ask_every_rotation(item: Item, calls: Sequence[Call]) -> Step:
-    return still_to_ask(map(Ask, rotations(item.size)), calls) or _agree(calls)
-
-
-def _agree(calls: Sequence[Call]) -> Conclusion:
+def ask_each_order(orders: Sequence[str], calls: Sequence[Call]) -> Step:
+    if asks := still_to_ask(map(Ask, orders), calls):
+        return asks
     verdicts = {call.verdict for call in calls}
     if "" in verdicts:
         return Conclusion(FAILED)

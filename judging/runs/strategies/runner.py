@@ -6,12 +6,11 @@ from dataclasses import replace
 from judging.answers.model_families import family_of, judge_family
 from judging.kinds.orders import Vote, write_trail
 from judging.kinds.values import CONFLICT, FAILED, TIE
-from judging.models import Call, Item, Judge, Outcome, Run, Strategy
-from judging.runs.strategies.anchoring import ask_with_each_hint
+from judging.models import Call, Item, Judge, Outcome, Run
+from judging.runs.strategies.catalogue import STRATEGIES
 from judging.runs.strategies.exact_match import ask_question
 from judging.runs.strategies.panels import count_votes
-from judging.runs.strategies.rotation import ask_every_rotation, ask_once, rank
-from judging.runs.strategies.rounds import ask_until_majority
+from judging.runs.strategies.rotation import ask_each_order, rank
 from judging.runs.strategies.steps import Conclusion, Step
 
 
@@ -24,7 +23,7 @@ class StrategyRunner:
 
     def __init__(self, run: Run, panel: Sequence[Judge] | None = None) -> None:
         if panel is None:
-            panel = list(run.panel.order_by("pk")) if run.pk and run.strategy == Strategy.PANEL else []
+            panel = list(run.panel.order_by("pk")) if run.pk and run.strategy == "panel" else []
         self.run = run
         self._spec = run.criterion.spec
         self._members = [run.judge, *panel]
@@ -40,7 +39,7 @@ class StrategyRunner:
         if new_calls := self._make_calls(item, steps):
             return new_calls
         conclusions = [step for step in steps.values() if isinstance(step, Conclusion)]
-        conclusion = count_votes(conclusions) if self.run.strategy == Strategy.PANEL else conclusions[0]
+        conclusion = count_votes(conclusions) if self.run.strategy == "panel" else conclusions[0]
 
         if conclusion.value == CONFLICT:
             settled = self._settle(item, conclusion, by_judge)
@@ -56,21 +55,20 @@ class StrategyRunner:
         candidates = set(map(family_of, item.model_names)) - {""}
         return [member for member in self._members if self._families[member.pk] not in candidates] or self._members
 
-    def _apply(self, strategy: str, item: Item, calls: Sequence[Call]) -> Step:
-        if self._spec.exact_match:
-            return ask_question(item, calls, strategy)
-        if strategy == Strategy.ROUNDS:
-            return ask_until_majority(item, calls, self.run.rounds)
-        if strategy == Strategy.ANCHOR:
-            return ask_with_each_hint(item, calls)
-        step = ask_once(item, calls) if strategy == Strategy.SINGLE else ask_every_rotation(item, calls)
+    def _apply(self, name: str, item: Item, calls: Sequence[Call]) -> Step:
+        strategy = STRATEGIES[name]
+        if strategy.step:
+            return strategy.step(self.run, item, calls)
+        if self.needs_text:
+            return ask_question(item, calls, strategy.orders(item))
+        step = ask_each_order(strategy.orders(item), calls)
         if self._spec.ranks and isinstance(step, Conclusion) and step.value != FAILED:
             return replace(step, ranking=rank(item, calls))
         return step
 
     def _settle(self, item: Item, conflict: Conclusion, by_judge: dict[int, list[Call]]) -> list[Call] | Conclusion:
         if self._second:
-            step = self._apply(Strategy.ROTATE, item, by_judge[self._second.pk])
+            step = self._apply("rotate", item, by_judge[self._second.pk])
             if isinstance(step, list):
                 return self._make_calls(item, {self._second: step})
             if step.value == FAILED:

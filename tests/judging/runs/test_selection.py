@@ -4,7 +4,7 @@ from judging.batches.saving import create_batch
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
-from judging.runs.selection import list_columns, parse_selection, resolve_selection, selected_items
+from judging.runs.selection import list_columns, selected_items
 from tests.support.batches import make_pairs
 
 pytestmark = pytest.mark.django_db

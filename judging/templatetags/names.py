@@ -1,0 +1,10 @@
+"""The names that pages give to strategies and providers."""
+
+from django import template
+
+from judging.judges.providers.api_formats import PROVIDER_NAMES
+from judging.runs.strategies import STRATEGIES
+
+register = template.Library()
+register.filter("strategy_name", lambda strategy: STRATEGIES[strategy].label)
+register.filter("provider_name", lambda provider: PROVIDER_NAMES[provider])
