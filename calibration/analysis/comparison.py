@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.reports.frames import HEAD, Column, Flags, Frame, load_frame, make_column
-from calibration.stats.arrays import Floats
+from calibration.reports.frames import HEAD, Column, Frame, load_frame, make_column
+from calibration.stats.arrays import Flags, Floats
 from calibration.stats.estimates import Estimate, mean_rate
-from calibration.stats.stratified import paired_difference, stratified_mean
+from calibration.stats.stratified import estimate_mean, paired_difference
 from judging.batches.lookups import evaluations
 from judging.kinds.orders import read_trail, uploaded_order
 from judging.kinds.values import CONFLICT, FAILED
@@ -112,11 +112,11 @@ def _first_call(trail: str) -> str:
 
 
 def _mean(frame: Frame, items: Flags, values: Floats) -> Estimate | None:
-    return stratified_mean(frame.strata[items], values[items], clusters=frame.prompts[items])
+    return estimate_mean(frame.sample.with_values(values).select(items))
 
 
 def _difference(frame: Frame, items: Flags, first: Floats, second: Floats) -> Estimate | None:
-    return paired_difference(frame.strata[items], first[items], second[items], clusters=frame.prompts[items])
+    return paired_difference(frame.sample.select(items), first[items], second[items])
 
 
 def _stand(frame: Frame, items: Flags, support: Floats, baseline: Floats | None) -> Standing:

@@ -1,11 +1,10 @@
 """Where the marks of a chart go. Templates draw them as SVG, and every chart has its figures in text beside it."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from calibration.display.formatting import write_number
-from calibration.reports.figures.plans import Plan
 from calibration.stats.estimates import Estimate
 
 _WIDTH, _HEIGHT = 440, 190
@@ -70,11 +69,12 @@ class BandChart:
 _Points = Sequence[tuple[float, Estimate]]
 
 
-def chart_narrowing(plan: Plan) -> BandChart:
-    past = sorted(plan.past.items())
+def chart_narrowing(estimates: Mapping[int, Estimate], half_widths: Mapping[int, float]) -> BandChart:
+    """Both go by the number of labels: the estimates so far, and the half-widths to expect."""
+    past = sorted(estimates.items())
     rate = past[-1][1].value
-    future = [(n, Estimate(rate, max(0, rate - half), min(1, rate + half))) for n, half in sorted(plan.future.items())]
-    across = fit_scale([0, *plan.past, *plan.future], 1)
+    future = [(n, Estimate(rate, max(0, rate - half), min(1, rate + half))) for n, half in sorted(half_widths.items())]
+    across = fit_scale([0, *estimates, *half_widths], 1)
     ticks = {tick: f"{tick:,.0f}" for tick in across.ticks}
     return _chart(past, past[-1:] + future if future else [], across, ticks, "percent")
 

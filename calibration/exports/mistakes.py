@@ -4,16 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibration.reports.frames import Flags
-from calibration.stats.arrays import Codes, Floats
-from calibration.stats.estimates import Estimate, enclose
-from calibration.stats.sample import MAX_UNLABELLED_SHARE, read_sample
+from calibration.stats.arrays import Flags
+from calibration.stats.estimates import Estimate, allow_for_unknown
+from calibration.stats.sample import MAX_UNLABELLED_SHARE, StratifiedSample
 from calibration.stats.tally import Tally
 
 
-def estimate_mistakes(strata: Codes, mistakes: Floats, unchecked: Flags, prompts: Codes) -> Estimate | None:
-    """Carry each stratum's share of mistakes, known where it is not NaN, over to its unchecked items."""
-    sample = read_sample(strata, mistakes, prompts)
+def estimate_mistakes(sample: StratifiedSample, unchecked: Flags) -> Estimate | None:
+    """Carry each stratum's share of mistakes, which are the sample's values, over to its unchecked items."""
     sizes = np.bincount(sample.strata[unchecked], minlength=len(sample.keys)).astype(np.float64)
     known = (sizes > 0) & (sample.counts > 0)
     unknown = 1 - sizes[known].sum() / sizes.sum()
@@ -23,5 +21,4 @@ def estimate_mistakes(strata: Codes, mistakes: Floats, unchecked: Flags, prompts
     tally = Tally(sizes[known], seen.counts[known], seen.sums[known], seen.squares[known], seen.cluster_variance)
     # The figure is about these very items, whose mistakes scatter around the rate even if that is known exactly.
     scatter = float(tally.shares @ tally.smooth(tally.pseudo_labels)[1])
-    low, high = replace(tally, explained=scatter).interval()
-    return enclose(tally.mean(), low * (1 - unknown), high + (1 - high) * unknown)
+    return allow_for_unknown(Estimate(tally.mean(), *replace(tally, explained=scatter).interval()), unknown)

@@ -10,8 +10,7 @@ from django.utils.translation import gettext as _
 
 from calibration.exports.evidence import Evidence, read_evidence
 from calibration.exports.fetching import fetch_rows, list_ids
-from calibration.reports.frames import Flags
-from calibration.stats.arrays import Codes
+from calibration.stats.arrays import Codes, Flags
 from judging.errors import InputError
 from judging.formats.layouts.conversations import as_turns
 from judging.models import Batch, Criterion, Item, ItemText, Run

@@ -10,10 +10,10 @@ from calibration.display.formatting import write_estimate
 from calibration.exports.mistakes import estimate_mistakes
 from calibration.exports.preferences import DROPPED, SIDES, Preferences
 from calibration.reports.building import count_labels
-from calibration.reports.frames import Column, Flags, Frame
-from calibration.stats.arrays import Codes
+from calibration.reports.frames import Column, Frame
+from calibration.stats.arrays import Codes, Flags
 from calibration.stats.estimates import Estimate
-from calibration.stats.stratified import stratified_mean
+from calibration.stats.stratified import estimate_mean
 from judging.kinds.values import TIE
 from judging.models import ItemText
 
@@ -59,8 +59,8 @@ def measure_quality(preferences: Preferences) -> Quality:
 
 def _estimate_errors(frame: Frame, trusted: Flags) -> Estimate | None:
     decisive = frame.outcomes.map(SIDES.__contains__, bool)
-    mistakes = 1 - frame.support(frame.outcomes)
-    return estimate_mistakes(frame.strata[decisive], mistakes[decisive], trusted[decisive], frame.prompts[decisive])
+    mistakes = frame.sample.with_values(1 - frame.support(frame.outcomes))
+    return estimate_mistakes(mistakes.select(decisive), trusted[decisive])
 
 
 def _check_claims(preferences: Preferences) -> Claims | None:
@@ -72,7 +72,7 @@ def _check_claims(preferences: Preferences) -> Claims | None:
     if frame := preferences.evidence.frame:
         places = preferences.ids.searchsorted(frame.ids)
         backed, judged = frame.support(Column(claims[places], _CLAIMS)), made[places]
-        rate = stratified_mean(frame.strata[judged], backed[judged], clusters=frame.prompts[judged])
+        rate = estimate_mean(frame.sample.with_values(backed).select(judged))
     kept = made & (preferences.winners != DROPPED)
     return Claims(int(kept.sum()), int((claims == preferences.winners)[kept].sum()), rate)
 

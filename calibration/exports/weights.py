@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from calibration.exports.evidence import Evidence
-from calibration.stats.stratified import weights
 from reviews.models import Stratum
 
 
@@ -21,9 +20,10 @@ class Weighing:
             return
         order = np.argsort(frame.ids)
         self._ids = frame.ids[order]
-        self._weights = weights(frame.strata, frame.labels)[order]
+        sample = frame.sample
+        self._weights = sample.item_weights()[order]
         self._strata, self._outcomes, self._rankings = frame.strata[order], frame.outcomes[order], frame.rankings[order]
-        self._labels, self._unsure, self._scores = frame.labels[order], frame.unsure[order], frame.scores[order]
+        self._labels, self._unsure, self._scores = sample.values[order], sample.unsure[order], frame.scores[order]
         self._names = name_strata(evidence.sample.strata.all()) if evidence.sample else {}
 
     def describe(self, item_id: int) -> dict[str, Any]:

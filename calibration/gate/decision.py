@@ -7,15 +7,14 @@ from typing import Literal
 from django.utils.translation import gettext as _
 
 from calibration.display.formatting import write_estimate
+from calibration.reports.allocation import choose_spreads
 from calibration.reports.building import MIN_EVIDENCE, is_representative, speaks_for_batch
-from calibration.reports.figures.plans import forecast_labels
-from calibration.reports.figures.rates import allow_for_unknown
 from calibration.reports.frames import load_frame
-from calibration.reports.predictors import read_predictors
+from calibration.reports.predictors import read_estimator_input
 from calibration.results.assessment import Assessment, assess
 from calibration.results.notes import explain_no_rate, explain_side_a
-from calibration.stats.estimates import Estimate
-from calibration.stats.planning import labels_to_clear
+from calibration.stats.estimates import Estimate, allow_for_unknown
+from calibration.stats.planning import labels_to_clear, make_forecast
 from judging.batches.lookups import evaluations, find_run
 from judging.errors import InputError
 from judging.models import Criterion, Run
@@ -103,8 +102,7 @@ def _count_more_labels(assessment: Assessment, rate: Estimate, bar: float, model
         margin = rate.value - rate.low if rate.value > bar else rate.high - rate.value
         total = report.labels.counted * (margin / max(abs(rate.value - bar), 1e-6)) ** 2
         return math.ceil(total) - report.labels.counted if total <= report.judged else None
-    frame = load_frame(run, sample)
-    forecast = forecast_labels(frame, dict(sample.strata.values_list("pk", "spread")), read_predictors(frame, run))
+    forecast = make_forecast(read_estimator_input(load_frame(run, sample), run), choose_spreads(sample))
     more = forecast and labels_to_clear(forecast, bar if model in (None, "", batch.subject) else 1 - bar)
     return more or None
 

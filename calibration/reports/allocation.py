@@ -10,7 +10,8 @@ from reviews.sampling.allocation import default_spread, next_stratum
 from reviews.sampling.samples import catch_up, set_audit_size
 
 
-def adapt_allocation(sample: Sample) -> None:
+def choose_spreads(sample: Sample) -> dict[int, float]:
+    """Each stratum's spread, given the labels so far."""
     strata = list(sample.strata.filter(size__gt=0))
     spreads = [default_spread(stratum.outcome) for stratum in strata]
     if strata and sample.adaptive and sample.criterion.spec.scores:
@@ -23,10 +24,13 @@ def adapt_allocation(sample: Sample) -> None:
             [sum(score**2 for score in own) for own in scores],
             spreads,
         )
-    for stratum, spread in zip(strata, spreads, strict=True):
-        # A statement each and no transaction, so that this can never deadlock with a reviewer's draw.
-        if spread != stratum.spread:
-            Stratum.objects.filter(pk=stratum.pk).update(spread=spread)
+    return {stratum.pk: spread for stratum, spread in zip(strata, spreads, strict=True)}
+
+
+def adapt_allocation(sample: Sample) -> None:
+    # A statement each and no transaction, so that this can never deadlock with a reviewer's draw.
+    for stratum_id, spread in choose_spreads(sample).items():
+        Stratum.objects.filter(pk=stratum_id).exclude(spread=spread).update(spread=spread)
 
 
 def _read_scores(sample: Sample) -> dict[int, list[float]]:

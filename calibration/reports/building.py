@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from django.db.models import Count, Q
 
 from calibration.models import Loan
+from calibration.reports.allocation import choose_spreads
 from calibration.reports.figures import rates as rate_figures
 from calibration.reports.figures.biases import Anchoring, Bias, measure_anchoring, measure_biases
 from calibration.reports.figures.borrowed import Borrowed, measure_borrowed
@@ -21,10 +22,10 @@ from calibration.reports.figures.plans import Plan, make_plan
 from calibration.reports.figures.positions import Stability, measure_stability
 from calibration.reports.figures.rates import Cell, Rates
 from calibration.reports.frames import HEAD, Frame, load_frame
-from calibration.reports.predictors import read_predictors
+from calibration.reports.predictors import read_estimator_input
 from calibration.reports.traits import read_traits
 from calibration.stats.estimates import Estimate, mean_rate
-from calibration.stats.stratified import stratified_mean
+from calibration.stats.stratified import estimate_mean, labels_alone
 from judging.kinds.values import CONFLICT, FAILED, PASS, UNSURE
 from judging.models import Batch, Run
 from judging.runs.selection import selected_items
@@ -124,27 +125,26 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         stability=measure_stability(frame, run),
     )
     spec = run.criterion.spec
-    predictors = read_predictors(frame, run) if spec.has_rate else None
+    estimated = read_estimator_input(frame, run)
     if not spec.ranks:
-        rates, categories = rate_figures.measure_rates(frame, predictors), rate_figures.measure_categories(frame)
+        rates, categories = rate_figures.measure_rates(estimated, frame.scores), rate_figures.measure_categories(frame)
         report = replace(report, rates=rates, categories=categories)
     if sample is None:
         return replace(report, always_right=mean_rate(frame.outcomes.equals(PASS), frame.prompts))
 
-    strata = list(sample.strata.all())
     report = replace(
         report,
-        agreement=stratified_mean(frame.strata, frame.support(frame.outcomes), clusters=frame.prompts),
-        gaps=rate_figures.find_gaps(frame, {stratum.pk: stratum.outcome for stratum in strata}),
+        agreement=estimate_mean(frame.sample.with_values(frame.support(frame.outcomes))),
+        gaps=rate_figures.find_gaps(frame, dict(sample.strata.values_list("pk", "outcome"))),
     )
     if spec.ranks:
         return replace(report, models=list_best_rates(frame))
     report = replace(
         report,
-        unadjusted=rate_figures.correct_rate(frame),
-        labels_alone=rate_figures.measure_labels_alone(frame),
+        unadjusted=estimate_mean(frame.sample),
+        labels_alone=labels_alone(estimated),
         confusion=rate_figures.tabulate_confusion(frame) if report.rates.corrected else [],
-        plan=make_plan(frame, {stratum.pk: stratum.spread for stratum in strata}, predictors, report.rates.corrected),
+        plan=make_plan(estimated, choose_spreads(sample), report.rates.corrected),
         borrowed=measure_borrowed(frame, loan) if loan else None,
     )
     return _add_pair_figures(report, frame, run, probe) if spec.has_sides else report
@@ -179,7 +179,7 @@ def count_labels(sample: Sample | None, frame: Frame | None = None) -> LabelCoun
     if frame is not None:
         chosen = entries.filter(Q(drawn=False) | Q(labels__source=Label.Source.PICKED)).exclude(gold=UNSURE)
         picked = set(chosen.values_list("item", flat=True))
-        counts["widened"] = rate_figures.is_too_unsure(frame)
+        counts["widened"] = frame.sample.is_too_unsure
         counts["counted"] = int(frame.labelled.sum())
         counts["picked"] = len(picked.intersection(frame.ids[~frame.labelled].tolist())) if picked else 0
     return LabelCounts(**counts)

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from calibration.stats.arrays import Codes, Floats
+from calibration.stats.arrays import Codes, Flags, Floats
+from calibration.stats.sample import StratifiedSample, read_sample
 from judging.kinds import KindSpec
 from judging.kinds.values import UNSURE
 from judging.models import Run
@@ -21,8 +22,6 @@ from reviews.models import AWAITED, Label, Sample
 # Figures that need an item's text, or several runs at once, use this many items: the first in key order.
 HEAD = 10_000
 _ROWS_AT_ONCE = 5_000
-
-Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -74,12 +73,13 @@ class Frame:
         return Frame(*(getattr(self, field.name)[items] for field in fields(self)))
 
     @cached_property
-    def unsure(self) -> Flags:
-        return self.ballots.equals(UNSURE)
+    def sample(self) -> StratifiedSample:
+        """The estimator's input. predictors.read_estimator_input adds the predictors."""
+        return read_sample(self.strata, self.labels, self.prompts, self.ballots.equals(UNSURE))
 
     @cached_property
     def labelled(self) -> Flags:
-        return self.ballots.map(lambda ballot: ballot not in ("", UNSURE), bool)
+        return ~np.isnan(self.labels)
 
     def orient(self, scores: Floats) -> Floats:
         """Turn side A's scores into the subject's, or back."""
@@ -180,34 +180,24 @@ def _read_ballots(sample: Sample | None, ids: Codes, keys: Codes, strata: Codes)
     complete = ~np.isin(strata, np.unique(strata[~has_label]))
     reached = np.isin(ids, [item_id for item_id, (drawn, _ballot) in found.items() if drawn])
     if sample and reached.any():
-        reached &= ~_find_early_picks(sample, ids, keys, strata, reached)
+        _hold_back_picks(sample, ids, keys, strata, reached)
     codes, names = np.zeros(len(ids), np.intp), {"": 0}
     for index in np.flatnonzero(reached | complete).tolist():
         codes[index] = names.setdefault(found[int(ids[index])][1], len(names))
     return Column(codes, list(names))
 
 
-def _find_early_picks(sample: Sample, ids: Codes, keys: Codes, strata: Codes, reached: Flags) -> Flags:
-    """The picked labels that must wait for the items drawn along with them.
+def _hold_back_picks(sample: Sample, ids: Codes, keys: Codes, strata: Codes, reached: Flags) -> None:
+    """Count the picked labels that a stratum's draw has passed in the proportion that its other items have come back.
 
-    A draw takes in picked labels at once, while the rest of it is still out with reviewers. Alone they would be
-    anything but random, so they enter in the same proportion as the rest comes back.
+    The draw takes in picked labels at once, and alone they would be anything but a random sample.
     """
-    early = np.zeros(len(ids), bool)
     out = np.isin(ids, list(sample.entries.filter(AWAITED, labelled=False).values_list("item", flat=True)))
-    if not out.any():
-        return early
     picks = Label.objects.filter(entry__sample=sample, entry__labelled=True, source=Label.Source.PICKED, standing=True)
-    picked = reached & np.isin(ids, list(picks.values_list("entry__item", flat=True)))
-    back = reached & ~picked
+    picked = reached & np.isin(ids, list(picks.values_list("entry__item", flat=True)) if out.any() else [])
     for stratum in np.intersect1d(strata[out], strata[picked]):
         members = np.flatnonzero(strata == stratum)
         members = members[np.argsort(keys[members])]
-        first, last = np.flatnonzero(out[members])[[0, -1]]
-        start = np.flatnonzero(back[members[:first]]).max(initial=-1) + 1
-        end = last + 1 + np.logical_and.accumulate(reached[members[last + 1 :]]).sum()
-        stretch = members[start:end]
-        share = back[stretch].sum() / (back | out)[stretch].sum()
-        waiting = stretch[picked[stretch]]
-        early[waiting[round(share * len(waiting)) :]] = True
-    return early
+        passed = members[np.logical_and.accumulate((reached | out)[members])]
+        own, others = passed[picked[passed]], passed[~picked[passed]]
+        reached[own[round(len(own) * reached[others].mean()) if len(others) else len(own) :]] = False

@@ -1,12 +1,14 @@
 """What else is known about every item, and can narrow the interval: answer length and other judges' verdicts."""
 
+from dataclasses import replace
+
 import numpy as np
 from django.db.models import QuerySet
 
 from calibration.models import Adjustment
 from calibration.reports.frames import Frame
 from calibration.reports.traits import LENGTH, read_traits
-from calibration.stats.arrays import Floats
+from calibration.stats.sample import StratifiedSample
 from judging.batches.lookups import evaluations
 from judging.models import Criterion, Run
 
@@ -30,10 +32,10 @@ def list_other_runs(run: Run) -> QuerySet[Run]:
     return others[:_MOST_OTHER_RUNS]
 
 
-def read_predictors(frame: Frame, run: Run) -> Floats | None:
-    """A row per item, turned toward the subject as the labels are. None unless the criterion has opted in."""
-    if not is_adjusted(run.criterion):
-        return None
+def read_estimator_input(frame: Frame, run: Run) -> StratifiedSample:
+    """The frame's sample, with predictors where the criterion has opted in. Like labels, they are the subject's."""
+    if not (run.criterion.spec.has_rate and is_adjusted(run.criterion)):
+        return frame.sample
     length = read_traits(frame, run)[LENGTH]
     if frame.sizes[0] == 1:
         length = (length - np.median(length)) / np.maximum(length + np.median(length), 1)
@@ -42,4 +44,4 @@ def read_predictors(frame: Frame, run: Run) -> Floats | None:
     for other in list_other_runs(run):
         scores = dict(other.outcomes.values_list("item", "score").iterator())
         columns.append(frame.orient(np.array([scores.get(item_id, 0.5) for item_id in frame.ids.tolist()])))
-    return np.column_stack(columns)
+    return replace(frame.sample, predictors=np.column_stack(columns))

@@ -4,11 +4,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from calibration.stats.arrays import Floats, Keys, add_up, encode, read_numbers
+from calibration.stats.arrays import Floats, Keys, add_up, encode
 from calibration.stats.estimates import Estimate, enclose, share_interval
-from calibration.stats.sample import Sample, read_sample
+from calibration.stats.sample import StratifiedSample
 
 
 @dataclass(frozen=True)
@@ -29,14 +28,8 @@ class ConfusionCell:
     share: float
 
 
-def judge_accuracy(strata: Keys, labels: ArrayLike, scores: ArrayLike, *, clusters: Keys | None = None) -> Accuracy:
+def judge_accuracy(sample: StratifiedSample, scores: Floats) -> Accuracy:
     """Weighted sensitivity and specificity. `scores` are any judge's, for every item, whoever made the strata."""
-    sample = read_sample(strata, labels, clusters)
-    return measure_accuracy(sample, read_numbers(scores, "scores", size=len(sample.values)))
-
-
-def measure_accuracy(sample: Sample, scores: Floats) -> Accuracy:
-    """`judge_accuracy` for input that has been checked."""
     if not sample.is_usable:
         return Accuracy(None, None, 0.0, 0.0)
     observed = sample.values[sample.labelled]
@@ -45,9 +38,8 @@ def measure_accuracy(sample: Sample, scores: Floats) -> Accuracy:
     return Accuracy(q1, q0, m1, m0)
 
 
-def confusion_table(strata: Keys, labels: ArrayLike, outcomes: Keys) -> dict[tuple[Hashable, float], ConfusionCell]:
+def confusion_table(sample: StratifiedSample, outcomes: Keys) -> dict[tuple[Hashable, float], ConfusionCell]:
     """Cells keyed by (the judge's outcome, the label). Empty cells are left out, and the shares add up to 1."""
-    sample = read_sample(strata, labels)
     codes, names = encode(outcomes, "outcomes", size=len(sample.values))
     values, columns = np.unique(sample.values[sample.labelled], return_inverse=True)
     cells = codes[sample.labelled] * len(values) + columns
@@ -60,7 +52,7 @@ def confusion_table(strata: Keys, labels: ArrayLike, outcomes: Keys) -> dict[tup
     }
 
 
-def _class_accuracy(sample: Sample, membership: Floats, scores: Floats) -> tuple[Estimate | None, float]:
+def _class_accuracy(sample: StratifiedSample, membership: Floats, scores: Floats) -> tuple[Estimate | None, float]:
     """The judge's mean score on a class, given how far each labelled item belongs to it, and its effective size."""
     mass = sample.weights * membership
     total = float(mass.sum())
@@ -77,7 +69,9 @@ def _class_accuracy(sample: Sample, membership: Floats, scores: Floats) -> tuple
     return _allow_for_unseen(estimate, total, sample, membership, scores), size
 
 
-def _allow_for_unseen(estimate: Estimate, total: float, sample: Sample, membership: Floats, scores: Floats) -> Estimate:
+def _allow_for_unseen(
+    estimate: Estimate, total: float, sample: StratifiedSample, membership: Floats, scores: Floats
+) -> Estimate:
     """Widen for members of the class that may hide in thinly labelled strata where few or none have turned up.
 
     The effective size cannot know of them: it only sees the weights of the members that were found.

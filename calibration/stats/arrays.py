@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.intp]
+Flags: TypeAlias = NDArray[np.bool_]
 Keys: TypeAlias = Sequence[Hashable] | NDArray[np.generic]
 
 

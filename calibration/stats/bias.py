@@ -12,40 +12,29 @@ from numpy.typing import ArrayLike
 from calibration.stats.arrays import Floats, Keys, read_numbers
 from calibration.stats.clustering import Z, read_clusters, small_sample_factor
 from calibration.stats.estimates import Estimate, enclose, mean_rate, rescale
-from calibration.stats.sample import read_sample
-from calibration.stats.stratified import estimate_mean
+from calibration.stats.sample import StratifiedSample
+from calibration.stats.stratified import paired_difference
 
 # With fewer labels than this in which trait and length part ways, the two cannot be told apart.
 _MIN_SEPARATING_LABELS = 5.0
 
 
-def excess(
-    strata: Keys, labels: ArrayLike, scores: ArrayLike, trait: ArrayLike, *, clusters: Keys | None = None
-) -> Estimate | None:
+def excess(sample: StratifiedSample, scores: ArrayLike, trait: ArrayLike) -> Estimate | None:
     """The judge's rate for the side with the trait, minus people's."""
-    sample = read_sample(strata, labels, clusters)
     judged = read_numbers(scores, "scores", size=len(sample.values))
     signs = _read_signs(trait, len(judged))
-    leaning = sample.with_values((1 + signs * (judged - sample.values)) / 2)
-    share = estimate_mean(leaning.select(np.flatnonzero(signs)))
-    return share and rescale(share, -1.0, 1.0)
+    differs = signs != 0
+    return paired_difference(sample.select(differs), (signs * judged)[differs], (signs * sample.values)[differs])
 
 
 def adjusted_excess(
-    strata: Keys,
-    labels: ArrayLike,
-    scores: ArrayLike,
-    trait: ArrayLike,
-    length: ArrayLike,
-    *,
-    clusters: Keys | None = None,
+    sample: StratifiedSample, scores: ArrayLike, trait: ArrayLike, length: ArrayLike
 ) -> Estimate | None:
     """The excess at equal length: the trait's coefficient in a weighted regression of score - label.
 
     `length` is each item's relative gap, (A - B) / (A + B); its sign and its size are both held fixed.
     None when the trait nearly always goes with length.
     """
-    sample = read_sample(strata, labels, clusters)
     judged = read_numbers(scores, "scores", size=len(sample.values))
     signs = _read_signs(trait, len(judged))
     gaps = read_numbers(length, "length", size=len(judged), bounds=(-math.inf, math.inf))

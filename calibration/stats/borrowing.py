@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 from scipy import special
 
-from calibration.stats.accuracy import measure_accuracy
-from calibration.stats.arrays import Keys, read_numbers
+from calibration.stats.accuracy import judge_accuracy
+from calibration.stats.arrays import read_numbers
 from calibration.stats.clustering import Z
 from calibration.stats.estimates import Estimate, effective_size, enclose
-from calibration.stats.sample import read_sample
+from calibration.stats.sample import StratifiedSample
 from calibration.stats.stratified import estimate_mean
 
 WEAK_JUDGE_BELOW = 1.3
@@ -58,21 +58,12 @@ def rogan_gladen(p: float, q0: float, q1: float, n: float, m0: float, m1: float)
 
 
 def spot_check(
-    strata: Keys,
-    labels: ArrayLike,
-    scores: ArrayLike,
-    *,
-    q0: float,
-    q1: float,
-    m0: float,
-    m1: float,
-    clusters: Keys | None = None,
+    sample: StratifiedSample, scores: ArrayLike, *, q0: float, q1: float, m0: float, m1: float
 ) -> SpotCheck | None:
     """Test borrowed q0 and q1 against a new batch's drawn labels; None until those support a rate.
 
     Three things must fit: the judge's rate that the borrowed figures predict from people's rate, q1, and q0.
     """
-    sample = read_sample(strata, labels, clusters)
     judged = read_numbers(scores, "scores", size=len(sample.values))
     rate = estimate_mean(sample)
     if rate is None:
@@ -85,7 +76,7 @@ def spot_check(
         + (1 - people) ** 2 * _smooth(q0, m0)[1]
         + _smooth(float(judged.mean()), effective_size(judged, sample.clusters))[1]
     )
-    found = measure_accuracy(sample, judged)
+    found = judge_accuracy(sample, judged)
     p_value = min(
         _two_sided(gap, variance) / _RATE_PART,
         _test_class(found.q1, q1, m1) / _CLASS_PART,

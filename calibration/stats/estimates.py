@@ -26,6 +26,11 @@ def enclose(value: float, low: float, high: float) -> Estimate:
     return Estimate(float(value), float(min(low, value)), float(max(high, value)))
 
 
+def allow_for_unknown(rate: Estimate, share: float) -> Estimate:
+    """Widen the interval to hold whatever the rate is on that share of the items."""
+    return enclose(rate.value, rate.low * (1 - share), rate.high + (1 - rate.high) * share)
+
+
 def rescale(share: Estimate, low: float, high: float) -> Estimate:
     """Map an estimate on [0, 1] to [low, high]."""
     span = high - low

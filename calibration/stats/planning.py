@@ -2,16 +2,16 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import optimize
 
-from calibration.stats.arrays import Floats, Keys, read_features, read_numbers
+from calibration.stats.arrays import Floats, read_numbers
 from calibration.stats.regression import assisted_tally
-from calibration.stats.sample import read_sample
+from calibration.stats.sample import StratifiedSample
 from calibration.stats.tally import Tally
 
 
@@ -40,21 +40,12 @@ class LabelsNeeded:
     narrowest: float
 
 
-def make_forecast(
-    strata: Keys,
-    labels: ArrayLike,
-    *,
-    clusters: Keys | None = None,
-    spreads: Mapping[Hashable, float] | None = None,
-    predictors: ArrayLike | None = None,
-) -> Forecast | None:
+def make_forecast(sample: StratifiedSample, spreads: Mapping[Any, float] | None = None) -> Forecast | None:
     """The basis for the plans below; None without items. A stratum with no label is planned for at its worst."""
-    sample = read_sample(strata, labels, clusters)
     if not sample.keys:
         return None
     chosen = read_numbers([(spreads or {}).get(key, 1.0) for key in sample.keys], "spreads", bounds=(1e-6, 1e6))
-    features = None if predictors is None else read_features(predictors, "predictors", len(sample.values))
-    return Forecast(assisted_tally(sample, features, labelled_only=False), chosen)
+    return Forecast(assisted_tally(sample, labelled_only=False), chosen)
 
 
 def half_width_at(forecast: Forecast, total: int) -> float:

@@ -11,7 +11,7 @@ from calibration.stats.arrays import Codes, Floats, Keys, encode, read_features,
 from calibration.stats.bradley_terry import Fit, Games, fit_strengths
 from calibration.stats.clustering import Z, cluster_variance, read_clusters
 from calibration.stats.estimates import Estimate, enclose, mean_rate, share_interval
-from calibration.stats.sample import Sample, read_sample
+from calibration.stats.sample import StratifiedSample
 
 MEAN_RATING = 1000.0
 # A corrected figure for a model or a matchup needs this many labels on its own items, or on all of them.
@@ -68,12 +68,10 @@ def judge_leaderboard(
     return _tabulate(games, names, fit_strengths(games, judged), win_rate)
 
 
-def corrected_leaderboard(
-    models_a: Keys, models_b: Keys, strata: Keys, labels: ArrayLike, *, clusters: Keys | None = None
-) -> Leaderboard | None:
+def corrected_leaderboard(models_a: Keys, models_b: Keys, sample: StratifiedSample) -> Leaderboard | None:
     """What people would say, from a stratified sample of labels. None until every model has a few labels."""
-    games, names, kept = _read_games(models_a, models_b, clusters, None)
-    sample = read_sample(strata, read_numbers(labels, "labels", size=len(models_a), missing=True)).select(kept)
+    games, names, kept = _read_games(models_a, models_b, sample.clusters, None)
+    sample = sample.select(kept)
     if not sample.is_usable:
         return None
     imputed, noise = sample.impute(sample.values[sample.labelled]), _imputation_noise(sample)
@@ -111,7 +109,7 @@ def _read_games(
     return games, [name for number, name in enumerate(names) if number in playing], kept
 
 
-def _imputation_noise(sample: Sample) -> Floats:
+def _imputation_noise(sample: StratifiedSample) -> Floats:
     """Each imputed score's expected variance, which a model with few labels cannot show by itself."""
     tally = sample.tally(labelled_only=False)
     per_stratum = np.zeros(len(sample.keys))

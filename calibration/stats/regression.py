@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from calibration.stats.arrays import Floats, add_up
-from calibration.stats.sample import Sample
+from calibration.stats.sample import StratifiedSample
 from calibration.stats.tally import Tally
 
 MIN_LABELS = 50
@@ -13,16 +13,16 @@ MIN_LABELS = 50
 _RIDGE = 20.0
 
 
-def assisted_tally(sample: Sample, predictors: Floats | None, *, labelled_only: bool = True) -> Tally:
+def assisted_tally(sample: StratifiedSample, *, labelled_only: bool = True) -> Tally:
     """The sample's tally, with what a ridge regression on the predictors explains moved out of the labels.
 
     Each stratum's mean is adjusted for how its labelled items differ from all its items. A label's residual is
     taken from the fit without that label, so a predictor that only fits noise cannot narrow the interval.
     """
     tally = sample.tally(labelled_only=labelled_only)
-    if predictors is None or not MIN_LABELS <= len(sample.labelled) < len(sample.values):
+    if sample.predictors is None or not MIN_LABELS <= len(sample.labelled) < len(sample.values):
         return tally
-    features = _standardise(sample, predictors)
+    features = _standardise(sample, sample.predictors)
     table = np.column_stack([sample.values[sample.labelled], features[sample.labelled]])
     means = np.column_stack([sample.sum_by_stratum(column) for column in table.T])
     means /= np.maximum(sample.counts, 1)[:, None]
@@ -38,7 +38,7 @@ def assisted_tally(sample: Sample, predictors: Floats | None, *, labelled_only: 
     )
 
 
-def _standardise(sample: Sample, predictors: Floats) -> Floats:
+def _standardise(sample: StratifiedSample, predictors: Floats) -> Floats:
     """The predictors that vary within strata, with mean 0 in each stratum and variance 1 overall."""
     features = np.zeros(predictors.shape, order="F")
     for index, column in enumerate(predictors.T):

@@ -1,4 +1,4 @@
-"""A stratified sample: which items have a value, and how many items each of those stands for."""
+"""The estimator's input: the one value that the estimate, the plan, the gate and the exports all take."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -7,21 +7,24 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibration.stats.arrays import Codes, Floats, Keys, add_up, encode, read_numbers
+from calibration.stats.arrays import Codes, Flags, Floats, Keys, add_up, encode, read_features, read_numbers
 from calibration.stats.clustering import cluster_variance, read_clusters
 from calibration.stats.tally import Tally
 
 MAX_UNLABELLED_SHARE = 0.10
+MAX_UNSURE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class Sample:
+class StratifiedSample:
     """Per item: its stratum's number, its value or NaN, and its prompt's number. `keys` names the strata."""
 
     strata: Codes
     values: Floats
     clusters: Codes | None
     keys: list[Hashable]
+    unsure: Flags  # drawn, and nobody could tell
+    predictors: Floats | None = None  # a row per item
 
     @cached_property
     def labelled(self) -> Codes:
@@ -49,6 +52,22 @@ class Sample:
     @property
     def is_usable(self) -> bool:
         return self.unlabelled_share <= MAX_UNLABELLED_SHARE
+
+    @property
+    def is_too_unsure(self) -> bool:
+        """Whether over 5% of the drawn items are "cannot tell": too many to assume that they are like the rest."""
+        return bool(self.unsure.sum() > MAX_UNSURE_SHARE * (self.unsure.sum() + len(self.labelled)))
+
+    def item_weights(self) -> Floats:
+        """For each item, how many items its label stands for; 0 where it has none."""
+        per_item = np.zeros(len(self.values))
+        per_item[self.labelled] = self.weights
+        return per_item
+
+    def unlabelled_strata(self) -> dict[Hashable, float]:
+        """The strata that have no label, largest first, each with its share of the items."""
+        largest = (at for at in np.argsort(-self.sizes, kind="stable") if self.sizes[at] and not self.counts[at])
+        return {self.keys[at]: float(self.sizes[at]) / len(self.values) for at in largest}
 
     def sum_by_stratum(self, observed: Floats) -> Floats:
         """Add up a quantity that is given for each labelled item."""
@@ -86,19 +105,29 @@ class Sample:
             cluster_variance=self.cluster_variance(observed) / max(len(self.strata), 1) ** 2,
         )
 
-    def with_values(self, values: Floats) -> "Sample":
-        return Sample(self.strata, values, self.clusters, self.keys)
+    def with_values(self, values: Floats) -> "StratifiedSample":
+        """The same items and strata for another quantity, which the unsure marks and predictors are not about."""
+        return StratifiedSample(self.strata, values, self.clusters, self.keys, np.zeros(len(values), bool))
 
-    def select(self, items: Codes) -> "Sample":
-        """The part of the sample at these indexes; itself a stratified sample if labels played no part in choosing."""
-        clusters = None if self.clusters is None else read_clusters(self.clusters[items], len(items))
-        return Sample(self.strata[items], self.values[items], clusters, self.keys)
+    def select(self, items: Codes | Flags) -> "StratifiedSample":
+        """A part of the sample; itself a stratified sample if labels played no part in choosing."""
+        strata = self.strata[items]
+        clusters = None if self.clusters is None else read_clusters(self.clusters[items], len(strata))
+        predictors = None if self.predictors is None else self.predictors[items]
+        return StratifiedSample(strata, self.values[items], clusters, self.keys, self.unsure[items], predictors)
 
 
 def read_sample(
-    strata: Keys, labels: ArrayLike, clusters: Keys | None = None, bounds: tuple[float, float] = (0.0, 1.0)
-) -> Sample:
-    """Check per-item strata, labels (NaN where there is none) and prompts."""
+    strata: Keys,
+    labels: ArrayLike,
+    clusters: Keys | None = None,
+    unsure: ArrayLike | None = None,
+    predictors: ArrayLike | None = None,
+) -> StratifiedSample:
+    """Check the arrays that `corrected_rate` describes."""
     codes, keys = encode(strata, "strata")
-    values = read_numbers(labels, "labels", size=len(codes), bounds=bounds, missing=True)
-    return Sample(codes, values, read_clusters(clusters, len(codes)), keys)
+    size = len(codes)
+    values = read_numbers(labels, "labels", size=size, missing=True)
+    marked = np.zeros(size, bool) if unsure is None else read_numbers(unsure, "unsure", size=size) > 0
+    features = None if predictors is None else read_features(predictors, "predictors", size)
+    return StratifiedSample(codes, values, read_clusters(clusters, size), keys, marked & np.isnan(values), features)

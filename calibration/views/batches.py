@@ -100,7 +100,7 @@ def _describe_calibration(found: Assessment) -> dict[str, Any]:
         "scale": fit_estimates([rates.corrected, rates.judged, report.labels_alone, borrowed], 0.05, 0.5),
         "no_accuracy": notes.explain_no_rate(report, found.criterion) or notes.explain_no_accuracy(report),
         "confusion": _lay_out_confusion(found),
-        "narrowing": chart_narrowing(report.plan) if report.plan.past else None,
+        "narrowing": chart_narrowing(report.plan.past, report.plan.future) if report.plan.past else None,
         "saving": advice.write_saving(report.plan.saved),
         "advice": advice.write_advice(found),
         "lenders": [] if report.calibrated else list_lenders(run)[:20],

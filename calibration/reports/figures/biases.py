@@ -30,14 +30,14 @@ class Anchoring:
 
 def measure_biases(frame: Frame, traits: Mapping[str, Floats]) -> dict[str, Bias]:
     # Traits are side A's, so the scores must be too.
-    scores, labels = frame.orient(frame.scores), frame.orient(frame.labels)
+    scores, sample = frame.orient(frame.scores), frame.sample.with_values(frame.orient(frame.labels))
     biases = {}
     for name in (LENGTH, SELF, STYLE, COMPLEXITY):
         trait = traits[name]
         if name in (STYLE, COMPLEXITY):
-            lean = adjusted_excess(frame.strata, labels, scores, trait, traits[LENGTH], clusters=frame.prompts)
+            lean = adjusted_excess(sample, scores, trait, traits[LENGTH])
         else:
-            lean = excess(frame.strata, labels, scores, trait, clusters=frame.prompts)
+            lean = excess(sample, scores, trait)
         biases[name] = Bias(
             items=int(np.count_nonzero(trait)),
             labels=int(np.count_nonzero(trait[frame.labelled])),

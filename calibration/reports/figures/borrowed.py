@@ -28,8 +28,7 @@ def measure_borrowed(frame: Frame, loan: Loan) -> Borrowed:
     size = effective_size(frame.scores, frame.prompts)
     rate = rogan_gladen(float(frame.scores.mean()), loan.q0, loan.q1, size, loan.m0, loan.m1)
     state: State = "unchecked" if rate else "refused"
-    if rate and frame.labelled.sum() >= min(SPOT_CHECK_LABELS, len(frame)):
-        terms = {"q0": loan.q0, "q1": loan.q1, "m0": loan.m0, "m1": loan.m1}
-        if check := spot_check(frame.strata, frame.labels, frame.scores, **terms, clusters=frame.prompts):
-            state, rate = ("withdrawn", None) if check.withdrawn else ("checked", rate)
+    due = rate and frame.labelled.sum() >= min(SPOT_CHECK_LABELS, len(frame))
+    if due and (check := spot_check(frame.sample, frame.scores, q0=loan.q0, q1=loan.q1, m0=loan.m0, m1=loan.m1)):
+        state, rate = ("withdrawn", None) if check.withdrawn else ("checked", rate)
     return Borrowed(loan.batch_name, loan.category, loan.q1, loan.q0, loan.simulated, loan.measured_at, state, rate)

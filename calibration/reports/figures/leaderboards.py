@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calibration.reports.figures.rates import allow_for_unknown, is_too_unsure
 from calibration.reports.frames import Column, Frame
 from calibration.reports.traits import LENGTH, STYLE
 from calibration.stats import ratings
 from calibration.stats.arrays import Floats
-from calibration.stats.estimates import Estimate, mean_rate
-from calibration.stats.stratified import corrected_rate, weights
+from calibration.stats.estimates import Estimate, allow_for_unknown, mean_rate
+from calibration.stats.stratified import estimate_mean
 from judging.kinds.values import FAILED, LETTERS
 
 MAX_MODELS = 200
@@ -57,12 +56,10 @@ def rate_models(frame: Frame, head: Frame, traits: Mapping[str, Floats]) -> Lead
     named = frame.lineups.map(lambda lineup: len(list(filter(None, json.loads(lineup)))) == 2, bool)
     covariates = np.column_stack([traits[LENGTH], traits[STYLE]])[named[: len(head)]]
     frame, head = frame[named], head[named[: len(head)]]
-    corrected = _read_board(
-        ratings.corrected_leaderboard(*_sides(frame), frame.strata, frame.labels, clusters=frame.prompts)
-    )
+    corrected = _read_board(ratings.corrected_leaderboard(*_sides(frame), frame.sample))
     return Leaderboards(
         _read_board(ratings.judge_leaderboard(*_sides(frame), frame.scores, clusters=frame.prompts)),
-        _allow_for_unsure(corrected, frame) if corrected and is_too_unsure(frame) else corrected,
+        _allow_for_unsure(corrected, frame) if corrected and frame.sample.is_too_unsure else corrected,
         _read_board(
             ratings.judge_leaderboard(*_sides(head), head.scores, clusters=head.prompts, covariates=covariates)
         ),
@@ -86,11 +83,11 @@ def _read_board(found: ratings.Leaderboard | None) -> Board | None:
 
 def _allow_for_unsure(board: Board, frame: Frame) -> Board:
     """Widen each win rate by the share of its own pairs that nobody could tell."""
-    seen = frame.labelled | frame.unsure
-    part, weighed = frame[seen], weights(frame.strata, np.where(seen, 0.0, np.nan))[seen]
+    seen = frame.labelled | frame.sample.unsure
+    part, weighed = frame[seen], frame.sample.with_values(np.where(seen, 0.0, np.nan)).item_weights()[seen]
     totals: dict[frozenset[str], float] = defaultdict(float)
     untold: dict[frozenset[str], float] = defaultdict(float)
-    for a, b, weight, unsure in zip(*_sides(part), weighed.tolist(), part.unsure.tolist(), strict=True):
+    for a, b, weight, unsure in zip(*_sides(part), weighed.tolist(), frame.sample.unsure[seen].tolist(), strict=True):
         for models in map(frozenset, ([a], [b], [a, b]) if a != b else ()):
             totals[models] += weight
             untold[models] += weight * unsure
@@ -128,10 +125,10 @@ def list_best_rates(frame: Frame) -> list[ModelRate]:
         present = own.any(axis=1)
         if not present.any():
             continue
-        part, shares = frame[present], np.minimum((backed * own).sum(axis=1)[present], 1)
+        shares = np.minimum((backed * own).sum(axis=1)[present], 1)
         by_judge = mean_rate((picked * own).sum(axis=1)[present & judged], frame.prompts[present & judged])
-        by_people = corrected_rate(part.strata, shares, clusters=part.prompts, unsure=part.unsure)
-        rates.append(ModelRate(model, len(part), by_judge, by_people))
+        by_people = estimate_mean(replace(frame.sample.select(present), values=shares))
+        rates.append(ModelRate(model, len(shares), by_judge, by_people))
     return _best_first(rates)
 
 

@@ -1,15 +1,14 @@
 """What more labels would buy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calibration.reports.frames import Frame
-from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate
-from calibration.stats.planning import Forecast, half_width_at, labels_needed, labels_saved, make_forecast
-from calibration.stats.stratified import corrected_rate
+from calibration.stats.planning import half_width_at, labels_needed, labels_saved, make_forecast
+from calibration.stats.sample import StratifiedSample
+from calibration.stats.stratified import estimate_mean
 
 TARGETS = (0.05, 0.03, 0.02, 0.01)
 _STEPS = 10
@@ -30,16 +29,8 @@ class Plan:
     future: dict[int, float]  # the half-width expected
 
 
-def forecast_labels(frame: Frame, spreads: Mapping[int, float], predictors: Floats | None) -> Forecast | None:
-    return make_forecast(
-        frame.strata, frame.labels, clusters=frame.prompts, spreads=dict(spreads.items()), predictors=predictors
-    )
-
-
-def make_plan(
-    frame: Frame, spreads: Mapping[int, float], predictors: Floats | None, corrected: Estimate | None
-) -> Plan | None:
-    forecast = forecast_labels(frame, spreads, predictors)
+def make_plan(sample: StratifiedSample, spreads: Mapping[int, float], corrected: Estimate | None) -> Plan | None:
+    forecast = make_forecast(sample, spreads)
     if forecast is None:
         return None
     needs = {target: labels_needed(forecast, target) for target in TARGETS}
@@ -53,21 +44,21 @@ def make_plan(
         targets,
         narrowest,
         labels_saved(forecast),
-        _replay(frame, predictors) | {forecast.labels: corrected},
+        _replay(sample) | {forecast.labels: corrected},
         {total: half_width_at(forecast, total) for total in totals},
     )
 
 
-def _replay(frame: Frame, predictors: Floats | None) -> dict[int, Estimate]:
-    """The estimate from the first tenth of each stratum's labels, the first two tenths, and so on."""
-    progress = np.full(len(frame), np.inf)
-    for stratum in np.unique(frame.strata[frame.labelled]):
-        members = np.flatnonzero(frame.labelled & (frame.strata == stratum))
+def _replay(sample: StratifiedSample) -> dict[int, Estimate]:
+    """The estimate from the first tenth of each stratum's drawn items, the first two tenths, and so on."""
+    drawn, progress = sample.unsure | ~np.isnan(sample.values), np.full(len(sample.values), np.inf)
+    for stratum in np.unique(sample.strata[drawn]):
+        members = np.flatnonzero(drawn & (sample.strata == stratum))
         progress[members] = np.arange(len(members)) / len(members)
     past = {}
     for step in range(1, _STEPS):
         seen = progress < step / _STEPS
-        labels = np.where(seen, frame.labels, np.nan)
-        if estimate := corrected_rate(frame.strata, labels, clusters=frame.prompts, predictors=predictors):
-            past[int(seen.sum())] = estimate
+        then = replace(sample, values=np.where(seen, sample.values, np.nan), unsure=sample.unsure & seen)
+        if estimate := estimate_mean(then):
+            past[len(then.labelled)] = estimate
     return past

@@ -10,7 +10,8 @@ from calibration.reports.frames import Frame
 from calibration.stats.accuracy import confusion_table, judge_accuracy
 from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, mean_rate
-from calibration.stats.stratified import MAX_UNSURE_SHARE, corrected_rate, labels_alone, unlabelled_strata
+from calibration.stats.sample import StratifiedSample
+from calibration.stats.stratified import estimate_mean
 from judging.kinds.pair import OTHER_SIDE
 
 MAX_CATEGORIES = 60
@@ -48,30 +49,14 @@ class Cell:
     share: float
 
 
-def correct_rate(frame: Frame, predictors: Floats | None = None) -> Estimate | None:
-    return corrected_rate(
-        frame.strata, frame.labels, clusters=frame.prompts, unsure=frame.unsure, predictors=predictors
-    )
-
-
-def is_too_unsure(frame: Frame) -> bool:
-    """Whether the corrected rate's interval allows for the items that nobody could tell."""
-    return bool(frame.unsure.sum() > MAX_UNSURE_SHARE * (frame.unsure | frame.labelled).sum())
-
-
-def allow_for_unknown(rate: Estimate, share: float) -> Estimate:
-    """Widen the interval to hold whatever the rate is on that share of the items."""
-    return Estimate(rate.value, rate.low * (1 - share), rate.high + (1 - rate.high) * share)
-
-
-def measure_rates(frame: Frame, predictors: Floats | None = None) -> Rates:
+def measure_rates(sample: StratifiedSample, scores: Floats) -> Rates:
     """With no labels, as in multiple choice, only the judge's rate is there."""
-    accuracy = judge_accuracy(frame.strata, frame.labels, frame.scores, clusters=frame.prompts)
+    accuracy = judge_accuracy(sample, scores)
     return Rates(
-        items=len(frame),
-        labels=int(frame.labelled.sum()),
-        judged=mean_rate(frame.scores, frame.prompts),
-        corrected=correct_rate(frame, predictors),
+        items=len(scores),
+        labels=len(sample.labelled),
+        judged=mean_rate(scores, sample.clusters),
+        corrected=estimate_mean(sample),
         q1=accuracy.q1,
         q0=accuracy.q0,
         m1=accuracy.m1,
@@ -85,11 +70,8 @@ def measure_categories(frame: Frame) -> dict[str, Rates]:
     if not any(counts):
         return {}
     largest = sorted(counts, key=lambda name: (-counts[name], name))[:MAX_CATEGORIES]
-    return {name: measure_rates(frame[frame.categories.equals(name)]) for name in sorted(largest)}
-
-
-def measure_labels_alone(frame: Frame) -> Estimate | None:
-    return labels_alone(frame.strata, frame.labels, clusters=frame.prompts)
+    parts = ((name, frame.categories.equals(name)) for name in sorted(largest))
+    return {name: measure_rates(frame.sample.select(part), frame.scores[part]) for name, part in parts}
 
 
 def orient_outcomes(frame: Frame) -> list[str]:
@@ -102,14 +84,14 @@ def orient_outcomes(frame: Frame) -> list[str]:
 def tabulate_confusion(frame: Frame) -> list[Cell]:
     # Reviewers who are deadlocked stand in the column of ties.
     labels = np.where((frame.labels > 0) & (frame.labels < 1), 0.5, frame.labels)
-    table = confusion_table(frame.strata, labels, orient_outcomes(frame))
+    table = confusion_table(frame.sample.with_values(labels), orient_outcomes(frame))
     return [Cell(str(outcome), label, cell.labels, cell.share) for (outcome, label), cell in table.items()]
 
 
 def find_gaps(frame: Frame, stratum_names: Mapping[int, str]) -> dict[str, float]:
     """The outcomes that no label has reached, each with its share of the items."""
     gaps: dict[str, float] = {}
-    for stratum, share in unlabelled_strata(frame.strata, np.where(frame.labelled, 0.0, np.nan)).items():
+    for stratum, share in frame.sample.unlabelled_strata().items():
         name = stratum_names[int(str(stratum))]
         gaps[name] = gaps.get(name, 0.0) + share
     return gaps

@@ -13,7 +13,7 @@ from benchmarks.estimators.draws import serve_queue
 from benchmarks.estimators.simulated import judge_batch, simulate_batch
 from calibration.stats import corrected_rate
 from calibration.stats.accuracy import confusion_table, judge_accuracy
-from calibration.stats.stratified import labels_alone, paired_difference, unlabelled_strata, weights
+from calibration.stats.stratified import labels_alone, paired_difference
 
 NAN = float("nan")
 STRATA = ["a"] * 80 + ["conflict"] * 20
