@@ -78,7 +78,7 @@ def describe(milliseconds: list[float]) -> str:
 def time_server(criterion: "Criterion", presses: int) -> list[float]:
     """Time whole requests in this process: middleware, session, label, commit, next item and its HTML."""
     client, times = sign_in("timed"), []
-    response = client.get(f"/review/{criterion.pk}/")
+    response = client.post(f"/review/{criterion.pk}/")
     for _ in range(presses):
         fields = {"lease": _LEASE.findall(response.text)[0], "choice": "left"}
         start = time.perf_counter()
@@ -94,6 +94,7 @@ def time_browser(site: str, criterion: "Criterion", presses: int) -> tuple[list[
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.context.add_cookies([{"name": name, "value": value, "url": site} for name, value in cookies.items()])
         page.goto(f"{site}/review/{criterion.pk}/")
+        page.wait_for_selector("#review[data-ready] .choices")
         page.evaluate(_STOPWATCH)
         sizes = page.evaluate("performance.getEntriesByType('resource').map(each => each.decodedBodySize)")
         for _ in range(presses):
@@ -108,8 +109,9 @@ async def label_over_http(address: str, cookies: dict[str, str], presses: int) -
     results: list[float | None] = []
     async with aiohttp.ClientSession(cookies=cookies, cookie_jar=aiohttp.CookieJar(unsafe=True)) as session:
         async with session.get(address, raise_for_status=True) as response:
+            headers = {"X-CSRFToken": _TOKEN.findall(await response.text())[0], "HX-Request": "true"}
+        async with session.post(address, headers=headers, raise_for_status=True) as response:
             html = await response.text()
-        headers = {"X-CSRFToken": _TOKEN.findall(html)[0], "HX-Request": "true"}
         for _ in range(presses):
             fields = {"lease": _LEASE.findall(html)[0], "choice": "left"}
             start = time.perf_counter()

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.apps import AppConfig
 
+from judging.signals import run_stopped
 from reviews.signals import labels_imported
 
 
@@ -9,13 +10,13 @@ class CalibrationConfig(AppConfig):
     name = "calibration"
 
     def ready(self) -> None:
-        labels_imported.connect(_adapt_allocation)
+        run_stopped.connect(_update_criterion)
+        labels_imported.connect(_update_criterion)
 
 
-def _adapt_allocation(criterion_id: int, **details: Any) -> None:
-    """Drawing and labelling by command involves no worker and no report, so the allocation adapts here."""
+def _update_criterion(criterion_id: int, **details: Any) -> None:
+    """Someone who works by commands alone has no worker to do this."""
     # Imported late: SciPy would slow the start of every command.
-    from calibration.reports.allocation import adapt_allocation
-    from reviews.models import Sample
+    from calibration.results.updates import update_criterion
 
-    adapt_allocation(Sample.objects.get(criterion=criterion_id))
+    update_criterion(criterion_id)

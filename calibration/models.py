@@ -14,6 +14,7 @@ class Snapshot(models.Model):
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="snapshot")
     stamp = models.TextField(blank=True, help_text="Names the state of everything that the report was made from.")
     report = models.TextField(blank=True)
+    alerts_stamp = models.TextField(blank=True, help_text="The same for the run's stored alerts.")
     calibrated = models.BooleanField(default=False, help_text="Has enough labels of its own to lend q1 and q0.")
     rests_until = models.DateTimeField(default=timezone.now, help_text="Workers leave it alone until then.")
 

@@ -6,9 +6,8 @@ A killed process can lose a signal, so whatever a receiver does must also be cau
 from django.db import transaction
 from django.dispatch import Signal
 
-# Both carry `run_id`.
-failures_retried = Signal()  # the run's failed outcomes were deleted, to be judged again
-run_finished = Signal()
+# Carries `criterion_id`. A run has finished, or has paused at the end of its pilot, at its cap or on request.
+run_stopped = Signal()
 
 
 def send_on_commit(signal: Signal, **details: object) -> None:

@@ -9,6 +9,7 @@ from celery.signals import worker_shutdown, worker_shutting_down
 from django.db import connection
 
 from judging.batches.deletion import purge_abandoned
+from judging.models import Batch
 from judging.runs.engine import threads
 from judging.runs.engine.sweep import offer_idle_lanes
 from judging.uploads.staging import sweep_uploads, work_upload
@@ -39,7 +40,8 @@ def import_upload(upload_id: str) -> None:
 @shared_task
 def resume_uploads() -> None:
     sweep_uploads()
-    _detach("purge", purge_abandoned)
+    if Batch.objects.filter(ready=False).exists():
+        _detach("purge", purge_abandoned)
 
 
 def _detach(name: str, work: Callable[[], None]) -> None:

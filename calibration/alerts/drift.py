@@ -11,23 +11,26 @@ from calibration.display.formatting import write_estimate, write_number
 from calibration.models import Severity
 from calibration.reports.building import MIN_EVIDENCE, Report
 from calibration.reports.cache import open_snapshot
-from calibration.reports.drift_checks import CheckResult, list_checks
+from calibration.reports.drift_checks import find_last_check, last_measured
 from calibration.stats.drift import mix_shift
 from judging.models import Run
 
 STALE_AFTER = timedelta(days=30)
 # Checks recur, so one in twenty would cry wolf too often for a critical alert.
-_CRITICAL_P, _WARNING_P = 0.01, 0.05
+_CRITICAL_P = 0.01
 _MIX_LIMIT = 0.15
-_CHECKS_SEARCHED = 30
 
 
 def find_drift(run: Run, report: Report) -> Iterator[Finding]:
-    check = _find_last_check(run)
+    check = find_last_check(run)
     earlier = _earlier_runs(run)
     served = set(report.served_models)
     if check:
-        yield from grade_check(check[1])
+        for topic, p_value in check[1].p_values.items():
+            evidence = {"figure": write_estimate(check[1].changes[topic].difference, "signed")}
+            yield Finding(
+                AlertKind.DRIFT, Severity.CRITICAL if p_value < _CRITICAL_P else Severity.WARNING, evidence, topic
+            )
         served.update(check[1].served_models)
     if served and (before := _first_report(earlier)):
         served.update(before[1].served_models if len(before[1].served_models) == 1 else [])
@@ -35,28 +38,7 @@ def find_drift(run: Run, report: Report) -> Iterator[Finding]:
         yield Finding(AlertKind.DRIFT, Severity.WARNING, {"models": ", ".join(sorted(served))}, "served")
     if not report.calibrated and report.judged >= MIN_EVIDENCE:
         yield from _find_mix_shifts(run, report, earlier)
-    yield from _find_staleness(run, report)
-
-
-def grade_check(result: CheckResult) -> Iterator[Finding]:
-    for topic, change in result.changes.items():
-        p_value = change.p_value * len(result.changes)  # Bonferroni
-        if result.items >= MIN_EVIDENCE and p_value < _WARNING_P:
-            severity = Severity.CRITICAL if p_value < _CRITICAL_P else Severity.WARNING
-            yield Finding(AlertKind.DRIFT, severity, {"figure": write_estimate(change.difference, "signed")}, topic)
-
-
-def last_measured(run: Run) -> datetime:
-    """When the judge gave the verdicts that the labels are held against, or last passed a check on them."""
-    check = _find_last_check(run)
-    if check and not any(grade_check(check[1])):
-        return check[0].finished_at or check[0].created_at
-    return run.progressed_at or run.created_at
-
-
-def _find_last_check(run: Run) -> tuple[Run, CheckResult] | None:
-    """A check in which the calls failed says nothing, so the one before it stands."""
-    return next((check for check in list_checks(run, _CHECKS_SEARCHED) if check[1].items >= MIN_EVIDENCE), None)
+    yield from _find_staleness(run, report, last_measured(run, check))
 
 
 def _earlier_runs(run: Run) -> QuerySet[Run]:
@@ -89,14 +71,12 @@ def _find_mix_shifts(run: Run, report: Report, earlier: QuerySet[Run]) -> Iterat
                 yield Finding(AlertKind.DRIFT, Severity.WARNING, evidence, topic)
 
 
-def _find_staleness(run: Run, report: Report) -> Iterator[Finding]:
+def _find_staleness(run: Run, report: Report, measured: datetime) -> Iterator[Finding]:
     """A batch's own corrected rate never ages; what ages is the trust in the judge that rests on it."""
-    if report.calibrated:
-        measured = last_measured(run)
-    elif report.borrowed and report.borrowed.rate:
+    if not report.calibrated:
+        if not (report.borrowed and report.borrowed.rate):
+            return
         measured = report.borrowed.measured_at
-    else:
-        return
     if timezone.now() - measured <= STALE_AFTER:
         return
     newer = Run.objects.filter(judge__name=run.judge.name, pk__gt=run.pk, snapshot__calibrated=True)

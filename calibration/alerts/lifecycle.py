@@ -1,13 +1,12 @@
 """Alerts: findings that are kept, so that they can be acknowledged, go out once and resolve themselves."""
 
-from collections.abc import Iterable
-
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from calibration.alerts.findings import Finding
-from calibration.models import Alert, Severity
+from calibration.alerts.findings import AlertKind, Finding
+from calibration.models import Alert, DriftCheck, Severity
+from judging.batches.lookups import evaluations
 from judging.models import Run
 
 
@@ -16,10 +15,10 @@ def list_alerts() -> QuerySet[Alert]:
     return alerts.select_related("run__judge", "run__criterion__batch", "acknowledged_by")
 
 
-def sync_alerts(run: Run, findings: Iterable[Finding]) -> None:
+def sync_alerts(run: Run, findings: list[Finding]) -> None:
     """Make the run's alerts match what is found now. Writes nothing when they already do."""
     stored = {(alert.kind, alert.topic): alert for alert in run.alerts.all()}
-    for finding in findings:
+    for finding in _keep_news(run, findings):
         alert = stored.pop((finding.kind, finding.topic), None)
         facts = {"severity": finding.severity, "evidence": finding.evidence}
         if alert is None:
@@ -37,3 +36,13 @@ def sync_alerts(run: Run, findings: Iterable[Finding]) -> None:
 def acknowledge_alert(alert: Alert, user: AbstractBaseUser) -> None:
     still_open = Alert.objects.filter(pk=alert.pk, state=Alert.State.OPEN)
     still_open.update(state=Alert.State.ACKNOWLEDGED, acknowledged_by=user.pk)
+
+
+def _keep_news(run: Run, findings: list[Finding]) -> list[Finding]:
+    """Once a judge has been tried again on the same question, only a still later drift check of this run is news."""
+    later = evaluations(run.criterion).filter(judge__name=run.judge.name, pk__gt=run.pk, concluded__gte=run.concluded)
+    newest = later.first()
+    if newest is None:
+        return findings
+    checked = DriftCheck.objects.filter(watch__run=run, run__gt=newest.pk).exists()
+    return [finding for finding in findings if checked and finding.kind == AlertKind.DRIFT]

@@ -1,17 +1,17 @@
 """Lending one batch's q1 and q0 to another that the same judge has judged in the same way."""
 
-from django.db import IntegrityError, transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from calibration.alerts.drift import last_measured
 from calibration.models import Loan
 from calibration.reports.building import MIN_EVIDENCE, Report
 from calibration.reports.cache import read_report
+from calibration.reports.drift_checks import find_last_check, last_measured
 from calibration.reports.figures.rates import MAX_CATEGORIES, Rates
 from calibration.stats.borrowing import SPOT_CHECK_LABELS
 from judging.errors import InputError
-from judging.models import Provider, Run
+from judging.models import Batch, Provider, Run
 from reviews.models import Entry
 from reviews.sampling.samples import catch_up, set_audit_size
 
@@ -41,9 +41,12 @@ def list_lenders(run: Run) -> QuerySet[Run]:
     return alike.exclude(criterion__batch=criterion.batch_id).select_related("judge", "criterion__batch")
 
 
-def borrow_calibration(run: Run, lender: Run, category: str = "") -> Loan:
-    """Take q1 and q0 from the lender, or from one of its categories, and queue the spot check."""
-    if not list_lenders(run).filter(pk=lender.pk).exists():
+def borrow_calibration(run: Run | None, source: Batch | Run | None, category: str = "") -> None:
+    """Take q1 and q0 from a run or a batch's newest, or from one of its categories, and queue the spot check."""
+    if run is None:
+        raise InputError(_("Judge the batch first: a calibration corrects a judge's rate."))
+    named = Q(criterion__batch=source) if isinstance(source, Batch) else Q(pk=source and source.pk)
+    if not (lender := list_lenders(run).filter(named).first()):
         raise InputError(
             _(
                 "A calibration can be borrowed only from another labelled batch of pairs or pass-or-fail answers "
@@ -58,22 +61,23 @@ def borrow_calibration(run: Run, lender: Run, category: str = "") -> Loan:
             _("“%(name)s” has too few labels to lend: it takes %(least)s, with both wins and losses among them.")
             % {"name": category or lender.criterion.batch.name, "least": MIN_EVIDENCE}
         )
-    loan = _lend(run, lender, report, rates, category, replace=True)
+    with transaction.atomic():
+        Loan.objects.filter(run=run).delete()
+        _lend(run, lender, report, rates, category)
     if catch_up(run.criterion).audit_size < SPOT_CHECK_LABELS:
         set_audit_size(run.criterion, SPOT_CHECK_LABELS)
-    return loan
 
 
-def borrow_if_alike(run: Run, report: Report) -> bool:
-    """Give an uncalibrated run the newest earlier calibration of the same categories. Say whether there was one."""
-    if report.borrowed or not report.judged or report.rates.labels >= MIN_EVIDENCE:
-        return False
+def borrow_if_alike(run: Run) -> None:
+    """Give a run with under 30 labels the newest earlier calibration of the same categories, if it has no loan."""
     # A name given to imported verdicts is no proof that the same judge gave them.
     if run.judge.provider == Provider.RECORDED or Loan.objects.filter(run=run).exists():
-        return False
-    if not _has_met_its_categories(run, report):
-        return False
-    for lender in list_lenders(run).filter(pk__lt=run.pk)[:_LENDERS_TRIED]:
+        return
+    lenders = list(list_lenders(run).filter(pk__lt=run.pk)[:_LENDERS_TRIED])
+    report = read_report(run, wait=True).report if lenders else None
+    if not (report and report.judged and report.rates.labels < MIN_EVIDENCE and _has_met_its_categories(run, report)):
+        return
+    for lender in lenders:
         theirs = read_report(lender).report
         if theirs is None or (theirs.labels.simulated and not run.judge.simulated):
             continue
@@ -83,9 +87,8 @@ def borrow_if_alike(run: Run, report: Report) -> bool:
         else:
             rates = Rates() if others or not category else theirs.categories.get(category, Rates())
         if _can_lend(rates):
-            _lend(run, lender, theirs, rates, category, replace=False)
-            return True
-    return False
+            _lend(run, lender, theirs, rates, category)
+            return
 
 
 def _has_met_its_categories(run: Run, report: Report) -> bool:
@@ -98,7 +101,7 @@ def _can_lend(rates: Rates) -> bool:
     return rates.skill is not None and rates.labels >= MIN_EVIDENCE
 
 
-def _lend(run: Run, lender: Run, report: Report, rates: Rates, category: str, *, replace: bool) -> Loan:
+def _lend(run: Run, lender: Run, report: Report, rates: Rates, category: str) -> None:
     assert rates.q1 and rates.q0
     loan = Loan(
         run=run,
@@ -109,13 +112,6 @@ def _lend(run: Run, lender: Run, report: Report, rates: Rates, category: str, *,
         m1=rates.m1,
         m0=rates.m0,
         simulated=bool(report.labels.simulated),
-        measured_at=last_measured(lender),
+        measured_at=last_measured(lender, find_last_check(lender)),
     )
-    try:
-        with transaction.atomic():
-            if replace:
-                Loan.objects.filter(run=run).delete()
-            loan.save()
-    except IntegrityError:
-        return Loan.objects.get(run=run)
-    return loan
+    Loan.objects.bulk_create([loan], ignore_conflicts=True)

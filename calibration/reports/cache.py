@@ -1,19 +1,17 @@
 """Keeping each run's report current without making a page wait for a large one."""
 
-import time
+from collections import defaultdict
 from dataclasses import dataclass
-from datetime import timedelta
+from itertools import groupby
+from operator import itemgetter
 
 from django.db import IntegrityError
-from django.utils import timezone
+from django.db.models import QuerySet
 from pydantic import TypeAdapter
 
 from calibration.models import Loan, Snapshot
-from calibration.reports.allocation import adapt_allocation
 from calibration.reports.building import Report, build_report
-from calibration.reports.predictors import is_adjusted, list_other_runs
 from judging.models import Run
-from reviews.models import Sample
 from reviews.sampling.samples import find_sample
 
 # Up to this many items, a page works the report out itself.
@@ -21,9 +19,6 @@ INLINE_ITEMS = 5_000
 # Raise it whenever a figure's meaning or the fields of a report change.
 _FORMAT = "1"
 _REPORTS = TypeAdapter(Report)
-_CLAIM = timedelta(minutes=5)
-# While labels keep arriving, a worker spends at most a quarter of its time on one report.
-_REST_FACTOR = 3
 
 
 @dataclass(frozen=True)
@@ -46,37 +41,17 @@ def open_snapshot(stored: Snapshot) -> Report | None:
     return _REPORTS.validate_json(stored.report) if stored.stamp.startswith(f"{_FORMAT} ") else None
 
 
-def claim_outdated(run: Run) -> bool:
-    """Say whether the report is out of date, and this worker is the one to renew it."""
-    stored, _ = Snapshot.objects.defer("report").get_or_create(run=run)
-    if stored.stamp == _read_stamp(run):
-        return False
-    now = timezone.now()
-    return bool(Snapshot.objects.filter(run=run, rests_until__lte=now).update(rests_until=now + _CLAIM))
-
-
 def refresh_report(run: Run) -> Report:
-    started = time.monotonic()
-    # Each part of the stamp is read before the data that it stands for, so a change meanwhile outdates the report.
-    run = Run.objects.select_related("judge", "criterion__batch").get(pk=run.pk)
-    sample = find_sample(run.criterion)
+    # The stamp is read before the data that it stands for, so a change meanwhile outdates the report.
+    # Joining outcomes is such a change, so the bulk of it comes first.
+    find_sample(run.criterion)
     stamp = _read_stamp(run)
-    if sample:
-        adapt_allocation(sample)
-    report = build_report(run, sample, find_probe(run), Loan.objects.filter(run=run).first())
-    snapshot = Snapshot(
-        run=run,
-        stamp=stamp,
-        report=_REPORTS.dump_json(report).decode(),
-        calibrated=report.calibrated,
-        rests_until=timezone.now() + timedelta(seconds=_REST_FACTOR * (time.monotonic() - started)),
-    )
+    run = Run.objects.select_related("judge", "criterion__batch").get(pk=run.pk)
+    report = build_report(run, find_sample(run.criterion), find_probe(run), Loan.objects.filter(run=run).first())
+    fields = {"stamp": stamp, "report": _REPORTS.dump_json(report).decode(), "calibrated": report.calibrated}
     try:
         Snapshot.objects.bulk_create(
-            [snapshot],
-            update_conflicts=True,
-            unique_fields=["run"],
-            update_fields=["stamp", "report", "calibrated", "rests_until"],
+            [Snapshot(run=run, **fields)], update_conflicts=True, unique_fields=["run"], update_fields=[*fields]
         )
     except IntegrityError:
         raise Run.DoesNotExist from None
@@ -89,11 +64,23 @@ def find_probe(run: Run) -> Run | None:
     return probes.filter(concluded__gt=0).first()
 
 
+def read_stamps(runs: QuerySet[Run]) -> dict[int, str]:
+    """Name the state of all that each report is made from, in one query. Give all the runs of a criterion or none."""
+    shared = ("sample__revision", "adjustment", "batch__subject", "batch__item_count")
+    columns = ("criterion", "pk", "revision", "judge", "purpose", "concluded", "loan")
+    rows = runs.order_by("criterion", "pk").values_list(*columns, *(f"criterion__{name}" for name in shared))
+    stamps = {}
+    for _criterion, group in groupby(rows, itemgetter(0)):
+        probes, predictors, siblings = defaultdict(list), [], list(group)
+        for _id, pk, revision, judge, purpose, concluded, _loan, _labels, adjusted, _subject, size in siblings:
+            if purpose == Run.Purpose.ANCHORING:
+                probes[judge].append((pk, revision))
+            elif purpose == Run.Purpose.EVALUATION and adjusted and concluded == size:
+                predictors.append((pk, revision))
+        for _id, pk, revision, judge, _purpose, _concluded, *rest in siblings:
+            stamps[pk] = f"{_FORMAT} {[revision, *rest, probes[judge], predictors]}"
+    return stamps
+
+
 def _read_stamp(run: Run) -> str:
-    sample = Sample.objects.filter(criterion=run.criterion_id).values_list("revision", "adaptive").first()
-    loan = Loan.objects.filter(run=run).values_list("pk", flat=True).first()
-    probe = find_probe(run)
-    others = list(list_other_runs(run).values_list("pk", "revision")) if is_adjusted(run.criterion) else None
-    batch = run.criterion.batch
-    parts = [run.revision, sample, loan, probe and (probe.pk, probe.revision), others, batch.subject, batch.item_count]
-    return f"{_FORMAT} {parts}"
+    return read_stamps(Run.objects.filter(criterion=run.criterion_id)).get(run.pk, "")

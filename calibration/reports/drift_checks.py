@@ -1,8 +1,9 @@
 """Judging a fixed labelled set again, on a schedule or on demand, and measuring what changed."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 from django.db import transaction
@@ -31,6 +32,12 @@ class CheckResult:
     items: int  # that failed in neither run
     changes: dict[str, Change]
     served_models: list[str]
+
+    @property
+    def p_values(self) -> dict[str, float]:
+        """Of the changes that are significant, each with Bonferroni's correction for their number."""
+        corrected = {topic: change.p_value * len(self.changes) for topic, change in self.changes.items()}
+        return {topic: p_value for topic, p_value in corrected.items() if p_value < 0.05}
 
 
 _RESULTS = TypeAdapter(CheckResult)
@@ -110,10 +117,22 @@ def start_due_checks() -> None:
                 logger.warning("The drift check of run %s could not start: %s", watch.run_id, error)
 
 
-def list_checks(run: Run, limit: int) -> list[tuple[Run, CheckResult]]:
+def list_checks(run: Run) -> Iterator[tuple[Run, CheckResult]]:
     """The run's finished checks, newest first."""
     finished = DriftCheck.objects.filter(watch__run=run, run__state=Run.State.FINISHED).select_related("run")
-    return [(check.run, _read_result(check, run)) for check in finished[:limit]]
+    return ((check.run, _read_result(check, run)) for check in finished)
+
+
+def find_last_check(run: Run) -> tuple[Run, CheckResult] | None:
+    """The newest check with verdicts on 30 items or more. One whose calls failed says nothing about drift."""
+    return next((check for check in list_checks(run) if check[1].items >= MIN_EVIDENCE), None)
+
+
+def last_measured(run: Run, check: tuple[Run, CheckResult] | None) -> datetime:
+    """When the judge gave the verdicts that the labels are held against, or passed this check on them."""
+    if check and not check[1].p_values:
+        return check[0].finished_at or check[0].created_at
+    return run.progressed_at or run.created_at
 
 
 def _read_result(check: DriftCheck, baseline: Run) -> CheckResult:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from django.db.models import QuerySet
 
 from calibration.models import Adjustment
 from calibration.reports.frames import Frame
@@ -26,12 +25,6 @@ def set_adjusted(criterion: Criterion, on: bool) -> None:
         Adjustment.objects.filter(criterion=criterion).delete()
 
 
-def list_other_runs(run: Run) -> QuerySet[Run]:
-    """Only runs over the whole batch: a half-finished one has judged just the items that are also labelled first."""
-    others = evaluations(run.criterion).filter(concluded=run.criterion.batch.item_count).exclude(pk=run.pk)
-    return others[:_MOST_OTHER_RUNS]
-
-
 def read_estimator_input(frame: Frame, run: Run) -> StratifiedSample:
     """The frame's sample, with predictors where the criterion has opted in. Like labels, they are the subject's."""
     if not (run.criterion.spec.has_rate and is_adjusted(run.criterion)):
@@ -41,7 +34,9 @@ def read_estimator_input(frame: Frame, run: Run) -> StratifiedSample:
         length = (length - np.median(length)) / np.maximum(length + np.median(length), 1)
     length = np.where(frame.mirrored, -length, length)
     columns = [length, np.sign(length)]
-    for other in list_other_runs(run):
+    # Only runs over the whole batch: a half-finished one has judged just the items that are also labelled first.
+    others = evaluations(run.criterion).filter(concluded=run.criterion.batch.item_count).exclude(pk=run.pk)
+    for other in others[:_MOST_OTHER_RUNS]:
         scores = dict(other.outcomes.values_list("item", "score").iterator())
         columns.append(frame.orient(np.array([scores.get(item_id, 0.5) for item_id in frame.ids.tolist()])))
     return replace(frame.sample, predictors=np.column_stack(columns))

@@ -65,7 +65,7 @@ def adjust(request: HttpRequest, run: Run) -> str:
 @_run_action
 def borrow(request: HttpRequest, run: Run) -> str:
     lender = Run.objects.filter(pk=_read_number(request, "lender", 2**62)).first()
-    borrow_calibration(run, lender or run, make_storable(request.POST.get("category", "")).strip())
+    borrow_calibration(run, lender, make_storable(request.POST.get("category", "")).strip())
     return _("The calibration is borrowed. The first labels from the queue will test it.")
 
 

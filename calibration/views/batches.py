@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from hashlib import blake2b
+from itertools import islice
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -107,7 +108,7 @@ def _describe_calibration(found: Assessment) -> dict[str, Any]:
         "adjusted": is_adjusted(found.criterion),
         "can_watch": can_watch(run),
         "watch": Watch.objects.filter(run=run).first(),
-        "checks": list_checks(run, 5),
+        "checks": list(islice(list_checks(run), 5)),
     }
 
 

@@ -3,20 +3,18 @@
 from typing import Annotated
 
 from django.http import HttpRequest, StreamingHttpResponse
-from django.utils.translation import gettext as _
 from ninja import Field, Query, Router
 
 from calibration.exports.files import MEDIA_TYPES, Content, Format, open_export, send_export
 from calibration.exports.preferences import choose_preferences
 from calibration.exports.quality import Quality, measure_quality
 from calibration.gate.decision import Decision, decide
-from calibration.reports.borrowing import borrow_calibration, list_lenders
+from calibration.reports.borrowing import borrow_calibration
 from calibration.results.assessment import assess
 from calibration.results.summary import Summary, summarise
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, JudgeName, describe_file, get_batch, get_criterion
 from judging.batches.lookups import find_run
-from judging.errors import InputError
 
 router = Router(tags=["Results"])
 
@@ -53,11 +51,7 @@ def borrow(
     """Correct this batch with another's q1 and q0 until a spot check tests them, and return its report."""
     found = get_criterion(batch_id, criterion)
     run = find_run(found, judge)
-    if run is None:
-        raise InputError(_("Judge the batch first: a calibration corrects a judge's rate."))
-    lender = list_lenders(run).filter(criterion__batch=get_batch(body.lender_id)).first()
-    # The run is never among its own lenders, so it draws the message that says who is.
-    borrow_calibration(run, lender or run, body.category)
+    borrow_calibration(run, get_batch(body.lender_id), body.category)
     return summarise(assess(found, run, wait=True))
 
 

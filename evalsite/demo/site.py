@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
-from calibration.results.assessment import assess
 from evalsite.demo.answers import make_questions, make_rows
-from judging.batches.lookups import evaluations, find_criterion
+from judging.batches.lookups import find_criterion
 from judging.batches.saving import create_batch
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.judges.versions import save_judge
@@ -48,9 +47,6 @@ def fill_site(tell: Callable[[str], None]) -> None:
                 work_until_done(start_run(criterion, judge))
             _label(criterion, labels)
     work_until_done(start_run(main, hasty, strategy="anchor", sample=100))
-    for criterion in (quiz, rankings, singles, league, main):
-        for run in evaluations(criterion):
-            assess(criterion, run, wait=True)
     # The site's own worker takes this one up, and it borrows the main batch's calibration as it goes.
     start_run(upcoming, save_judge(hasty.name, requests_per_minute=_CALLS_A_MINUTE))
 

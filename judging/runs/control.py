@@ -13,7 +13,7 @@ from judging.kinds.values import FAILED
 from judging.models import Call, Provider, Reply, Run
 from judging.runs.engine.states import lock_run, update_state
 from judging.runs.engine.wakeups import wake
-from judging.signals import failures_retried, send_on_commit
+from judging.signals import run_stopped, send_on_commit
 
 
 def check_cap(spending_cap: float | None) -> None:
@@ -26,6 +26,7 @@ def pause_run(run: Run) -> None:
     with _change(run) as current:
         _refuse_if_ended(current)
         current.state = Run.State.PAUSED
+        send_on_commit(run_stopped, criterion_id=run.criterion_id)
 
 
 def resume_run(run: Run, spending_cap: float | None = None) -> None:
@@ -68,7 +69,6 @@ def retry_failed(run: Run) -> int:
         if count:
             current.concluded -= count
             current.revision += 1
-            send_on_commit(failures_retried, run_id=run.pk)
             _restart(current)
     return count
 

@@ -18,7 +18,7 @@ from judging.formats.layouts.verdicts_and_labels import VerdictRow
 from judging.kinds.orders import name_answer, rotations
 from judging.models import Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run
 from judging.runs.strategies import StrategyRunner
-from judging.signals import run_finished, send_on_commit
+from judging.signals import run_stopped, send_on_commit
 
 _ITEMS_PER_WRITE = 900
 
@@ -68,7 +68,7 @@ def record_verdicts(criterion: Criterion, judge_name: str, rows: Iterable[Verdic
             finished_at=now,
         )
         _store(run, verdicts)
-        send_on_commit(run_finished, run_id=run.pk)
+        send_on_commit(run_stopped, criterion_id=criterion.pk)
     return run
 
 

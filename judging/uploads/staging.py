@@ -179,7 +179,8 @@ def sweep_uploads() -> None:
     """Offer again the imports that nobody is working on, and forget uploads that were left for a day."""
     for upload_id in _unattended().values_list("pk", flat=True):
         _wake_worker(upload_id)
-    old = Upload.objects.filter(touched_at__lt=timezone.now() - _KEPT_FOR)
-    old.filter(state=Upload.State.DONE).delete()
-    for upload in old.filter(state__in=_EDITABLE):
-        discard_upload(upload)
+    for upload in Upload.objects.filter(touched_at__lt=timezone.now() - _KEPT_FOR):
+        if upload.state == Upload.State.DONE:
+            upload.delete()
+        else:
+            discard_upload(upload)

@@ -33,10 +33,11 @@ _RULING = Label.Source.RULING
 @never_cache
 def review(request: HttpRequest, criterion_id: int, source: str = Label.Source.QUEUE) -> HttpResponse:
     criterion = open_queue(request, criterion_id, to_rule=source == _RULING)
-    context = _describe(criterion, serve_next(criterion, account_of(request), source), source)
-    if request.headers.get("HX-Request"):
-        return _swap(context)
-    return render(request, "reviews/review.html", {"status": read_status(criterion), **context})
+    # Serving an item draws it and keeps others off it, so the page asks for its first one with a POST.
+    if request.method == "POST":
+        return _swap(_describe(criterion, serve_next(criterion, account_of(request), source), source))
+    context = {"criterion": criterion, "ruling": source == _RULING, "status": read_status(criterion)}
+    return render(request, "reviews/review.html", context)
 
 
 @may_manage

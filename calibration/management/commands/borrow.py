@@ -1,12 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from calibration.reports.borrowing import borrow_calibration, list_lenders
+from calibration.reports.borrowing import borrow_calibration
 from calibration.results.assessment import assess
 from calibration.results.headline import write_headline
 from calibration.results.notes import write_caveats
 from judging.batches.lookups import find_batch, find_run
-from judging.errors import InputError
 from judging.management.base import BatchCommand
 
 
@@ -22,11 +21,7 @@ class Command(BatchCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         criterion = self.criterion(options)
         run = find_run(criterion, options["judge"])
-        if run is None:
-            raise InputError("Judge the batch first: a calibration corrects a judge's rate.")
-        lender = list_lenders(run).filter(criterion__batch=find_batch(options["lender"])).first()
-        # The run itself is never among its lenders, so it draws the message that says who is.
-        borrow_calibration(run, lender or run, options["category"])
+        borrow_calibration(run, find_batch(options["lender"]), options["category"])
         assessment = assess(criterion, run, wait=True)
         self.stdout.write(write_headline(assessment))
         for caveat in write_caveats(assessment):

@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from judging.models import Run
-from judging.signals import run_finished, send_on_commit
+from judging.signals import run_stopped, send_on_commit
 
 # Stored in English and translated when shown.
 PILOT_DONE = gettext_noop("The pilot is done. Look at its results, then resume the run to judge the rest.")
@@ -27,12 +27,14 @@ def lock_run(run_id: int) -> Run | None:
 
 def update_state(run: Run) -> None:
     """Finish or pause a locked run if its counts say so. The caller saves it."""
+    before = run.state
     if run.concluded >= run.total and not run.live:
         if run.state in (Run.State.RUNNING, Run.State.PAUSED):
             run.state, run.pause_reason, run.finished_at = Run.State.FINISHED, "", timezone.now()
-            send_on_commit(run_finished, run_id=run.pk)
     elif run.state == Run.State.RUNNING:
         if run.pilot is not None and run.concluded >= run.pilot:
             run.state, run.pause_reason = Run.State.PAUSED, PILOT_DONE
         elif run.spending_cap is not None and run.spent >= run.spending_cap:
             run.state, run.pause_reason = Run.State.PAUSED, CAP_REACHED
+    if run.state != before:
+        send_on_commit(run_stopped, criterion_id=run.criterion_id)

@@ -11,12 +11,14 @@ from judging.runs.engine.wakeups import name_lanes, offer_lanes
 
 def offer_idle_lanes() -> None:
     """Offer every lane that has work and no holder."""
-    Heartbeat.objects.update_or_create(pk=1, defaults={"at": timezone.now()})
+    if not Heartbeat.objects.update(at=timezone.now()):
+        Heartbeat.objects.get_or_create(pk=1, defaults={"at": timezone.now()})
     runs = list(working_runs().select_related("judge", "second_judge").prefetch_related("panel"))
     for run in runs:
         # A command that holds one of its lanes now knows to serve it too.
         working_runs().filter(pk=run.pk).update(awaited_at=Now())
-    if names := {name for run in runs for name in name_lanes(run)} - set(held_lanes().values_list("name", flat=True)):
+    names = {name for run in runs for name in name_lanes(run)}
+    if names and (names := names - set(held_lanes().values_list("name", flat=True))):
         offer_lanes(names)
 
 

@@ -6,7 +6,6 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from calibration.alerts.drift import grade_check
 from calibration.alerts.findings import find_faults
 from calibration.reports.building import Report
 from calibration.reports.drift_checks import CheckResult, compare_frames

@@ -5,7 +5,6 @@ from judging.batches.saving import create_batch
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
-from judging.signals import run_finished
 from reviews.models import Entry, Label, Sample
 from reviews.offline.importing import draw_items
 from reviews.queue.status import read_status

@@ -1,0 +1,88 @@
+"""Storing what follows from a report: a borrowed calibration, the queue's allocation and the alerts.
+
+Reading a report changes none of these. They follow at once when a run stops or labels are imported, and otherwise
+when a worker finds that the run's stamp has changed.
+"""
+
+import logging
+import time
+from collections import Counter
+from datetime import timedelta
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import IntegrityError
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from calibration.alerts.lifecycle import sync_alerts
+from calibration.models import Snapshot
+from calibration.reports.allocation import adapt_allocation
+from calibration.reports.borrowing import borrow_if_alike
+from calibration.reports.cache import INLINE_ITEMS, read_stamps
+from calibration.results.assessment import assess
+from judging.models import Run
+from judging.runs.starting import visible_runs
+from reviews.models import Sample
+from reviews.sampling.samples import find_sample
+
+logger = logging.getLogger(__name__)
+
+_CLAIM = timedelta(minutes=5)
+# While labels keep arriving, a worker spends at most a quarter of its time on one report.
+_REST_FACTOR = 3
+_REPORTABLE = Q(purpose=Run.Purpose.EVALUATION, concluded__gt=0)
+
+
+def update_criterion(criterion_id: int) -> None:
+    """Update the small runs, and let every run of the same judges borrow. The rest is left to a worker."""
+    runs = _reportable_runs().filter(criterion=criterion_id)
+    for sample in Sample.objects.filter(criterion=criterion_id):
+        adapt_allocation(sample)
+    for run in _reportable_runs().filter(judge__in=runs.values("judge"), loan=None).exclude(snapshot__calibrated=True):
+        borrow_if_alike(run)
+    for run in runs.filter(concluded__lte=INLINE_ITEMS):
+        sync_alerts(run, assess(run.criterion, run, wait=True).findings)
+
+
+def update_outdated_runs() -> None:
+    for run_id, stamp in _find_outdated().items():
+        try:
+            _update_run(_reportable_runs().get(pk=run_id), stamp)
+        except (ObjectDoesNotExist, IntegrityError):
+            continue  # its batch has been deleted
+        except Exception:
+            logger.exception("The report on run %s could not be made.", run_id)
+
+
+def _reportable_runs() -> QuerySet[Run]:
+    return visible_runs().filter(_REPORTABLE).order_by("pk")
+
+
+def _find_outdated() -> dict[int, str]:
+    """A run is due when its report is outdated, when a run of its judge ends or is calibrated, and once a day.
+
+    This takes two queries, however many runs there are.
+    """
+    runs = visible_runs().annotate(reportable=_REPORTABLE).order_by("pk")
+    columns = ("pk", "judge__name", "reportable", "snapshot__alerts_stamp", "state", "snapshot__calibrated")
+    rows, stamps, today = list(runs.values_list(*columns)), read_stamps(visible_runs()), timezone.localdate()
+    ended = Counter(judge for _pk, judge, *_rest, state, _calibrated in rows if state != Run.State.RUNNING)
+    calibrated = Counter(judge for _pk, judge, *_rest, has_labels in rows if has_labels)
+    return {
+        pk: stamp
+        for pk, judge, reportable, stored, *_rest in rows
+        if reportable and stored != (stamp := f"{stamps.get(pk)} {ended[judge]} {calibrated[judge]} {today}")
+    }
+
+
+def _update_run(run: Run, stamp: str) -> None:
+    Snapshot.objects.bulk_create([Snapshot(run=run)], ignore_conflicts=True)
+    started, now, row = time.monotonic(), timezone.now(), Snapshot.objects.filter(run=run)
+    if not row.filter(rests_until__lte=now).update(rests_until=now + _CLAIM):
+        return  # another worker has it, or had it a moment ago
+    borrow_if_alike(run)
+    sync_alerts(run, assess(run.criterion, run, wait=True).findings)
+    if sample := find_sample(run.criterion):
+        adapt_allocation(sample)
+    rest = timedelta(seconds=_REST_FACTOR * (time.monotonic() - started))
+    row.update(alerts_stamp=stamp, rests_until=timezone.now() + rest)
