@@ -8,3 +8,4 @@ class EvalsiteConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("evalsite.celery")
+        import_module("evalsite.changes.recording")

@@ -54,10 +54,11 @@ def _run(arguments: list[str]) -> None:
     if arguments in ([], ["--help"], ["-h"], ["help"]):
         print(_describe_commands())
     elif arguments[0] == "help" or arguments[0] in get_commands():
-        # Importing it takes the models, and so must follow the set-up.
-        from evalsite.changes.commands import log_command
+        # Importing these takes the models, and so must follow the set-up.
+        from evalsite.accounts.models import Change
+        from evalsite.changes.recording import acting, name_system_account
 
-        with log_command(arguments[0], arguments[1:]):
+        with acting(Change.Channel.COMMAND, name_system_account):
             execute_from_command_line(["evalsite", *arguments])
     else:
         guess = "".join(f" Did you mean {name}?" for name in get_close_matches(arguments[0], _own_commands(), n=1))

@@ -72,7 +72,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "evalsite.changes.middleware.log_changes",
+    "evalsite.changes.recording.log_changes",
 ]
 
 ROOT_URLCONF = "evalsite.urls"

@@ -8,6 +8,13 @@ from django.dispatch import Signal
 
 # Carries `criterion_id`. A run has finished, or has paused at the end of its pilot, at its cap or on request.
 run_stopped = Signal()
+# Carries `action` and `things`. Unlike the others it is sent at once, so that it rolls back with the change.
+changed = Signal()
+
+
+def log_change(action: str, *things: object) -> None:
+    """Add a line to the change log, if a person is acting. Name stored things: posted values could hold a secret."""
+    changed.send(None, action=action, things=things)
 
 
 def send_on_commit(signal: Signal, **details: object) -> None:

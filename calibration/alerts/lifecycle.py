@@ -3,11 +3,13 @@
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from calibration.alerts.findings import AlertKind, Finding
 from calibration.models import Alert, DriftCheck, Severity
 from judging.batches.lookups import evaluations
 from judging.models import Run
+from judging.signals import log_change
 
 
 def list_alerts() -> QuerySet[Alert]:
@@ -35,7 +37,8 @@ def sync_alerts(run: Run, findings: list[Finding]) -> None:
 
 def acknowledge_alert(alert: Alert, user: AbstractBaseUser) -> None:
     still_open = Alert.objects.filter(pk=alert.pk, state=Alert.State.OPEN)
-    still_open.update(state=Alert.State.ACKNOWLEDGED, acknowledged_by=user.pk)
+    if still_open.update(state=Alert.State.ACKNOWLEDGED, acknowledged_by=user.pk):
+        log_change(gettext_noop("Acknowledged an alert"), alert)
 
 
 def _keep_news(run: Run, findings: list[Finding]) -> list[Finding]:

@@ -2,9 +2,12 @@
 
 import math
 
+from django.utils.translation import gettext_noop
+
 from calibration.reports.frames import is_mirrored, score_ballot, write_ballot
 from calibration.stats.allocation import adapt_spreads
 from judging.models import Criterion
+from judging.signals import log_change
 from reviews.models import Sample, Stratum
 from reviews.sampling.allocation import default_spread, next_stratum
 from reviews.sampling.samples import catch_up, set_audit_size
@@ -55,4 +58,5 @@ def size_audit(criterion: Criterion, more: int) -> int:
         drawn[index] += 1
     size = sum(count for stratum, count in zip(strata, drawn, strict=True) if not stratum.unsettled)
     set_audit_size(criterion, size)
+    log_change(gettext_noop("Resized the audit"), criterion)
     return size

@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from calibration.models import Loan
 from calibration.reports.building import MIN_EVIDENCE, Report
@@ -12,6 +13,7 @@ from calibration.reports.figures.rates import MAX_CATEGORIES, Rates
 from calibration.stats.borrowing import SPOT_CHECK_LABELS
 from judging.errors import InputError
 from judging.models import Batch, Provider, Run
+from judging.signals import log_change
 from reviews.models import Entry
 from reviews.sampling.samples import catch_up, set_audit_size
 
@@ -64,6 +66,7 @@ def borrow_calibration(run: Run | None, source: Batch | Run | None, category: st
     with transaction.atomic():
         Loan.objects.filter(run=run).delete()
         _lend(run, lender, report, rates, category)
+        log_change(gettext_noop("Borrowed a calibration"), run)
     if catch_up(run.criterion).audit_size < SPOT_CHECK_LABELS:
         set_audit_size(run.criterion, SPOT_CHECK_LABELS)
 

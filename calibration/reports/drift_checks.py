@@ -9,6 +9,7 @@ import numpy as np
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from pydantic import TypeAdapter
 
 from calibration.models import DriftCheck, Watch
@@ -19,6 +20,7 @@ from judging.errors import InputError
 from judging.kinds.values import FAILED
 from judging.models import Provider, Run
 from judging.runs.starting import start_run
+from judging.signals import log_change
 from reviews.sampling.samples import catch_up
 
 logger = logging.getLogger(__name__)
@@ -54,8 +56,10 @@ def set_watch(run: Run, every_days: int | None) -> Watch:
     watch = Watch.objects.filter(run=run).first()
     if watch is None:
         watch = Watch.objects.get_or_create(run=run, defaults={"item_ids": _choose_items(run)})[0]
-    watch.every_days = every_days
-    watch.save(update_fields=["every_days"])
+    if watch.every_days != every_days:
+        watch.every_days = every_days
+        watch.save(update_fields=["every_days"])
+        log_change(gettext_noop("Changed the drift checks"), run)
     return watch
 
 

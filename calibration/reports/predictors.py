@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from django.utils.translation import gettext_noop
 
 from calibration.models import Adjustment
 from calibration.reports.frames import Frame
@@ -10,6 +11,7 @@ from calibration.reports.traits import LENGTH, read_traits
 from calibration.stats.sample import StratifiedSample
 from judging.batches.lookups import evaluations
 from judging.models import Criterion, Run
+from judging.signals import log_change
 
 _MOST_OTHER_RUNS = 8
 
@@ -23,6 +25,7 @@ def set_adjusted(criterion: Criterion, on: bool) -> None:
         Adjustment.objects.get_or_create(criterion=criterion)
     else:
         Adjustment.objects.filter(criterion=criterion).delete()
+    log_change(gettext_noop("Changed how the rate is estimated"), criterion)
 
 
 def read_estimator_input(frame: Frame, run: Run) -> StratifiedSample:

@@ -7,12 +7,14 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from evalsite.accounts.credentials import digest_of, make_secret
 from evalsite.accounts.models import Link, Role, User
 from evalsite.accounts.people import active_admins, check_active, check_role, create_account, set_password
 from judging.answers.texts import make_storable
 from judging.errors import NotFoundError
+from judging.signals import log_change
 
 _LIFETIMES = {
     Link.Purpose.FIRST_ADMIN: timedelta(days=1),
@@ -31,6 +33,7 @@ def first_start_link(base_url: str) -> str | None:
 
 def invitation_link(role: str, base_url: str, *, note: str = "", created_by: User | None = None) -> str:
     check_role(role)
+    log_change(gettext_noop("Made an invitation"), note[:100], role)
     return _issue(base_url, Link.Purpose.INVITATION, role=role, note=make_storable(note)[:100], created_by=created_by)
 
 
@@ -39,11 +42,13 @@ def reset_link(user: User, base_url: str, *, created_by: User | None = None) -> 
     """Return a link that sets the account's password, in place of any earlier such link."""
     check_active(user)
     user.links.filter(purpose=Link.Purpose.RESET).delete()
+    log_change(gettext_noop("Made a password link"), user)
     return _issue(base_url, Link.Purpose.RESET, user=user, created_by=created_by)
 
 
 def sign_in_link(user: User, base_url: str) -> str:
     check_active(user)
+    log_change(gettext_noop("Made a sign-in link"), user)
     return _issue(base_url, Link.Purpose.SIGN_IN, user=user)
 
 

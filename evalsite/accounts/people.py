@@ -5,10 +5,12 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from evalsite.accounts.models import Role, User
 from judging.answers.texts import make_storable
 from judging.errors import InputError, NotFoundError
+from judging.signals import log_change
 
 
 def active_admins() -> QuerySet[User]:
@@ -73,6 +75,7 @@ def change_role(user: User, role: str) -> None:
     check_role(role)
     if role != Role.ADMIN:
         _step_down(user)
+    log_change(gettext_noop("Changed a role"), f"{user.username} ({user.role}) → {user.username} ({role})")
     user.role = role
     user.save(update_fields=["role"])
 
@@ -87,6 +90,7 @@ def set_active(user: User, active: bool) -> None:
         User.objects.filter(pk=user.pk).update(session_epoch=F("session_epoch") + 1)
     user.is_active = active
     user.save(update_fields=["is_active"])
+    log_change(gettext_noop("Reactivated an account") if active else gettext_noop("Deactivated an account"), user)
 
 
 def _step_down(user: User) -> None:

@@ -4,12 +4,14 @@ from datetime import timedelta
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from evalsite.accounts.credentials import digest_of, make_secret
 from evalsite.accounts.models import Token, User
 from evalsite.accounts.people import check_active
 from judging.answers.texts import make_storable
 from judging.errors import InputError, NotFoundError
+from judging.signals import log_change
 
 # The prefix lets people and secret scanners tell what a leaked string is.
 PREFIX = "evalsite_"
@@ -26,6 +28,7 @@ def create_token(user: User, name: str) -> str:
     _token, created = user.tokens.get_or_create(name=name, defaults={"digest": digest_of(secret)})
     if not created:
         raise InputError(_("There is a token called “%(name)s”. Revoke it or choose another name.") % {"name": name})
+    log_change(gettext_noop("Made an API token"), name, user)
     return secret
 
 
@@ -33,6 +36,7 @@ def revoke_token(user: User, name: str) -> None:
     deleted, _by_model = user.tokens.filter(name=make_storable(name)).delete()
     if not deleted:
         raise NotFoundError(_("The account has no token called “%(name)s”.") % {"name": make_storable(name)})
+    log_change(gettext_noop("Revoked an API token"), name, user)
 
 
 def authenticate(secret: str) -> User | None:

@@ -2,12 +2,14 @@
 
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from judging.answers.texts import make_storable
 from judging.batches.lookups import ready_batches
 from judging.batches.saving import clean_name
 from judging.errors import InputError, NotFoundError
 from judging.models import Batch, Criterion
+from judging.signals import log_change
 
 TEXT_CHARACTERS = 20_000
 
@@ -18,9 +20,11 @@ def add_criterion(batch: Batch, name: str, question: str = "", guidelines: str =
     with transaction.atomic():
         if not ready_batches().select_for_update(no_key=True).filter(pk=batch.pk).first():
             raise NotFoundError(_("The batch has been deleted."))
-        criterion, _made = batch.criteria.get_or_create(
+        criterion, made = batch.criteria.get_or_create(
             name=name, defaults={"question": question, "guidelines": guidelines}
         )
+        if made:
+            log_change(gettext_noop("Added a criterion"), criterion)
     if (criterion.question, criterion.guidelines) != (question, guidelines):
         raise _refuse_name(name)
     return criterion
@@ -45,6 +49,7 @@ def edit_criterion(criterion: Criterion, name: str, question: str, guidelines: s
                 )
             stored.name, stored.question, stored.guidelines = name, question, guidelines
             stored.save()
+            log_change(gettext_noop("Changed a criterion"), stored)
     except IntegrityError:
         raise _refuse_name(name) from None
     return stored

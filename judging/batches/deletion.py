@@ -6,8 +6,10 @@ from uuid import uuid4
 from django.db import transaction
 from django.db.models import Count
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from judging.models import Batch, Item, Run
+from judging.signals import log_change
 
 _ITEMS_AT_ONCE = 500
 _ITEMS_IN_A_REQUEST = 2_000
@@ -26,6 +28,7 @@ def count_labels(batch: Batch) -> int:
 def delete_batch(batch: Batch) -> None:
     """The batch is gone from view at once. A large one's rows are left to a worker, which calls purge_abandoned."""
     _hide_batch(batch)
+    log_change(gettext_noop("Deleted a batch"), batch)
     if batch.item_count <= _ITEMS_IN_A_REQUEST:
         purge_batch(batch.pk)
 

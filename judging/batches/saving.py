@@ -7,6 +7,7 @@ from hashlib import blake2b
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from judging.answers.texts import make_storable
 from judging.batches.bulk_insert import PackedRow, insert_items, pack_row, refresh_statistics
@@ -17,6 +18,7 @@ from judging.formats import limits
 from judging.formats.faults import quote
 from judging.formats.layouts.rows import ItemRow, clean_row
 from judging.models import Batch, Criterion, Item, Run
+from judging.signals import log_change
 
 _ROWS_AT_ONCE = 2_000
 _CHARACTERS_AT_ONCE = 4_000_000
@@ -196,6 +198,7 @@ def change_batch(batch: Batch, name: str, subject: str) -> Batch:
                 raise NotFoundError(_("The batch has been deleted."))
             if subject != stored.subject and is_subject_fixed(stored):
                 raise InputError(_("The subject cannot change once the batch has a run."))
+            log_change(gettext_noop("Changed a batch"), name if name == stored.name else f"{stored.name} → {name}")
             stored.name, stored.subject = name, subject
             stored.save(update_fields=["name", "subject"])
     except IntegrityError:

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from judging.answers.texts import make_storable
 from judging.errors import InputError
@@ -15,6 +16,7 @@ from judging.judges.providers.api_formats import CALLABLE_PROVIDERS, PROVIDER_NA
 from judging.judges.providers.api_keys import holds_key
 from judging.judges.providers.parameters import options_class
 from judging.models import Call, Judge, Provider, Run
+from judging.signals import log_change
 
 _VERDICT_FIELDS = ("provider", "base_url", "model", "parameters")
 _SERVICE_FIELDS = ("key_variable", "concurrency", "requests_per_minute", "timeout", "input_price", "output_price")
@@ -43,6 +45,7 @@ def _save(name: str, given: dict[str, Any]) -> Judge:
         wanted.key_variable = ""
     _check_provider(wanted, newest)
     values = _clean(wanted)
+    log_change(gettext_noop("Saved a judge"), name)
     if newest is None:
         return Judge.objects.create(name=name, **values)
     if any(values.get(field, "") != getattr(newest, field) for field in _VERDICT_FIELDS) and is_frozen(newest):

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from judging.errors import InputError, NotFoundError
 from judging.kinds.values import FAILED
 from judging.models import Call, Provider, Reply, Run
 from judging.runs.engine.states import lock_run, update_state
 from judging.runs.engine.wakeups import wake
-from judging.signals import run_stopped, send_on_commit
+from judging.signals import log_change, run_stopped, send_on_commit
 
 
 def check_cap(spending_cap: float | None) -> None:
@@ -26,6 +27,7 @@ def pause_run(run: Run) -> None:
     with _change(run) as current:
         _refuse_if_ended(current)
         current.state = Run.State.PAUSED
+        log_change(gettext_noop("Paused a run"), run)
         send_on_commit(run_stopped, criterion_id=run.criterion_id)
 
 
@@ -42,6 +44,7 @@ def resume_run(run: Run, spending_cap: float | None = None) -> None:
             )
         if current.pilot is not None and current.concluded >= current.pilot:
             current.pilot = None
+        log_change(gettext_noop("Resumed a run"), run)
         _restart(current)
 
 
@@ -52,6 +55,7 @@ def cancel_run(run: Run) -> None:
             _refuse_if_ended(current)
             current.state, current.pause_reason = Run.State.CANCELLED, ""
             current.calls.filter(state=Call.State.PENDING).delete()
+            log_change(gettext_noop("Cancelled a run"), run)
 
 
 def retry_failed(run: Run) -> int:
@@ -69,6 +73,7 @@ def retry_failed(run: Run) -> int:
         if count:
             current.concluded -= count
             current.revision += 1
+            log_change(gettext_noop("Retried a run’s failed items"), run)
             _restart(current)
     return count
 

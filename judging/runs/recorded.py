@@ -7,6 +7,7 @@ from itertools import islice
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from judging.answers.texts import make_storable
 from judging.batches.lookups import find_item_ids
@@ -18,7 +19,7 @@ from judging.formats.layouts.verdicts_and_labels import VerdictRow
 from judging.kinds.orders import name_answer, rotations
 from judging.models import Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run
 from judging.runs.strategies import StrategyRunner
-from judging.signals import run_stopped, send_on_commit
+from judging.signals import log_change, run_stopped, send_on_commit
 
 _ITEMS_PER_WRITE = 900
 
@@ -68,6 +69,7 @@ def record_verdicts(criterion: Criterion, judge_name: str, rows: Iterable[Verdic
             finished_at=now,
         )
         _store(run, verdicts)
+        log_change(gettext_noop("Imported verdicts"), run)
         send_on_commit(run_stopped, criterion_id=criterion.pk)
     return run
 

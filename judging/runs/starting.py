@@ -8,6 +8,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from judging.answers.model_families import shared_family
 from judging.batches.lookups import find_judge
@@ -20,6 +21,7 @@ from judging.runs.control import check_cap, resume_run
 from judging.runs.selection import check_column, make_selection, selected_items
 from judging.runs.strategies import STRATEGIES, can_conflict
 from judging.runs.strategies.catalogue import list_strategies
+from judging.signals import log_change
 
 DEFAULT_ROUNDS = 7
 MAX_ROUNDS = 25
@@ -69,6 +71,12 @@ def start_draft(draft: Draft) -> Run:
     with transaction.atomic():
         run.save()
         run.panel.set(draft.panel)
+        log_change(
+            gettext_noop("Started a drift check")
+            if run.purpose == Run.Purpose.DRIFT
+            else gettext_noop("Started a run"),
+            run,
+        )
         transaction.on_commit(lambda: engine.wake(run))
     return run
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from judging.batches.lookups import find_criterion, ready_batches
 from judging.batches.saving import clean_name, store_batch
@@ -15,6 +16,7 @@ from judging.formats.layouts.verdicts_and_labels import VerdictRow, read_verdict
 from judging.formats.readers.sources import Source
 from judging.models import Batch
 from judging.runs.recorded import record_verdicts
+from judging.signals import log_change
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
             judgments.setdefault(row.judge, []).append(row)
 
     def finish(batch: Batch) -> None:
+        log_change(gettext_noop("Imported a batch"), batch)
         batch.skipped, batch.notes = reading.skipped, reading.notes + _record(batch, judgments)
         judgments.clear()
         if twin := ready_batches().filter(digest=batch.digest).first():

@@ -18,6 +18,7 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from kombu.exceptions import OperationalError
 
 from judging.answers.texts import make_storable
@@ -27,6 +28,7 @@ from judging.formats import limits
 from judging.formats.faults import quote
 from judging.formats.readers.sources import Source, save_file, watch
 from judging.models import Upload
+from judging.signals import log_change
 from judging.uploads.importing import ImportOptions, import_batch
 
 logger = logging.getLogger(__name__)
@@ -85,6 +87,7 @@ def start_upload(upload: Upload) -> Upload:
     if _editable(upload).update(state=Upload.State.WAITING, **fresh):
         if size > BYTES_IN_A_REQUEST:
             transaction.on_commit(lambda: _wake_worker(upload.pk))
+            log_change(gettext_noop("Imported a batch"), upload)
         elif claimed := _claim(upload.pk):
             _import(claimed, lambda share: None)
     return _reload(upload)

@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext_noop, ngettext
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -18,6 +18,7 @@ from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
 from judging.kinds.values import LETTERS, Kind
 from judging.models import Batch, Upload
+from judging.signals import log_change
 from judging.uploads import staging
 from judging.uploads.importing import ImportOptions
 from judging.uploads.previews import preview_upload
@@ -33,6 +34,7 @@ def choose_files(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         try:
             upload = staging.receive_upload(form.cleaned_data["file"], form.cleaned_data["name"])
+            log_change(gettext_noop("Uploaded files"), upload)
             return redirect("upload-preview", upload.pk)
         except InputError as error:
             form.add_error(None, str(error))
@@ -62,6 +64,8 @@ def _preview(request: HttpRequest, upload: Upload) -> HttpResponse:
             staging.revise_upload(upload, form.cleaned_data["name"], form.options(), form.cleaned_data["encoding"])
             if "import" in request.POST:
                 staging.start_upload(upload)
+            else:
+                log_change(gettext_noop("Changed how an upload is read"), upload)
             return redirect("upload-preview", upload.pk)
         except InputError as error:
             form.add_error(None, str(error))
@@ -108,4 +112,5 @@ def _announce(request: HttpRequest, batch: Batch) -> HttpResponse:
 def discard_upload(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     if upload := Upload.objects.filter(pk=upload_id).first():
         staging.discard_upload(upload)
+        log_change(gettext_noop("Discarded an upload"), upload)
     return redirect("upload")

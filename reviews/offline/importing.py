@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext_noop, ngettext
 
 from judging.answers.texts import make_storable
 from judging.errors import InputError
@@ -16,7 +16,7 @@ from judging.formats.faults import Faults, quote
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.kinds import KindSpec
 from judging.models import Criterion, Item
-from judging.signals import send_on_commit
+from judging.signals import log_change, send_on_commit
 from reviews.labels.choices import check_note, read_choice, read_label
 from reviews.labels.gold import add_labels
 from reviews.models import AWAITED, Entry, Label, Lease, Sample, Stratum
@@ -73,13 +73,17 @@ def draw_items(criterion: Criterion, count: int) -> list[Item]:
             Entry.objects.filter(pk__in=piece).update(reserved=True)
             entries = Entry.objects.select_related("item").in_bulk(piece)
             items += [entries[pk].item for pk in piece]
+        if items:
+            log_change(gettext_noop("Drew items for offline labelling"), criterion)
     return items
 
 
 def release_items(criterion: Criterion) -> int:
     """Give the reserved items back to the queue, which serves them first. Their labels can still be imported."""
     with lock_sample(criterion) as sample:
-        return sample.entries.filter(AWAITED, reserved=True).update(reserved=False)
+        if released := sample.entries.filter(AWAITED, reserved=True).update(reserved=False):
+            log_change(gettext_noop("Released reserved items"), criterion)
+    return released
 
 
 def import_labels(
@@ -111,6 +115,8 @@ def import_labels(
             _count_as_drawn(sample, list(undrawn.values()))
         labels = [_make_label(vote, entries[vote.target.item_id], sampling, simulated) for vote in votes]
         added = add_labels(sample, labels)
+        if added or (undrawn and sampling == Label.Source.RANDOM):
+            log_change(gettext_noop("Imported labels"), criterion)
         send_on_commit(labels_imported, criterion_id=criterion.pk)
     notes = _write_notes(blank=len(rows) - len(filled), picked=0 if sampling else len(undrawn))
     return Imported(added, len(filled) - added, notes)

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from django.contrib.auth.models import AbstractUser
 from django.db import transaction
 from django.db.models import Q
+from django.utils.translation import gettext_noop
 
 from judging.access import MANAGE, REVIEW
 from judging.models import Batch, Criterion
+from judging.signals import log_change
 from reviews.models import Assignment
 
 
@@ -41,3 +43,4 @@ def assign_reviewers(batch: Batch, adjudicates: Mapping[int, bool]) -> None:
         batch.assignments.exclude(user_id__in=adjudicates).delete()
         for user_id, flag in adjudicates.items():
             batch.assignments.update_or_create(user_id=user_id, defaults={"adjudicates": flag})
+        log_change(gettext_noop("Assigned reviewers"), batch)

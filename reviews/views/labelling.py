@@ -14,6 +14,7 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST
 
 from judging.access import MANAGE, may_manage, may_view
@@ -22,6 +23,7 @@ from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.formats.layouts.verdicts_and_labels import LabelRow, read_labels
 from judging.formats.readers.sources import Source
+from judging.signals import log_change
 from reviews.models import Label, Sample
 from reviews.offline.importing import draw_items, import_labels, release_items
 from reviews.offline.sheets import write_draw
@@ -62,6 +64,7 @@ def change_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
     chosen = form.cleaned_data
     set_overlap(scope.criterion, chosen.pop("overlap_percent"), chosen.pop("overlap_reviewers"))
     Sample.objects.filter(criterion=scope.criterion).update(**chosen, revision=F("revision") + 1)
+    log_change(gettext_noop("Changed a queue’s settings"), scope.criterion)
     messages.success(request, _("The queue's settings are saved."))
     return redirect(scope.url("labelling"))
 

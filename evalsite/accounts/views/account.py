@@ -13,6 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST, require_safe
 
 from evalsite.accounts import people, tokens
@@ -22,6 +23,7 @@ from evalsite.accounts.models import User
 from evalsite.accounts.throttling import check_password
 from evalsite.accounts.visitors import current_user
 from judging.errors import InputError
+from judging.signals import log_change
 
 # Browsers apply form-action to redirects too, and this page's "Connect" redirects to the provider.
 _forms_may_leave: Callable[..., Any] = csp_replace({"form-action": None})
@@ -50,6 +52,7 @@ def change_password(request: HttpRequest) -> HttpResponse:
             form.add_error(None, str(error))
         else:
             update_session_auth_hash(request, user)
+            log_change(gettext_noop("Changed their password"), user)
             messages.success(request, _("Your password is saved, and you are signed out everywhere else."))
             return redirect("account")
     return _page(request, status=400, password_form=form)
@@ -71,7 +74,7 @@ def create_token(request: HttpRequest) -> HttpResponse:
 @require_POST
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     token = get_object_or_404(current_user(request).tokens, pk=token_id)
-    token.delete()
+    tokens.revoke_token(current_user(request), token.name)
     messages.success(request, _("The token “%(name)s” no longer works.") % {"name": token.name})
     return redirect("account")
 

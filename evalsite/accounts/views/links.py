@@ -6,6 +6,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext_noop
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
@@ -14,6 +15,7 @@ from evalsite.accounts.forms import NewAccountForm, NewPasswordForm
 from evalsite.accounts.identities import provider_name
 from evalsite.accounts.models import Link, User
 from judging.errors import InputError, NotFoundError
+from judging.signals import log_change
 
 
 @login_not_required
@@ -32,6 +34,7 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
             form.add_error(None, str(error))
         else:
             login(request, user)
+            log_change(gettext_noop("Used a one-time link"), user)
             return redirect(settings.LOGIN_REDIRECT_URL)
     context = {"link": link, "form": form, "secret": secret, "provider": provider_name()}
     return render(request, "accounts/link.html", context)

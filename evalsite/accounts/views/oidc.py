@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
@@ -20,6 +21,7 @@ from evalsite.accounts.invitations import find_link, open_links
 from evalsite.accounts.models import Link
 from evalsite.accounts.visitors import current_user, site_url
 from judging.errors import InputError
+from judging.signals import log_change
 
 logger = logging.getLogger(__name__)
 
@@ -62,6 +64,7 @@ def come_back(request: HttpRequest) -> HttpResponse:
         claims = _fetch_claims(client, request)
         if request.user.is_authenticated and errand.get("connect") == request.user.pk:
             connect_identity(current_user(request), claims)
+            log_change(gettext_noop("Connected a sign-in"), request.user)
             messages.success(request, _("You can now sign in with %(provider)s.") % {"provider": settings.OIDC_NAME})
         else:
             invitation = open_links().filter(pk=errand.get("invitation"), purpose=Link.Purpose.INVITATION).first()

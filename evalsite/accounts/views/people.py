@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST, require_safe
 
 from evalsite.accounts import invitations, people
@@ -14,6 +15,7 @@ from evalsite.accounts.models import Link, Role, User
 from evalsite.accounts.visitors import current_user, site_url
 from judging.access import may_manage
 from judging.errors import InputError
+from judging.signals import log_change
 
 
 @may_manage
@@ -46,7 +48,9 @@ def make_reset_link(request: HttpRequest, user_id: int) -> HttpResponse:
 @may_manage
 @require_POST
 def revoke_link(request: HttpRequest, link_id: int) -> HttpResponse:
-    if Link.objects.filter(pk=link_id).delete()[0]:
+    if link := Link.objects.filter(pk=link_id).first():
+        link.delete()
+        log_change(gettext_noop("Revoked a link"), link)
         messages.success(request, _("The link no longer works."))
     else:
         messages.warning(request, _("That link had already been used or revoked."))

@@ -9,7 +9,6 @@ from django.urls import get_resolver, reverse
 
 from evalsite.accounts import invitations, tokens
 from evalsite.accounts.models import Change, Token
-from evalsite.changes.actions import ACTIONS, UNWATCHED
 from judging.models import Judge, Run
 from tests.support.batches import make_pairs
 from tests.support.workers import run_here
