@@ -1,12 +1,9 @@
 """Asking another Evalsite's API for a gate's decision."""
 
-import json
-from http.client import HTTPException
 from typing import Any
-from urllib.error import HTTPError
-from urllib.parse import urlencode, urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+from urllib.parse import urlsplit
 
+import requests
 from pydantic import TypeAdapter
 
 from calibration.gate.decision import Decision
@@ -15,14 +12,6 @@ from judging.formats.faults import quote
 
 # The first decision on a million items has to read them all.
 _TIMEOUT_SECONDS = 600
-_REPLY_BYTES = 1 << 22
-
-
-class _NoRedirects(HTTPRedirectHandler):
-    """The token is for the server that the user named, and no other."""
-
-    def redirect_request(self, *args: Any, **options: Any) -> None:
-        return None
 
 
 def ask_gate(url: str, token: str, batch: str, min_rate: float, **scope: str | None) -> Decision:
@@ -50,25 +39,21 @@ def _check_url(url: str) -> str:
 
 
 def _get(url: str, token: str, query: dict[str, Any]) -> Any:
-    given = urlencode({name: value for name, value in query.items() if value is not None}, errors="replace")
-    request = Request(f"{url}?{given}", headers={"Authorization": f"Bearer {token}"})
-    try:
-        with build_opener(_NoRedirects).open(request, timeout=_TIMEOUT_SECONDS) as response:
-            return json.loads(response.read(_REPLY_BYTES))
-    except HTTPError as refusal:
-        with refusal:
-            raise InputError(_explain(refusal).replace(token, "[token]")) from None
-    except (OSError, HTTPException) as error:
-        cause = quote(getattr(error, "reason", error), 200)
-        raise InputError(f"The server at {urlsplit(url).netloc} cannot be reached: {cause}") from None
+    def authorise(request: requests.PreparedRequest) -> requests.PreparedRequest:  # A header would lose to ~/.netrc.
+        request.headers["Authorization"] = f"Bearer {token}"
+        return request
 
-
-def _explain(refusal: HTTPError) -> str:
-    if 300 <= refusal.code < 400:
-        target = quote(refusal.headers.get("Location", "").partition("/api/")[0], 200)
-        return f"The server redirects to {target}. The token is not sent on: if that is right, give it with --url."
     try:
-        detail = json.loads(refusal.read(_REPLY_BYTES))["detail"]
-    except (OSError, HTTPException, LookupError, TypeError, ValueError):
-        detail = refusal.reason
-    return f"The server answered {refusal.code}: {quote(detail, 1000)}"
+        # The token is for the server that the user named, so no redirect is followed.
+        reply = requests.get(url, query, auth=authorise, timeout=_TIMEOUT_SECONDS, allow_redirects=False)
+    except requests.RequestException as error:
+        raise InputError(f"The server at {urlsplit(url).netloc} cannot be reached: {quote(error, 400)}") from None
+    if reply.is_redirect:
+        target = quote(reply.headers["Location"].partition("/api/")[0], 200)
+        cause = f"The server redirects to {target}. The token is not sent on: if that is right, give it with --url."
+    elif not reply.ok:
+        detail = reply.json()["detail"] if "json" in reply.headers.get("Content-Type", "") else reply.reason
+        cause = f"The server answered {reply.status_code}: {quote(detail, 1000)}"
+    else:
+        return reply.json()
+    raise InputError(cause.replace(token, "[token]"))

@@ -14,7 +14,6 @@ from calibration.reports.borrowing import borrow_calibration
 from calibration.reports.drift_checks import set_watch, start_check
 from calibration.reports.predictors import set_adjusted
 from judging.access import may_manage
-from judging.answers.texts import make_storable
 from judging.batches.scope import read_scope
 from judging.errors import InputError
 from judging.models import Run
@@ -65,7 +64,7 @@ def adjust(request: HttpRequest, run: Run) -> str:
 @_run_action
 def borrow(request: HttpRequest, run: Run) -> str:
     lender = Run.objects.filter(pk=_read_number(request, "lender", 2**62)).first()
-    borrow_calibration(run, lender, make_storable(request.POST.get("category", "")).strip())
+    borrow_calibration(run, lender, request.POST.get("category", "").strip())
     return _("The calibration is borrowed. The first labels from the queue will test it.")
 
 

@@ -10,4 +10,4 @@ def make_secret() -> str:
 
 def digest_of(secret: str) -> str:
     # 256 random bits cannot be guessed, so a slow, salted hash would add nothing.
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -12,7 +12,6 @@ from django.utils.translation import gettext_noop
 from evalsite.accounts.credentials import digest_of, make_secret
 from evalsite.accounts.models import Link, Role, User
 from evalsite.accounts.people import active_admins, check_active, check_role, create_account, set_password
-from judging.answers.texts import make_storable
 from judging.errors import NotFoundError
 from judging.signals import log_change
 
@@ -34,7 +33,7 @@ def first_start_link(base_url: str) -> str | None:
 def invitation_link(role: str, base_url: str, *, note: str = "", created_by: User | None = None) -> str:
     check_role(role)
     log_change(gettext_noop("Made an invitation"), note[:100], role)
-    return _issue(base_url, Link.Purpose.INVITATION, role=role, note=make_storable(note)[:100], created_by=created_by)
+    return _issue(base_url, Link.Purpose.INVITATION, role=role, note=note[:100], created_by=created_by)
 
 
 @transaction.atomic

@@ -8,7 +8,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from evalsite.accounts.models import Role, User
-from judging.answers.texts import make_storable
 from judging.errors import InputError, NotFoundError
 from judging.signals import log_change
 
@@ -18,9 +17,9 @@ def active_admins() -> QuerySet[User]:
 
 
 def find_user(username: str) -> User:
-    user = User.objects.filter(username__iexact=make_storable(username)).first()
+    user = User.objects.filter(username__iexact=username).first()
     if user is None:
-        raise NotFoundError(_("There is no account called “%(name)s”.") % {"name": make_storable(username)})
+        raise NotFoundError(_("There is no account called “%(name)s”.") % {"name": username})
     return user
 
 

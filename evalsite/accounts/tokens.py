@@ -9,7 +9,6 @@ from django.utils.translation import gettext_noop
 from evalsite.accounts.credentials import digest_of, make_secret
 from evalsite.accounts.models import Token, User
 from evalsite.accounts.people import check_active
-from judging.answers.texts import make_storable
 from judging.errors import InputError, NotFoundError
 from judging.signals import log_change
 
@@ -20,7 +19,7 @@ _USE_RESOLUTION = timedelta(minutes=1)
 
 def create_token(user: User, name: str) -> str:
     """Return the new token's secret, which cannot be had again."""
-    name = make_storable(name).strip()
+    name = name.strip()
     if not 0 < len(name) <= 100:
         raise InputError(_("Give the token a name of 1 to 100 characters."))
     check_active(user)
@@ -33,9 +32,9 @@ def create_token(user: User, name: str) -> str:
 
 
 def revoke_token(user: User, name: str) -> None:
-    deleted, _by_model = user.tokens.filter(name=make_storable(name)).delete()
+    deleted, _by_model = user.tokens.filter(name=name).delete()
     if not deleted:
-        raise NotFoundError(_("The account has no token called “%(name)s”.") % {"name": make_storable(name)})
+        raise NotFoundError(_("The account has no token called “%(name)s”.") % {"name": name})
     log_change(gettext_noop("Revoked an API token"), name, user)
 
 

@@ -13,7 +13,6 @@ from ninja.pagination import paginate
 
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, Paging, get_batch
-from judging.answers.texts import make_storable
 from judging.batches import criteria, deletion
 from judging.batches.lookups import ready_batches
 from judging.errors import InputError
@@ -97,7 +96,7 @@ def list_batches(
 ) -> QuerySet[Batch]:
     """Newest first."""
     batches = ready_batches().prefetch_related("criteria")
-    return batches if name is None else batches.filter(name=make_storable(name))
+    return batches if name is None else batches.filter(name=name)
 
 
 @router.get("/batches/{batch_id}", auth=VIEWERS, response=BatchOut)

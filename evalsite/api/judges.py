@@ -11,7 +11,6 @@ from ninja.pagination import paginate
 
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, Paging
-from judging.answers.texts import make_storable
 from judging.judges import versions
 from judging.judges.connection_check import try_judge
 from judging.judges.providers.api_formats import CALLABLE_PROVIDERS
@@ -66,7 +65,7 @@ def list_judges(
     request: HttpRequest, name: Annotated[str | None, Query(description="Only this judge's versions.")] = None
 ) -> QuerySet[Judge]:
     """Every version, by name and then newest first."""
-    return Judge.objects.all() if name is None else Judge.objects.filter(name=make_storable(name))
+    return Judge.objects.all() if name is None else Judge.objects.filter(name=name)
 
 
 @router.post("/judges", auth=ADMINS, response=JudgeOut)

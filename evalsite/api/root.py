@@ -6,6 +6,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import reverse
 from ninja import NinjaAPI, Schema
+from ninja.parser import Parser
 from ninja.security import django_auth
 
 from evalsite.accounts.models import Role, User
@@ -13,6 +14,7 @@ from evalsite.accounts.visitors import current_user
 from evalsite.api import alerts, batches, best_of_n, judges, labels, results, runs
 from evalsite.api.auth import ADMINS, ANYONE
 from evalsite.api.errors import ERROR_RESPONSE, handle_errors
+from judging.answers.texts import clean_values
 
 
 class _API(NinjaAPI):
@@ -20,7 +22,16 @@ class _API(NinjaAPI):
         return operation.view_func.__name__
 
 
+class _Parser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        return clean_values(super().parse_body(request))
+
+    def parse_querydict(self, *arguments: Any) -> Any:
+        return clean_values(super().parse_querydict(*arguments))
+
+
 api = _API(
+    parser=_Parser(),
     title="Evalsite API",
     version=version("evalsite"),
     description="Make a token on your account page. It acts with your role: admins may do everything, viewers read.",

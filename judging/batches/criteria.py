@@ -4,7 +4,6 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from judging.answers.texts import make_storable
 from judging.batches.lookups import ready_batches
 from judging.batches.saving import clean_name
 from judging.errors import InputError, NotFoundError
@@ -16,7 +15,7 @@ TEXT_CHARACTERS = 20_000
 
 def add_criterion(batch: Batch, name: str, question: str = "", guidelines: str = "") -> Criterion:
     """Adding the very same criterion again returns the one that is there."""
-    name, question, guidelines = clean_name(name, 100), _clean_text(question), _clean_text(guidelines)
+    name, question, guidelines = clean_name(name, 100), _check_text(question), _check_text(guidelines)
     with transaction.atomic():
         if not ready_batches().select_for_update(no_key=True).filter(pk=batch.pk).first():
             raise NotFoundError(_("The batch has been deleted."))
@@ -36,14 +35,14 @@ def is_settled(criterion: Criterion) -> bool:
 
 
 def edit_criterion(criterion: Criterion, name: str, question: str, guidelines: str) -> Criterion:
-    name, question, guidelines = clean_name(name, 100), _clean_text(question), _clean_text(guidelines)
+    name, question, guidelines = clean_name(name, 100), _check_text(question), _check_text(guidelines)
     try:
         with transaction.atomic():
             # The full lock also holds back a run that is being started for this criterion.
             stored = Criterion.objects.select_for_update().filter(pk=criterion.pk).first()
             if stored is None:
                 raise NotFoundError(_("The batch has been deleted."))
-            if (name, question) != (stored.name, _clean_text(stored.question)) and is_settled(stored):
+            if (name, question) != (stored.name, _check_text(stored.question)) and is_settled(stored):
                 raise InputError(
                     _("This criterion has runs or labels, so its name and question are fixed. Add a criterion instead.")
                 )
@@ -55,11 +54,11 @@ def edit_criterion(criterion: Criterion, name: str, question: str, guidelines: s
     return stored
 
 
-def _clean_text(text: str) -> str:
+def _check_text(text: str) -> str:
     if len(text) > TEXT_CHARACTERS:
         cause = _("A question or its guidelines may have up to %(limit)s characters.")
         raise InputError(cause % {"limit": f"{TEXT_CHARACTERS:,}"})
-    return make_storable(text).replace("\r\n", "\n").strip()
+    return text.replace("\r\n", "\n").strip()
 
 
 def _refuse_name(name: str) -> InputError:

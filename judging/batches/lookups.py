@@ -6,7 +6,6 @@ from itertools import islice
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from judging.answers.texts import make_storable
 from judging.errors import NotFoundError
 from judging.models import Batch, Criterion, Judge, Run
 
@@ -18,9 +17,9 @@ def ready_batches() -> QuerySet[Batch]:
 
 
 def find_batch(name: str) -> Batch:
-    batch = ready_batches().filter(name=make_storable(name)).first()
+    batch = ready_batches().filter(name=name).first()
     if batch is None:
-        raise NotFoundError(_("There is no batch called “%(name)s”.") % {"name": make_storable(name)})
+        raise NotFoundError(_("There is no batch called “%(name)s”.") % {"name": name})
     return batch
 
 
@@ -32,15 +31,15 @@ def find_criterion(batch: Batch, name: str | None = None) -> Criterion:
             return criterion
     raise NotFoundError(
         _("The batch has no criterion “%(name)s”. It has: %(known)s.")
-        % {"name": make_storable(name or ""), "known": ", ".join(criterion.name for criterion in criteria)}
+        % {"name": name, "known": ", ".join(criterion.name for criterion in criteria)}
     )
 
 
 def find_judge(name: str) -> Judge:
     """Return the newest version."""
-    judge = Judge.objects.filter(name=make_storable(name)).first()
+    judge = Judge.objects.filter(name=name).first()
     if judge is None:
-        raise NotFoundError(_("There is no judge called “%(name)s”.") % {"name": make_storable(name)})
+        raise NotFoundError(_("There is no judge called “%(name)s”.") % {"name": name})
     return judge
 
 
@@ -53,12 +52,10 @@ def find_run(criterion: Criterion, judge_name: str | None = None) -> Run | None:
     """Return the newest evaluation with outcomes (or else just the newest), by that judge if one is named."""
     runs = evaluations(criterion)
     if judge_name:
-        runs = runs.filter(judge__name=make_storable(judge_name))
+        runs = runs.filter(judge__name=judge_name)
     run = runs.filter(concluded__gt=0).first() or runs.first()
     if run is None and judge_name:
-        raise NotFoundError(
-            _("No judge called “%(name)s” has judged this batch.") % {"name": make_storable(judge_name)}
-        )
+        raise NotFoundError(_("No judge called “%(name)s” has judged this batch.") % {"name": judge_name})
     return run
 
 

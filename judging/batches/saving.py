@@ -9,7 +9,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from judging.answers.texts import make_storable
 from judging.batches.bulk_insert import PackedRow, insert_items, pack_row, refresh_statistics
 from judging.batches.deletion import hidden_name, purge_batch
 from judging.batches.lookups import ready_batches
@@ -70,7 +69,7 @@ class _Contents:
 
 
 def clean_name(name: str, length: int = 200) -> str:
-    name = make_storable(name).strip()
+    name = name.strip()
     if not name or len(name) > length or any(ord(character) < 32 for character in name):
         raise InputError(_("A name needs 1 to %(limit)s characters, on one line.") % {"limit": length})
     return name
@@ -104,7 +103,7 @@ def store_batch(
     contents = _Contents()
     pieces = contents.pack(rows)
     if not ready_batches().filter(name=name).exists():
-        seed = make_storable(seed) or blake2b(name.encode(), digest_size=8).hexdigest()
+        seed = seed or blake2b(name.encode(), digest_size=8).hexdigest()
         batch = Batch.objects.create(name=hidden_name(), kind=kind, seed=seed, live=live, touched_at=timezone.now())
         try:
             _fill(batch, pieces)

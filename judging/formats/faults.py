@@ -3,7 +3,6 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from judging.answers.texts import make_storable
 from judging.errors import InputError
 
 _CAUSES_SHOWN = 10
@@ -13,7 +12,7 @@ _ENOUGH = 5_000
 
 def quote(value: object, length: int = 60) -> str:
     """Shorten a piece of the user's file for a message, with nothing in it that a terminal would act on."""
-    text = make_storable(str(value)[: length + 1])
+    text = str(value)[: length + 1]
     shown = "".join(character if character.isprintable() else " " for character in text[:length])
     return shown + "…" * (len(text) > length)
 
@@ -51,4 +50,4 @@ class Faults:
                 "Nothing was stored. Fix these faults and try again:",
                 self.count,
             )
-            raise InputError(make_storable("\n".join([heading, *self.describe(), *closing])))
+            raise InputError("\n".join([heading, *self.describe(), *closing]))

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from judging.answers.texts import make_storable
+from judging.answers.texts import clean_text
 from judging.errors import InputError
 from judging.judges.prompts.custom import check_template, has_own_format
 from judging.judges.providers.api_formats import SERVER_NAMES
@@ -95,7 +95,7 @@ class JudgeForm(forms.Form):
         for name, value in list(self.cleaned_data.items()):
             text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else str(value)
             one_line = name in ("name", "model", "base_url")
-            if text != make_storable(text) or "\\u0000" in text or (one_line and not text.isprintable()):
+            if text != clean_text(text) or "\\u0000" in text or (one_line and not text.isprintable()):
                 self.add_error(name, _("This holds a character that cannot be stored. Type it again."))
         return self.cleaned_data
 

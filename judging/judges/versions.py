@@ -9,7 +9,6 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from judging.answers.texts import make_storable
 from judging.errors import InputError
 from judging.judges.forms import form_class, list_settings
 from judging.judges.providers.api_formats import CALLABLE_PROVIDERS, PROVIDER_NAMES
@@ -38,7 +37,7 @@ def save_judge(name: str, **fields: Any) -> Judge:
 
 @transaction.atomic
 def _save(name: str, given: dict[str, Any]) -> Judge:
-    newest = Judge.objects.select_for_update().filter(name=make_storable(name)).first()
+    newest = Judge.objects.select_for_update().filter(name=name).first()
     kept = {field: getattr(newest, field) for field in (*_VERDICT_FIELDS, *_SERVICE_FIELDS)} if newest else {}
     wanted = Judge(name=name, **(kept | given))
     if newest and "key_variable" not in given and _host_of(wanted) != _host_of(newest):
@@ -95,7 +94,7 @@ def _clean(judge: Judge) -> dict[str, Any]:
     if not isinstance(judge.parameters, dict):
         raise InputError(_("The parameters must be a JSON object."))
     if unknown := judge.parameters.keys() - set(known):
-        name = make_storable(min(unknown))
+        name = min(unknown)
         raise InputError(
             _("This kind of judge has no parameter “%(name)s”. It has: %(known)s.")
             % {"name": "…" if holds_key(name) else name[:40], "known": ", ".join(known)}

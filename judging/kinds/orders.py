@@ -30,7 +30,7 @@ def name_answer(order: str, shown: str) -> str:
 def stable_key(*parts: object) -> int:
     """Hash the parts to 63 bits that are the same in every process."""
     text = "\x1f".join(map(str, parts))
-    return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()) >> 1
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1
 
 
 @dataclass(frozen=True)

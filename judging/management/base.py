@@ -9,6 +9,7 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from judging.answers.texts import clean_values
 from judging.batches.lookups import find_batch, find_criterion, ready_batches
 from judging.errors import InputError, NotFoundError
 from judging.formats.faults import quote
@@ -41,6 +42,7 @@ class EvalsiteCommand(BaseCommand):
         migrate_if_needed()
 
     def execute(self, *args: Any, **options: Any) -> str | None:
+        options = clean_values(options)  # A file's name is a Path, and stays as it is.
         try:
             self.prepare(options)
             return super().execute(*args, **options)

@@ -9,7 +9,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from judging.answers.texts import make_storable
 from judging.batches.lookups import find_item_ids
 from judging.batches.saving import clean_name
 from judging.errors import InputError
@@ -114,7 +113,7 @@ def _read_rows(criterion: Criterion, rows: list[VerdictRow]) -> _Verdicts:
             faults.add(row.where, _("An earlier row already has this verdict for “%(id)s”.") % {"id": quote(row.id)})
         else:
             answer = name_answer(order, positions[row.verdict])
-            verdicts[item_ids[row.id]][order] = _Verdict(answer, make_storable(row.reply))
+            verdicts[item_ids[row.id]][order] = _Verdict(answer, row.reply)
     faults.raise_if_any()
     return verdicts
 

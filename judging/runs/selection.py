@@ -9,7 +9,6 @@ from django.db.models import BigIntegerField, Expression, ExpressionWrapper, F, 
 from django.db.models.lookups import In, IsNull
 from django.utils.translation import gettext as _
 
-from judging.answers.texts import make_storable
 from judging.errors import InputError
 from judging.kinds.orders import stable_key
 from judging.models import Batch, Item, Run
@@ -84,10 +83,10 @@ def _draw_lot(seed: int) -> Expression:
 
 def check_column(batch: Batch, column: str) -> None:
     present = reduce(or_, (Q(IsNull(cell, False)) for cell in _read_cells(column)))
-    if column != make_storable(column) or not batch.items.filter(present).exists():
+    if not batch.items.filter(present).exists():
         raise InputError(
             _("The batch has no column “%(column)s”. Its extra columns are: %(known)s.")
-            % {"column": make_storable(column), "known": ", ".join(list_columns(batch)) or _("none")}
+            % {"column": column, "known": ", ".join(list_columns(batch)) or _("none")}
         )
 
 

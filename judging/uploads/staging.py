@@ -21,7 +21,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from kombu.exceptions import OperationalError
 
-from judging.answers.texts import make_storable
 from judging.batches.saving import clean_name
 from judging.errors import InputError, NotFoundError
 from judging.formats import limits
@@ -62,9 +61,7 @@ def receive_upload(
 
 
 def _set_choices(upload: Upload, name: str, options: ImportOptions, encoding: str | None) -> None:
-    columns = {make_storable(field): make_storable(column) for field, column in options.columns.items()}
-    words = {key: make_storable(value) for key, value in asdict(options).items() if key != "columns"}
-    upload.name, upload.options = clean_name(name), {**words, "columns": columns}
+    upload.name, upload.options = clean_name(name), asdict(options)
     upload.encoding = quote(encoding or "", 39).strip()
 
 
@@ -147,7 +144,7 @@ def _import(upload: Upload, report: Callable[[float], None]) -> None:
                 raise InputError(_("The import was cut short three times. The worker's log may say why."))
             batch = import_batch(upload.name, watch(list_sources(upload), report), ImportOptions(**upload.options))
         except InputError as error:
-            _held(upload).update(state=Upload.State.FAILED, error=make_storable(str(error)), touched_at=timezone.now())
+            _held(upload).update(state=Upload.State.FAILED, error=str(error), touched_at=timezone.now())
             return
     if _held(upload).update(state=Upload.State.DONE, batch=batch, progress=1, touched_at=timezone.now()):
         shutil.rmtree(upload.folder, ignore_errors=True)

@@ -10,7 +10,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
-from judging.answers.texts import make_storable
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
 from judging.formats.layouts.verdicts_and_labels import LabelRow
@@ -146,12 +145,12 @@ def _read_vote(spec: KindSpec, row: LabelRow, target: _Target | None, default_re
         raise InputError(_("The ticket is not from a sheet drawn for this batch and criterion."))
     if target is None:
         raise InputError(_("The batch has no item with the id “%(id)s”.") % {"id": quote(row.id)})
-    reviewer = make_storable(row.reviewer.strip() or default_reviewer)
+    reviewer = row.reviewer.strip() or default_reviewer
     if len(reviewer) > _MAX_NAME:
         raise InputError(_("A reviewer's name may have up to %(limit)s characters.") % {"limit": _MAX_NAME})
     check_note(row.note)
     value = read_choice(spec, target.order, row.label) if row.ticket else read_label(spec, target.size, row.label)
-    return _Vote(row.where, target, reviewer, value, make_storable(row.note))
+    return _Vote(row.where, target, reviewer, value, row.note)
 
 
 def _find_items(criterion: Criterion, external_ids: set[str]) -> dict[str, _Target]:

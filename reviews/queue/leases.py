@@ -9,7 +9,6 @@ from django.db import connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from judging.answers.texts import make_storable
 from judging.errors import InputError, NotFoundError
 from judging.kinds.values import WITHDRAWN
 from judging.models import Criterion, Item
@@ -52,7 +51,7 @@ def save_label(
         if lease.source == Label.Source.RULING and not read_rights(user, criterion.batch).adjudicates:
             raise InputError(_("You no longer adjudicate in this batch, so the ruling was not saved."))
         label = _make_label(lease, user, read_choice(criterion.spec, lease.order, choice))
-        label.note = make_storable(note.strip())
+        label.note = note.strip()
         if lease.queued and not lease.used:
             label.seconds = (timezone.now() - lease.created_at).total_seconds()
         add_labels(sample, [label])

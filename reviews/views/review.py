@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from judging.access import MANAGE, may_manage, may_review
+from judging.answers.texts import clean_text
 from judging.errors import InputError
 from judging.kinds.orders import arrange
 from judging.kinds.values import WITHDRAWN
@@ -65,7 +66,7 @@ def revise(request: HttpRequest, criterion_id: int, label_id: int) -> HttpRespon
 @require_POST
 def label(request: HttpRequest, criterion_id: int) -> HttpResponse:
     criterion = open_queue(request, criterion_id)
-    choice, note = request.POST.get("choice", ""), request.POST.get("note", "")
+    choice, note = request.POST.get("choice", ""), clean_text(request.POST.get("note", ""))
     try:
         saved, following = save_label(criterion, account_of(request), _read_lease_id(request), choice, note)
     except InputError as error:

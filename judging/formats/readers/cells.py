@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from django.utils.translation import gettext as _
 
-from judging.answers.texts import Message, Text, make_storable
+from judging.answers.texts import Message, Text, clean_text
 from judging.errors import InputError
 from judging.formats import limits
 from judging.formats.faults import quote
@@ -27,8 +27,8 @@ def read_string(value: object) -> str:
     try:
         value.encode()  # finds a lone surrogate ten times faster than a search for one
     except UnicodeEncodeError:
-        return make_storable(value)
-    return make_storable(value) if "\0" in value else value
+        return clean_text(value)
+    return clean_text(value) if "\0" in value else value
 
 
 def read_name(value: object) -> str:
@@ -64,7 +64,7 @@ def read_json(value: object, depth: int = 0) -> object:
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, int):
         return value
-    return read_string(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
+    return read_string(value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value))
 
 
 def too_deep() -> InputError:

@@ -8,6 +8,7 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from judging.formats import limits
+from judging.formats.readers.cells import read_string
 from judging.formats.readers.columns import bind
 from judging.formats.readers.csv_files import read_delimited
 from judging.formats.readers.headers import Rows
@@ -49,7 +50,7 @@ class Table:
                 columns.update(dict.fromkeys(row))
         if not columns:
             raise source.refuse(_("The file has no rows of data."))
-        self.columns = list(columns)
+        self.columns = list(map(read_string, columns))
 
     @property
     def flat(self) -> bool:
@@ -105,10 +106,6 @@ def _choose_reader(source: Source) -> tuple[str, Callable[[Source, Collection[st
         raise source.refuse(_("This is an old or password-protected Excel file. Save it as a plain .xlsx or as CSV."))
     with source.open_text() as text:
         opening = text.read(4096).lstrip("\ufeff \t\r\n")
-    if opening[:100].count("\0") > 10:
-        raise source.refuse(
-            _("This is not UTF-8 text. If it is UTF-16, name the encoding utf-16-le on the page or with --encoding.")
-        )
     if source.suffix in _JSON_SUFFIXES or (source.suffix not in _DELIMITED_SUFFIXES and opening[:1] in "[{"):
         return "json", read_json_file
     return "csv", read_delimited

@@ -53,7 +53,7 @@ def _flatten(text: Text) -> str:
 
 def _choose_code(words: str) -> str:
     """Derive the code from the words, so that an identical item makes an identical request."""
-    encoded, number = words.encode(errors="surrogatepass"), 0
+    encoded, number = words.encode(), 0
     while (code := f"{(number := crc32(encoded, number + 1)) % 16**6:06x}") in words:
         pass
     return code

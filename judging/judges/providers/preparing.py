@@ -45,7 +45,7 @@ def prepare(judge: Judge, run: Run, item: Item, order: str, round: int = 0) -> R
         )
         payload = json.dumps(body).encode()
 
-    digest = sha256(payload if body else payload + prompt.user.encode(errors="replace"))
+    digest = sha256(payload if body else payload + prompt.user.encode())
     reading = (lengths, options.ideal_length) if penalised else None
     digest.update(repr((str(judge.provider), judge.base_url, round if repeated else None, occasion, reading)).encode())
     shown = [own_words(option) for option in material.answers] if item.text.correct else ()

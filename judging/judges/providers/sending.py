@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext as _
 
-from judging.answers.texts import make_storable
+from judging.answers.texts import clean_text
 from judging.judges.providers.api_formats import Body
 from judging.judges.providers.api_keys import read_key, redact
 from judging.judges.providers.calls import Completion, Interruption, Request, Response, StopRun
@@ -95,12 +95,12 @@ def _conclude(request: Request, completion: Completion, key: str) -> Response:
         except UnreadableError as unreadable:
             error = str(unreadable)
     return Response(
-        text=make_storable(redact(completion.text, key)),
+        text=clean_text(redact(completion.text, key)),
         error=error,
         verdict=verdict,
         scores=scores,
         probabilities=probabilities,
-        served_model=make_storable(redact(completion.served_model, key)[:200]),
+        served_model=clean_text(redact(completion.served_model, key)[:200]),
         input_tokens=completion.input_tokens,
         output_tokens=completion.output_tokens,
     )

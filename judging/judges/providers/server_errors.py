@@ -70,8 +70,8 @@ class Failure:
         return Cause.PARAMETER if status in (400, 422) else Cause.ADDRESS
 
 
-def read_failure(status: int, document: Any, raw: bytes, headers: Mapping[str, str], key: str) -> Failure:
-    details = redact_error(raw[:20_000].decode(errors="replace"), key)
+def read_failure(status: int, document: Any, raw: str, headers: Mapping[str, str], key: str) -> Failure:
+    details = redact_error(raw[:20_000], key)
     error = find_error(document) or document
     if isinstance(error, dict):
         # OpenRouter sends an error with status 200 once a model has started, and the real status inside.

@@ -12,7 +12,7 @@ _SMALLEST_CUT = 500
 
 def estimate_tokens(prompt: Prompt) -> int:
     """Take four bytes for a token: four letters of English, or a little over one Chinese character."""
-    return _FRAMING + (len(prompt.system.encode()) + len(prompt.user.encode(errors="replace"))) // 4
+    return _FRAMING + (len(prompt.system.encode()) + len(prompt.user.encode())) // 4
 
 
 def was_truncated(prompt: Prompt, estimate: int, read: int) -> bool:

@@ -52,9 +52,7 @@ async def complete(
             await before_repeat()
 
 
-async def _post(
-    session: "ClientSession", judge: Judge, payload: bytes, key: str
-) -> tuple[int, Mapping[str, str], bytes]:
+async def _post(session: "ClientSession", judge: Judge, payload: bytes, key: str) -> tuple[int, Mapping[str, str], str]:
     import aiohttp
 
     api = API_FORMATS[judge.provider]
@@ -72,7 +70,7 @@ async def _post(
                 raw += chunk
                 if len(raw) > _MOST_BYTES:
                     raise StopRun(_not_a_model_server())
-            return response.status, response.headers, bytes(raw)
+            return response.status, response.headers, raw.decode("utf-8", "replace")
     except TimeoutError:
         fault: Exception = RetryLater(
             message=_("No reply came within %(seconds)g seconds.") % {"seconds": judge.timeout}
@@ -94,21 +92,21 @@ def _find_proxy(url: str) -> str | None:
     return None if proxy_bypass(address.netloc) else getproxies().get(address.scheme)
 
 
-def _decode(raw: bytes) -> Any:
+def _decode(raw: str) -> Any:
     try:
-        return json.loads(raw.decode(errors="replace"), strict=False)
+        return json.loads(raw, strict=False)
     except (ValueError, RecursionError):
         return None
 
 
-def _read(judge: Judge, document: Any, raw: bytes) -> Completion:
+def _read(judge: Judge, document: Any, raw: str) -> Completion:
     try:
         return API_FORMATS[judge.provider].read_completion(document)
     except (AttributeError, LookupError, TypeError):
         if isinstance(document, dict) and ("choices" in document or "content" in document):
             return Completion()  # as good as empty
     # A web page is a wrong address. Anything else may be a gateway's hiccup.
-    raise StopRun(_not_a_model_server()) if raw.lstrip().startswith(b"<") else RetryLater(message=_not_a_model_server())
+    raise StopRun(_not_a_model_server()) if raw.lstrip().startswith("<") else RetryLater(message=_not_a_model_server())
 
 
 def _unreachable(error: Exception, key: str) -> str:

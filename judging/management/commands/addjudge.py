@@ -5,7 +5,6 @@ from typing import Any
 
 from django import forms
 
-from judging.answers.texts import make_storable
 from judging.errors import InputError
 from judging.judges.forms import ServerForm, SimulatedForm
 from judging.judges.providers.parameters import ServerOptions, Simulation
@@ -46,7 +45,7 @@ class Command(EvalsiteCommand):
         if options["prompt_file"]:
             options["prompt"] = _read_prompt(options["prompt_file"])
         given = {name: options[name] for name in _SETTINGS if options[name] is not None}
-        before = Judge.objects.filter(name=make_storable(options["name"].strip())).first()
+        before = Judge.objects.filter(name=options["name"].strip()).first()
         start = _choose_start(options, is_new=before is None)
         parameters = (before.parameters if before else {}) | start.pop("parameters", {})
         parameters |= {name: given.pop(name) for name in _PARAMETERS & given.keys()}

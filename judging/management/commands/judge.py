@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from judging.errors import InputError
@@ -31,7 +32,7 @@ class Command(BatchCommand):
 
         recorded = parser.add_argument_group("verdicts recorded elsewhere")
         recorded.add_argument(
-            "--verdicts", metavar="FILE", help="import these, and create the judge; nothing is called"
+            "--verdicts", type=Path, metavar="FILE", help="import these, and create the judge; nothing is called"
         )
         recorded.add_argument("--encoding", help="the file's encoding (default: UTF-8)")
 

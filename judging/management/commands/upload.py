@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from django.template.defaultfilters import pluralize
@@ -17,7 +18,9 @@ class Command(EvalsiteCommand):
     help = "Make a batch from one or more files: JSON Lines, JSON, CSV, TSV, xlsx or Parquet, gzipped or not."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("files", nargs="+", metavar="FILE", help="items, or questions and an answer file per model")
+        parser.add_argument(
+            "files", nargs="+", type=Path, metavar="FILE", help="items, or questions and an answer file per model"
+        )
         parser.add_argument("--name", help="the batch's name (default: the first file's)")
         parser.add_argument("--kind", choices=Kind.values, default="", help="default: as the columns suggest")
         parser.add_argument(

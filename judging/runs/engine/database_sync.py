@@ -11,7 +11,6 @@ from django.db import InterfaceError, InternalError, OperationalError
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
-from judging.answers.texts import make_storable
 from judging.errors import InputError
 from judging.judges.providers import StopRun
 from judging.models import Judge, Run
@@ -59,7 +58,7 @@ class Statement:
 def explain(error: Exception) -> str:
     """Give the reason for pausing a run on this error."""
     if isinstance(error, StopRun | InputError):
-        return make_storable(str(error))
+        return str(error)
     logger.error("A run is paused by an unexpected error.", exc_info=error)
     message = _("Evalsite met an unexpected error (%(kind)s), which is in the log. Resume the run to try again.")
     return message % {"kind": type(error).__name__}

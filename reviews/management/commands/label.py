@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from judging.formats.layouts.verdicts_and_labels import read_labels
@@ -12,7 +13,9 @@ class Command(BatchCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("file", help="with the columns id (or ticket) and label, and optionally reviewer and note")
+        parser.add_argument(
+            "file", type=Path, help="with the columns id (or ticket) and label, and optionally reviewer and note"
+        )
         parser.add_argument(
             "--sampling",
             choices=SAMPLINGS,
