@@ -2,11 +2,16 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
-from typing import IO
+from collections.abc import Collection, Iterable, Iterator
+from decimal import Decimal
+from itertools import chain, islice
+from typing import IO, Any, cast
 
+import ijson
+from django.utils.encoding import force_str
 from django.utils.translation import gettext as _
 
+from judging.answers.texts import clean_text
 from judging.errors import InputError
 from judging.formats import limits
 from judging.formats.faults import Faults, quote
@@ -16,15 +21,24 @@ from judging.formats.readers.headers import Rows
 from judging.formats.readers.lines import Lines, describe_long_row
 from judging.formats.readers.sources import Source
 
-_BLOCK = 1 << 18
-_MARGIN = 32  # longer than any number or word that the end of a block could have cut in two
-_SPACE = re.compile(r"[\s\ufeff]*")
+_HEAD = _BLOCK = 1 << 18
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_WHOLE_TOKENS = re.compile(rf'(?:[^"\[\]{{}}]*+(?:{_STRING}|[\[\]{{}}]))*+', re.DOTALL)
+_LAX = re.compile(rf"({_STRING})|(NaN|-?Infinity)|(\d{{4300}})|\ufeff|,(?=\s*[\]}}])", re.DOTALL)
+
+
+_Event = tuple[str, Any]
+_LIST, _OBJECT = ("start_array", None), ("start_map", None)
+
+
+class _RowError(InputError):
+    """A fault whose message does not name its line yet."""
 
 
 def _make_object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     found = dict(pairs)
     if len(found) < len(pairs):
-        raise InputError(_("An object has the same key twice. Keep one of the two."))
+        raise _RowError(_("An object has the same key twice. Keep one of the two."))
     return found
 
 
@@ -34,13 +48,13 @@ _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_make_object)
 def read_json_file(source: Source, named: Collection[str]) -> Rows:
     with source.open_text(newline=None) as text:
         first, second = _opening_lines(text)
-    by_line = first.startswith("{") and not first.endswith(("{", "[", ":")) and second.startswith("{")
+    by_line = not first or (first[0] == second[:1] == "{" and not first.endswith(("{", "[", ":")))
     with source.open_text(newline=None) as text:
         yield from _read_lines(source, text) if by_line else _Document(source, text).rows()
 
 
 def _opening_lines(text: IO[str]) -> tuple[str, str]:
-    lines = filter(None, (line.strip("\ufeff \t") for line in text.read(_BLOCK).split("\n")))
+    lines = filter(None, (line.strip("\ufeff \t") for line in text.read(_HEAD).split("\n")))
     return next(lines, ""), next(lines, "")
 
 
@@ -64,7 +78,7 @@ def _read_lines(source: Source, text: IO[str]) -> Rows:
 
 def _check_row(value: object) -> dict[str, object]:
     if not isinstance(value, dict):
-        raise InputError(_('Each row must be a JSON object, such as {"prompt": "…", "answer": "…"}.'))
+        raise _RowError(_('Each row must be a JSON object, such as {"prompt": "…", "answer": "…"}.'))
     return value
 
 
@@ -78,122 +92,94 @@ def _explain(error: Exception) -> str:
     return str(error) if isinstance(error, InputError) else _("A number has too many digits. Put it in quotes.")
 
 
+def _make_strict(found: re.Match[str]) -> str:
+    """ijson refuses or garbles what the json module takes in a line of JSON Lines, such as pandas' NaN."""
+    if string := found[1]:
+        plain = string.isprintable() and "\\ud" not in string and "\\uD" not in string
+        return string if plain else json.dumps(clean_text(_DECODER.decode(string)))
+    if found[3]:
+        raise ValueError  # ijson crashes on an integer with more digits than Python reads
+    return "null" if found[2] else ""
+
+
 class _Document:
-    """Walks the outer brackets and hands each row to the json module, so that a long list is never in memory."""
+    """Builds one row at a time from ijson's events, so that a long list is never in memory."""
 
     def __init__(self, source: Source, text: IO[str]) -> None:
-        self._source, self._text = source, text
-        self._buffer, self._at, self._line, self._ended = "", 0, 1, False
-        self._size = 0  # of the last value, in characters
+        self._source, self._events = source, self._parse(text)
+        self._line, self._characters, self._values = 1, 0, 0
 
     def rows(self) -> Rows:
-        while opening := self._peek():
-            if opening == "[":
-                yield from self._list()
-            elif opening == "{":
-                yield from self._object()
-            else:
-                yield self._row()
-            self._skip(",")
-
-    def _list(self) -> Rows:
-        self._expect("[")
-        for _member in self._members("]"):
-            yield self._row()
-
-    def _row(self) -> tuple[int, dict[str, object]]:
-        line = self._line
-        value = self._value()
         try:
-            return line, _check_row(value)
-        except InputError as error:
-            raise self._source.refuse_line(line, error) from None
+            for event in self._events:
+                if event == _LIST:
+                    yield from self._read_rows(self._until("end_array"))
+                else:
+                    yield from self._read_object() if event == _OBJECT else self._read_rows([event])
+        except (_RowError, ValueError, ArithmeticError, RecursionError) as error:
+            raise self._source.refuse_line(self._line, _explain(error)) from None
 
-    def _object(self) -> Rows:
+    def _read_rows(self, events: Iterable[_Event]) -> Rows:
+        for event in events:
+            self._characters = self._values = 0
+            yield self._line, _check_row(self._build(*event))
+
+    def _read_object(self) -> Rows:
         """Either one row, or a wrapper such as {"version": 1, "questions": [rows]}."""
-        line, wrapped, size = self._line, None, 0
-        row: dict[str, object] = {}
-        self._expect("{")
-        for _member in self._members("}"):
-            key = str(self._value() if self._peek() == '"' else self._expect('"'))
-            self._expect(":")
-            if not is_known(key) and not any(map(is_prompt, row)) and self._opens_rows():
-                if wrapped is not None:
-                    cause = _("The file has two lists of rows, “%(one)s” and “%(other)s”. Save each as its own file.")
-                    raise self._source.refuse(cause % {"one": quote(wrapped), "other": quote(key)})
+        line, self._characters, self._values = self._line, 0, 0
+        pairs: list[tuple[str, object]] = []
+        wrapped = None
+        for _event, key in self._until("end_map"):
+            if (event := next(self._events)) != _LIST:
+                pairs.append((key, self._build(*event)))
+                continue
+            members = self._until("end_array")
+            first = list(islice(members, 1))
+            if first != [_OBJECT] or is_known(key) or any(is_prompt(name) for name, _value in pairs):
+                pairs.append((key, [self._build(*member) for member in chain(first, members)]))
+            elif wrapped is None:
                 wrapped = key
-                yield from self._list()
+                yield from self._read_rows(chain(first, members))
             else:
-                row[key] = self._value()
-                size += self._size
-                if size > limits.ROW_CHARACTERS or len(row) > limits.COLUMNS:
-                    raise self._source.refuse_line(
-                        line, _("This object is too large for a row. Save the rows as a list.")
-                    )
+                cause = _("The file has two lists of rows, “%(one)s” and “%(other)s”. Save each as its own file.")
+                raise self._source.refuse(cause % {"one": quote(wrapped), "other": quote(key)})
         if wrapped is None:
-            yield line, row
+            yield line, _make_object(pairs)
 
-    def _members(self, closer: str) -> Iterator[None]:
-        while not self._skip(closer):
-            self._peek()
-            yield
-            if self._peek() != closer:
-                self._expect(",")
+    def _until(self, end: str) -> Iterator[_Event]:
+        return iter(self._events.__next__, (end, None))
 
-    def _opens_rows(self) -> bool:
-        self._peek()
-        if len(self._buffer) - self._at < _BLOCK // 2:
-            self._fill(_BLOCK)
-        return bool(re.compile(r"\[\s*\{").match(self._buffer, self._at))
+    def _build(self, event: str, value: Any) -> object:
+        if event == "start_array":
+            return [self._build(*member) for member in self._until("end_array")]
+        if event == "start_map":
+            return _make_object([(key, self._build(*next(self._events))) for _event, key in self._until("end_map")])
+        return float(value) if isinstance(value, Decimal) else value
 
-    def _value(self) -> object:
-        self._peek()
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._buffer, self._at)
-            except json.JSONDecodeError as error:
-                cut = error.msg.startswith("Unterminated string") or error.pos + _MARGIN > len(self._buffer)
-                if self._ended or not cut:
-                    self._move(error.pos)
-                    raise self._source.refuse_line(self._line, _explain(error)) from None
-            except (InputError, ValueError, RecursionError) as error:
-                raise self._source.refuse_line(self._line, _explain(error)) from None
-            else:
-                if self._ended or end + _MARGIN < len(self._buffer):
-                    self._size = end - self._at
-                    self._move(end)
-                    return value
-            held = len(self._buffer) - self._at
-            self._fill(max(_BLOCK, min(held, limits.ROW_CHARACTERS - held)))
-            if held > limits.ROW_CHARACTERS or is_crowded(self._buffer):
-                raise self._source.refuse_line(self._line, describe_long_row())
-
-    def _peek(self) -> str:
-        """The next character that is not space; empty at the end."""
-        while True:
-            if space := _SPACE.match(self._buffer, self._at):
-                self._move(space.end())
-            if self._at < len(self._buffer) or self._ended:
-                return self._buffer[self._at : self._at + 1]
-            self._fill(_BLOCK)
-
-    def _skip(self, mark: str) -> bool:
-        if found := self._peek() == mark:
-            self._at += 1
-        return found
-
-    def _expect(self, mark: str) -> str:
-        if self._skip(mark):
-            return mark
-        if not self._peek():
-            raise self._source.refuse_line(self._line, _("The JSON stops before its end. The file may be cut off."))
-        cause = _("This is not valid JSON (“%(mark)s” should come next).") % {"mark": mark}
-        raise self._source.refuse_line(self._line, cause)
-
-    def _move(self, to: int) -> None:
-        self._line += self._buffer.count("\n", self._at, to)
-        self._at = to
-
-    def _fill(self, count: int) -> None:
-        more = self._text.read(count)
-        self._buffer, self._at, self._ended = self._buffer[self._at :] + more, 0, not more
+    def _parse(self, text: IO[str]) -> Iterator[_Event]:
+        """Feed ijson a line at a time, since its errors do not say where they are."""
+        events, rest = ijson.sendable_list(), ""
+        parser = ijson.basic_parse_coro(events, multiple_values=True)
+        while block := text.read(_BLOCK):
+            whole = cast(re.Match[str], _WHOLE_TOKENS.match(rest + block))
+            rest = whole.string[whole.end() :]
+            for line in _LAX.sub(_make_strict, whole[0]).encode().splitlines(keepends=True):
+                try:
+                    parser.send(line)
+                except ijson.JSONError as error:
+                    cause, _break, near = force_str(error.args[0], errors="ignore").partition("\n")
+                    raise json.JSONDecodeError(cause.rstrip("."), near.partition("\n")[0], 40) from None
+                for event in events:
+                    self._values += event[0] not in ("map_key", "end_map", "end_array")
+                    self._characters += len(event[1]) if isinstance(event[1], str) else 0
+                    yield event
+                events.clear()
+                self._line += line.endswith(b"\n")
+            crowded = self._values > limits.ROW_VALUES or (is_crowded(rest) and '"' not in rest)
+            if crowded or max(self._characters, len(rest)) > limits.ROW_CHARACTERS:
+                raise _RowError(describe_long_row())
+        try:
+            parser.send(b"[" if rest.strip(",\ufeff \t\n") else b" ")  # Anything that is left over was cut off.
+            parser.close()
+        except ijson.JSONError:
+            raise _RowError(_("The JSON stops before its end. The file may be cut off.")) from None
