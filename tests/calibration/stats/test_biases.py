@@ -6,6 +6,7 @@ from benchmarks.estimators.draws import serve_queue
 from benchmarks.estimators.judges import STRATA
 from calibration.stats.bias import adjusted_excess, anchoring_shift, excess, raw_preference
 from calibration.stats.position import position_bias
+from calibration.stats.sample import read_sample
 
 ITEMS, LABELS = 1000, 300
 BIASES = ["position", "length", "self", "style", "complexity", "anchoring"]
@@ -23,14 +24,15 @@ BIASES = ["position", "length", "self", "style", "complexity", "anchoring"]
 )
 def test_length_excess_of_the_public_judges(judges, name, expected):
     judge = judges[name]
-    assert excess(judge.strata, judge.labels, judge.scores, judge.length_gaps()).value == approx(expected, abs=0.006)
+    found = excess(read_sample(judge.strata, judge.labels), judge.scores, judge.length_gaps())
+    assert found.value == approx(expected, abs=0.006)
 
 
 @pytest.mark.parametrize(("model", "expected"), [("bard", 0.080), ("claude", -0.030), ("gpt4", 0.011)])
 def test_self_excess_of_the_public_judges(judges, model, expected):
     judge = judges[f"vicuna80/{model}"]
     own = (judge.column("model_a") == model).astype(int) - (judge.column("model_b") == model)
-    found = excess(judge.strata, judge.labels, judge.scores, own, clusters=judge.prompts)
+    found = excess(read_sample(judge.strata, judge.labels, judge.prompts), judge.scores, own)
     assert found.value == approx(expected, abs=0.0006)
     assert (found.low > 0) == (model == "bard")
     if model == "bard":
@@ -43,7 +45,7 @@ def test_raw_preference_leaves_out_items_without_the_trait():
 
 def test_a_trait_that_always_goes_with_length_cannot_be_told_from_it(rng):
     gaps = rng.uniform(-1, 1, 200)
-    assert adjusted_excess(np.zeros(200), rng.integers(2, size=200), gaps > 0, gaps, gaps) is None
+    assert adjusted_excess(read_sample(np.zeros(200), rng.integers(2, size=200)), gaps > 0, gaps, gaps) is None
 
 
 def measure_simulated_judge(rng, planted=None):
@@ -64,12 +66,12 @@ def measure_simulated_judge(rng, planted=None):
     a_first, a_second = call(first), call(-first)
     scores = (a_first + a_second) / 2
     strata = np.array([STRATA.index(name) for name in ("b", "conflict", "a")])[(2 * scores).astype(int)]
-    labels = next(serve_queue(rng, strata, (quality > 0).astype(float), [LABELS]))
+    sample = read_sample(strata, next(serve_queue(rng, strata, (quality > 0).astype(float), [LABELS])))
     return {
         "position": position_bias(a_first + 1 - a_second, 1 - a_first + a_second),
         "anchoring": anchoring_shift((1 + call(hint) - call(-hint)) / 2),
-        **{name: excess(strata, labels, scores, traits[name]) for name in ("length", "self")},
-        **{name: adjusted_excess(strata, labels, scores, traits[name], gaps) for name in ("style", "complexity")},
+        **{name: excess(sample, scores, traits[name]) for name in ("length", "self")},
+        **{name: adjusted_excess(sample, scores, traits[name], gaps) for name in ("style", "complexity")},
     }
 
 

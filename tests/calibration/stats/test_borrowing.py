@@ -9,10 +9,11 @@ from benchmarks.estimators.simulated import simulate_batch
 from calibration.stats import rogan_gladen
 from calibration.stats.accuracy import judge_accuracy
 from calibration.stats.borrowing import SPOT_CHECK_LABELS, spot_check
+from calibration.stats.sample import read_sample
 
 
 def lend(strata, labels, scores):
-    found = judge_accuracy(strata, labels, scores)
+    found = judge_accuracy(read_sample(strata, labels), scores)
     return {"q0": found.q0.value, "q1": found.q1.value, "m0": found.m0, "m1": found.m1}
 
 
@@ -54,7 +55,7 @@ def test_the_spot_check_withdraws_chatgpts_natural_calibration_on_adversarial_pa
     assert rogan_gladen(scores.mean(), n=len(scores), **lent).low > 0.5
     assert truth.mean() == approx(0.18, abs=0.005)
     audits = [next(serve_queue(rng, strata, truth, [SPOT_CHECK_LABELS])) for _ in range(200)]
-    assert all(spot_check(strata, labels, scores, **lent).withdrawn for labels in audits)
+    assert all(spot_check(read_sample(strata, labels), scores, **lent).withdrawn for labels in audits)
 
 
 @pytest.mark.slow
@@ -64,5 +65,6 @@ def test_the_spot_check_seldom_withdraws_a_calibration_that_holds(rng, rate):
     for _ in range(200):
         old, new = simulate_batch(rng, 0.5), simulate_batch(rng, rate)
         lent = lend(old.strata, old.audit(rng, 200), old.scores)
-        withdrawn.append(spot_check(new.strata, new.audit(rng, SPOT_CHECK_LABELS), new.scores, **lent).withdrawn)
+        sample = read_sample(new.strata, new.audit(rng, SPOT_CHECK_LABELS))
+        withdrawn.append(spot_check(sample, new.scores, **lent).withdrawn)
     assert np.mean(withdrawn) <= 0.05

@@ -13,6 +13,7 @@ from benchmarks.estimators.draws import serve_queue
 from benchmarks.estimators.simulated import judge_batch, simulate_batch
 from calibration.stats import corrected_rate
 from calibration.stats.accuracy import confusion_table, judge_accuracy
+from calibration.stats.sample import read_sample
 from calibration.stats.stratified import labels_alone, paired_difference
 
 NAN = float("nan")
@@ -22,11 +23,11 @@ LABELS = [1, 1, 1, 0] + [NAN] * 76 + [1, 0.5, 0, 0, 0] + [NAN] * 15
 
 def test_the_rate_weighs_each_stratum_by_its_size():
     assert corrected_rate(STRATA, LABELS).value == approx(0.8 * 0.75 + 0.2 * 0.3)
-    assert sorted(set(weights(STRATA, LABELS))) == [0, 4, 20]
+    assert sorted(set(read_sample(STRATA, LABELS).item_weights())) == [0, 4, 20]
 
 
 def test_the_confusion_table_gives_counts_and_weighted_shares():
-    table = {key: astuple(cell) for key, cell in confusion_table(STRATA, LABELS, STRATA).items()}
+    table = {key: astuple(cell) for key, cell in confusion_table(read_sample(STRATA, LABELS), STRATA).items()}
     assert table == {
         ("a", 1): (3, 0.6),
         ("a", 0): (1, 0.2),
@@ -42,7 +43,7 @@ def test_the_rate_is_rogan_gladen_with_weighted_q1_and_q0(rng, judge):
         batch = simulate_batch(rng, rate, judge)
         labels = batch.audit(rng, 100)
         labels[np.flatnonzero(~np.isnan(labels))[:10]] = 0.5
-        found = judge_accuracy(batch.strata, labels, batch.scores)
+        found = judge_accuracy(read_sample(batch.strata, labels), batch.scores)
         q1, q0 = found.q1.value, found.q0.value
         assert corrected_rate(batch.strata, labels).value == approx((batch.scores.mean() + q0 - 1) / (q1 + q0 - 1))
 
@@ -52,7 +53,7 @@ def test_all_labels_give_the_expected_figures_for_the_ten_public_judges(judges, 
     assert len(expected) == 10
     for name, figures in expected.items():
         judge = judges[name]
-        found = judge_accuracy(judge.strata, judge.labels, judge.scores)
+        found = judge_accuracy(read_sample(judge.strata, judge.labels), judge.scores)
         rate = corrected_rate(judge.strata, judge.labels, clusters=judge.prompts)
         assert (rate.value, found.q1.value, found.q0.value) == approx(
             (figures["corrected_rate"], figures["q1"], figures["q0"]), abs=1e-4
@@ -68,7 +69,7 @@ def test_150_labels_undo_chatgpts_error_on_llmbar(rng, judges):
 def test_conflicts_alone_give_no_rate_and_say_what_is_missing():
     labels = [NAN] * 80 + [1, 0] * 10
     assert corrected_rate(STRATA, labels) is None
-    assert unlabelled_strata(STRATA, labels) == {"a": 0.8}
+    assert read_sample(STRATA, labels).unlabelled_strata() == {"a": 0.8}
 
 
 def test_a_small_stratum_without_labels_may_have_any_rate():
@@ -101,13 +102,14 @@ def test_unanimous_labels_still_leave_doubt(label):
 
 def test_a_judge_that_always_says_the_same_gives_what_the_labels_alone_do():
     strata, labels = ["pass"] * 1000, [1] * 140 + [0] * 60 + [NAN] * 800
-    assert astuple(corrected_rate(strata, labels)) == approx(astuple(labels_alone(strata, labels)), abs=0.002)
+    alone = labels_alone(read_sample(strata, labels))
+    assert astuple(corrected_rate(strata, labels)) == approx(astuple(alone), abs=0.002)
 
 
 def test_a_good_judge_narrows_the_interval_and_shared_prompts_widen_it(rng):
     batch = simulate_batch(rng, 0.5, items=2000, per_prompt=20)
     labels = batch.audit(rng, 200)
-    ours, alone = corrected_rate(batch.strata, labels), labels_alone(batch.strata, labels)
+    ours, alone = corrected_rate(batch.strata, labels), labels_alone(read_sample(batch.strata, labels))
     clustered = corrected_rate(batch.strata, labels, clusters=batch.clusters)
     assert ours.value == approx(alone.value) == clustered.value
     assert ours.high - ours.low < 0.7 * min(alone.high - alone.low, clustered.high - clustered.low)
@@ -117,9 +119,10 @@ def test_a_paired_difference_tells_the_better_judge(rng):
     good = simulate_batch(rng, 0.5)
     labels = good.audit(rng, 200)
     right, less_right = (1 - np.abs(batch.scores - labels) for batch in (good, judge_batch(rng, good.truth, "poor")))
-    difference = paired_difference(good.strata, right, less_right)
+    sample = read_sample(good.strata, labels)
+    difference = paired_difference(sample, right, less_right)
     assert 0.2 < difference.low < 0.92 - 0.575 < difference.high
-    same = paired_difference(good.strata, right, right)
+    same = paired_difference(sample, right, right)
     assert same.low < same.value == approx(0) and 0 < same.high < 0.05
 
 

@@ -7,6 +7,7 @@ from benchmarks.estimators.draws import settle_conflicts
 from benchmarks.estimators.simulated import coverage, simulate_batch, simulate_coverage, true_accuracy
 from calibration.stats import corrected_rate
 from calibration.stats.accuracy import judge_accuracy
+from calibration.stats.sample import read_sample
 
 pytestmark = pytest.mark.slow
 
@@ -68,6 +69,6 @@ def test_q1_and_q0_cover(rng, rate, judge, labels):
     found = []
     for _ in range(500):
         batch = simulate_batch(rng, rate, judge)
-        found.append(judge_accuracy(batch.strata, batch.audit(rng, labels), batch.scores))
+        found.append(judge_accuracy(read_sample(batch.strata, batch.audit(rng, labels)), batch.scores))
     assert covers([accuracy.q1 for accuracy in found], true_accuracy(judge))
     assert covers([accuracy.q0 for accuracy in found], true_accuracy(judge))

@@ -19,6 +19,7 @@ from calibration.stats.drift import mix_shift, paired_change
 from calibration.stats.planning import half_width_at, labels_needed, labels_saved, labels_to_clear, make_forecast
 from calibration.stats.position import order_effect, pick_shares, position_bias
 from calibration.stats.ratings import corrected_leaderboard, judge_leaderboard
+from calibration.stats.sample import read_sample
 from calibration.stats.stratified import labels_alone, paired_difference
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -68,6 +69,10 @@ def is_covered(batch, among=slice(None)):
     return 10 * np.isin(strata, strata[~np.isnan(labels)]).sum() >= 9 * len(strata) > 0
 
 
+def sample_of(batch, **more):
+    return read_sample(batch["strata"], batch["labels"], batch["prompts"], **more)
+
+
 def check_accuracy(found, batch):
     check(found.q1, given=is_covered(batch) and (batch["labels"] > 0).any())
     check(found.q0, given=is_covered(batch) and (batch["labels"] < 1).any())
@@ -75,17 +80,18 @@ def check_accuracy(found, batch):
 
 @given(batches())
 def test_rates(batch):
-    sample, clusters, covered = (batch["strata"], batch["labels"]), batch["prompts"], is_covered(batch)
+    arrays, clusters = (batch["strata"], batch["labels"]), batch["prompts"]
+    sample, covered = sample_of(batch), is_covered(batch)
     predictors = np.column_stack([batch["others"], batch["gaps"]])
-    check(corrected_rate(*sample, clusters=clusters), given=covered)
-    check(corrected_rate(*sample, clusters=clusters, unsure=batch["others"] > 0, predictors=predictors), given=covered)
-    check(labels_alone(*sample, clusters=clusters), given=covered)
-    check(paired_difference(*sample, batch["scores"], clusters=clusters), -1, given=covered)
+    check(corrected_rate(*arrays, clusters=clusters), given=covered)
+    check(corrected_rate(*arrays, clusters=clusters, unsure=batch["others"] > 0, predictors=predictors), given=covered)
+    check(labels_alone(sample), given=covered)
+    check(paired_difference(sample, batch["labels"], batch["scores"]), -1, given=covered)
 
-    accuracy = judge_accuracy(*sample, batch["scores"], clusters=clusters)
+    accuracy = judge_accuracy(sample, batch["scores"])
     check_accuracy(accuracy, batch)
     check([accuracy.m1, accuracy.m0])
-    table = confusion_table(*sample, batch["scores"])
+    table = confusion_table(sample, batch["scores"])
     check(table)
     assert sum(cell.labels for cell in table.values()) == np.isfinite(batch["labels"]).sum()
 
@@ -93,8 +99,7 @@ def test_rates(batch):
 @given(batches())
 def test_biases(batch):
     scores, others, gaps, clusters = (batch[name] for name in ("scores", "others", "gaps", "prompts"))
-    sample = batch["strata"], batch["labels"], scores
-    check(excess(*sample, gaps, clusters=clusters), -1, given=is_covered(batch, gaps != 0))
+    check(excess(sample_of(batch), scores, gaps), -1, given=is_covered(batch, gaps != 0))
     check(raw_preference(scores, gaps, clusters), given=gaps.any())
     check(anchoring_shift(scores, clusters), -1, given=len(scores))
     check(position_bias(scores, others, clusters), -1, given=(scores + others).any())
@@ -106,14 +111,14 @@ def test_biases(batch):
 
 @given(batches())
 def test_an_adjusted_excess_needs_five_labels_that_tell_the_trait_from_length(batch):
-    sample, trait = (batch["strata"], batch["labels"], batch["scores"]), batch["others"] - 0.5
-    found = adjusted_excess(*sample, trait, batch["gaps"], clusters=batch["prompts"])
+    sample, scores, trait = sample_of(batch), batch["scores"], batch["others"] - 0.5
+    found = adjusted_excess(sample, scores, trait, batch["gaps"])
     telling = np.isfinite(batch["labels"]) & (trait != 0)
     if not is_covered(batch) or not telling.any():
         assert found is None
     elif found or (telling & (batch["gaps"] == 0)).sum() >= 5:
         check(found, -1)
-    equal_lengths = adjusted_excess(*sample, trait, np.zeros(len(trait)), clusters=batch["prompts"])
+    equal_lengths = adjusted_excess(sample, scores, trait, np.zeros(len(trait)))
     check(equal_lengths, -1, given=is_covered(batch) and telling.sum() >= 5)
 
 
@@ -127,7 +132,7 @@ def test_agreement(batch):
 
 @given(batches(), shares)
 def test_plans(batch, target):
-    forecast = make_forecast(batch["strata"], batch["labels"], clusters=batch["prompts"], predictors=batch["gaps"])
+    forecast = make_forecast(sample_of(batch, predictors=batch["gaps"]))
     items, labels = len(batch["strata"]), np.isfinite(batch["labels"]).sum()
     assert (forecast is None) == (not items)
     if forecast:
@@ -158,7 +163,7 @@ def test_leaderboards(batch):
     for board, expected in [
         (judge_leaderboard(*models, batch["scores"], clusters=clusters), played),
         (judge_leaderboard(*models, batch["scores"], clusters=clusters, covariates=batch["gaps"]), played),
-        (corrected_leaderboard(*models, batch["strata"], batch["labels"], clusters=clusters), enough),
+        (corrected_leaderboard(*models, sample_of(batch)), enough),
     ]:
         check(board, -1e5, 1e5, given=expected)
         if board:
@@ -177,8 +182,7 @@ def test_a_borrowed_rate_needs_a_judge_that_is_better_than_chance(p, q0, q1, n, 
 
 @given(batches(), shares, shares, sizes, sizes)
 def test_spot_checks(batch, q0, q1, m0, m1):
-    sample = batch["strata"], batch["labels"], batch["scores"]
-    found = spot_check(*sample, q0=q0, q1=q1, m0=m0, m1=m1, clusters=batch["prompts"])
+    found = spot_check(sample_of(batch), batch["scores"], q0=q0, q1=q1, m0=m0, m1=m1)
     check(found and [found.rate, found.p_value], given=is_covered(batch))
     if found:
         check_accuracy(found, batch)

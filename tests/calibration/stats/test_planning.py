@@ -14,10 +14,11 @@ from calibration.stats.planning import (
     labels_to_clear,
     make_forecast,
 )
+from calibration.stats.sample import read_sample
 
 
 def coin_flips(ones, zeros, items):
-    return make_forecast(["a"] * items, [1] * ones + [0] * zeros + [None] * (items - ones - zeros))
+    return make_forecast(read_sample(["a"] * items, [1] * ones + [0] * zeros + [None] * (items - ones - zeros)))
 
 
 def test_the_split_of_lee_et_al():
@@ -58,7 +59,7 @@ def test_the_forecast_at_100_labels_comes_true_at_400(rng, judge):
     for _ in range(60):
         batch = simulate_batch(rng, 0.6, judge, items=3000)
         early, late = serve_queue(rng, batch.strata, batch.truth, [100, 400])
-        promised.append(half_width_at(make_forecast(batch.strata, early), 400))
+        promised.append(half_width_at(make_forecast(read_sample(batch.strata, early)), 400))
         estimate = corrected_rate(batch.strata, late)
         reached.append((estimate.high - estimate.low) / 2)
     assert np.mean(promised) == approx(np.mean(reached), rel=0.08)
@@ -73,7 +74,7 @@ def test_labels_to_clear_a_bar():
 
 def test_only_a_judge_that_knows_something_saves_labels(rng):
     batch = simulate_batch(rng, 0.5, items=10_000)
-    assert labels_saved(make_forecast(batch.strata, batch.audit(rng, 200))) > 250
+    assert labels_saved(make_forecast(read_sample(batch.strata, batch.audit(rng, 200)))) > 250
     assert labels_saved(coin_flips(120, 80, 10_000)) == 0
 
 

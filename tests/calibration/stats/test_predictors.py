@@ -7,6 +7,7 @@ from pytest import approx
 from benchmarks.estimators.simulated import coverage, judge_batch, simulate_batch
 from calibration.stats import corrected_rate
 from calibration.stats.planning import half_width_at, labels_saved, make_forecast
+from calibration.stats.sample import read_sample
 
 
 def width(estimate):
@@ -22,9 +23,9 @@ def test_a_better_second_judge_narrows_the_interval_and_the_plan(rng, batch):
     labels, second = batch.audit(rng, 200), judge_batch(rng, batch.truth).scores
     assisted = corrected_rate(batch.strata, labels, predictors=second)
     assert width(assisted) < 0.7 * width(corrected_rate(batch.strata, labels))
-    forecast = make_forecast(batch.strata, labels, predictors=second)
+    forecast = make_forecast(read_sample(batch.strata, labels, predictors=second))
     assert half_width_at(forecast, 200) == approx(width(assisted) / 2)
-    assert labels_saved(forecast) > 250 > 30 > labels_saved(make_forecast(batch.strata, labels))
+    assert labels_saved(forecast) > 250 > 30 > labels_saved(make_forecast(read_sample(batch.strata, labels)))
 
 
 def test_twenty_columns_of_noise_do_not_narrow_it(rng, batch):

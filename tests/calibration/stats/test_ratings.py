@@ -8,6 +8,7 @@ from scipy import special
 from benchmarks.estimators.draws import serve_queue
 from benchmarks.estimators.simulated import coverage, judge_batch
 from calibration.stats.ratings import corrected_leaderboard, judge_leaderboard
+from calibration.stats.sample import read_sample
 
 STRENGTHS = np.array([0.9, 0.0, 0.0, -0.9])
 RATINGS = 1000 + STRENGTHS * 400 / math.log(10)
@@ -26,7 +27,7 @@ def ratings(board):
 def test_with_all_labels_vicuna80s_corrected_win_rates_are_peoples(judges):
     judge = judges["vicuna80/bard"]
     models = judge.column("model_a"), judge.column("model_b")
-    board = corrected_leaderboard(*models, judge.strata, judge.labels, clusters=judge.prompts)
+    board = corrected_leaderboard(*models, read_sample(judge.strata, judge.labels, judge.prompts))
     expected = {"gpt4": 0.822, "claude": 0.689, "vicuna-13b": 0.389, "gpt35": 0.314, "bard": 0.286}
     assert {row.model: row.win_rate.value for row in board.standings} == approx(expected, abs=0.0006)
     assert [row.model for row in board.standings] == list(expected)
@@ -78,7 +79,8 @@ def test_labels_correct_a_judge_that_favours_the_worst_model(rng, labels):
         a, b, truth = play(rng, 1000)
         favoured = ((a == 3) | (b == 3)) & (rng.random(1000) < 0.6)
         strata = judge_batch(rng, np.where(favoured, a == 3, truth)).strata
-        boards.append(corrected_leaderboard(a, b, strata, next(serve_queue(rng, strata, truth, [labels]))))
+        sample = read_sample(strata, next(serve_queue(rng, strata, truth, [labels])))
+        boards.append(corrected_leaderboard(a, b, sample))
     win_rates = (special.expit(STRENGTHS[:, None] - STRENGTHS).sum(axis=1) - 0.5) / 3
     for model in (0, 3):
         rows = [row for board in boards for row in board.standings if row.model == model]
@@ -88,4 +90,4 @@ def test_labels_correct_a_judge_that_favours_the_worst_model(rng, labels):
 
 def test_there_is_no_corrected_board_while_a_model_lacks_labels():
     labels = [1, 0] * 10 + [None] * 20
-    assert corrected_leaderboard(["x"] * 40, ["y"] * 20 + ["z"] * 20, ["a"] * 40, labels) is None
+    assert corrected_leaderboard(["x"] * 40, ["y"] * 20 + ["z"] * 20, read_sample(["a"] * 40, labels)) is None
