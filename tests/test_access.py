@@ -6,10 +6,9 @@ from types import SimpleNamespace
 import pytest
 from django.db import transaction
 from django.test import Client
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import reverse
 
 from calibration.exports.files import FORMATS
-from calibration.results.assessment import assess
 from evalsite.accounts.invitations import sign_in_link
 from evalsite.accounts.models import Link
 from evalsite.accounts.tokens import create_token
@@ -21,6 +20,7 @@ from reviews.queue.assignments import assign_reviewers
 from reviews.queue.leases import save_label, serve_next
 from tests.support.api import jsonl_file
 from tests.support.judge_server import error
+from tests.support.routes import list_routes
 from tests.support.runs import judge_batch
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -62,15 +62,6 @@ MODELS = ["zebra-model", "yak-model", "xerus-model"]
 UNSEEN = [*MODELS, "walrus-judge", "walrus-reason", "walrus-id", "walrus-extra"]
 
 
-def list_routes(patterns=None, prefix=""):
-    """Yield each route's name with the names of its arguments."""
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        if isinstance(pattern, URLResolver):
-            yield from list_routes(pattern.url_patterns, f"{pattern.namespace}:" if pattern.namespace else prefix)
-        else:
-            yield f"{prefix}{pattern.name}", list(pattern.pattern.converters)
-
-
 @pytest.fixture
 def world(admin, viewer, reviewer, judge_server, monkeypatch):
     """A judged batch in mid-review. Its judge always takes the first answer, and repeats its key wherever it can."""
@@ -91,7 +82,6 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
     ]
     batch = create_batch("release", "pair", rows)
     run = judge_batch(batch, judge_server.add_judge("walrus-judge", key_variable="WALRUS_API_KEY"))
-    assess(run.criterion, run)
     assign_reviewers(batch, {reviewer.pk: True})
     for user in (admin, reviewer):
         save_label(run.criterion, user, serve_next(run.criterion, user, "queue").pk, "left", "")
@@ -162,10 +152,10 @@ def test_who_gets_in_and_that_nobody_sees_the_key(world, who):
 
 def test_a_reviewer_goes_through_the_whole_queue_without_a_hint(world):
     client, criterion = open_client(world, "reviewer"), [world.run.criterion_id]
-    shown = [client.get(reverse("review", args=criterion)).text]
+    shown = [ask(reverse("review", args=criterion)).text for ask in (client.get, client.post)]
     while lease := re.search(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", shown[-1]):
         shown.append(client.post(reverse("review-label", args=criterion), {"lease": lease[0], "choice": "tie"}).text)
-    assert len(shown) > 35
+    assert len(shown) > 36
     # Conflicts, ties and the failed item look alike, but for the number in their prompts.
     blanked = {re.sub(r"[0-9a-f-]{36}|Question \d+|\b(Yes|No)\b", "", text) for text in shown[1:-1]}
     assert len(blanked) == 1

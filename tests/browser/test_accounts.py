@@ -28,6 +28,5 @@ def test_the_first_admin_invites_a_reviewer_and_deactivates_them(page, browser, 
         expect(theirs.get_by_role("heading", name="Sign in")).to_be_visible()
 
     page.get_by_role("link", name="Change log").click()
-    expect(page.locator("tbody th")).to_have_text(
-        ["Deactivated an account", "Used a one-time link", "Made an invitation", "Used a one-time link"]
-    )
+    joined = ["Used a one-time link", "Signed in"]
+    expect(page.locator("tbody th")).to_have_text(["Deactivated an account", *joined, "Made an invitation", *joined])

@@ -38,7 +38,7 @@ def run_here(*arguments):
     """Run `evalsite` in this process, on the test's database, and return its exit code."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "argv", ["evalsite", *map(str, arguments)])
-        patch.setattr(django, "setup", lambda: None)  # A second set-up would replace pytest's log handlers.
+        patch.setattr(django, "setup", lambda **_: None)  # A second set-up would replace pytest's log handlers.
         try:
             main()
         except SystemExit as stop:

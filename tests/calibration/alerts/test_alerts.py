@@ -5,12 +5,13 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from django.utils import timezone
 
 from calibration.alerts.findings import Finding
 from calibration.alerts.lifecycle import sync_alerts
 from calibration.alerts.notifications import send_alerts
-from calibration.models import Alert
-from calibration.tasks import refresh_reports, start_drift_checks
+from calibration.models import Alert, Snapshot
+from calibration.tasks import refresh_reports
 from tests.support.batches import make_pairs
 from tests.support.results import alerts_of, record, truth
 
@@ -67,13 +68,17 @@ def test_an_acknowledged_alert_stays_so_until_it_grows_worse_or_resolves(admin_c
     assert "+0.2" in admin_client.get("/alerts/?state=resolved").text
 
 
-def test_a_better_run_of_the_same_judge_resolves_the_alerts_of_the_first():
+@pytest.mark.parametrize("signalled", [True, False])
+def test_a_better_run_of_the_same_judge_resolves_the_alerts_of_the_first(django_capture_on_commit_callbacks, signalled):
     batch = make_pairs(count=100)
     first = record(batch, flipping(60))
     refresh_reports()
     assert set(first.alerts.values_list("kind", "state")) == {("position_bias", "open"), ("low_consistency", "open")}
-    record(batch, truth)
-    start_drift_checks()
+    with django_capture_on_commit_callbacks(execute=signalled):
+        record(batch, truth)
+    if not signalled:
+        Snapshot.objects.update(rests_until=timezone.now())
+        refresh_reports()
     assert set(Alert.objects.values_list("state", flat=True)) == {"resolved"}
 
 

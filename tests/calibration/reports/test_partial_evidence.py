@@ -69,7 +69,7 @@ def test_a_run_does_not_speak_for_what_a_live_batch_took_in_later():
     assert any("only the 60 chosen items of 120" in note for note in report_on(batch)["notes"])
 
 
-@pytest.mark.parametrize("options", [{"pilot": 40}, {"selection": {"sample": 40}}])
+@pytest.mark.parametrize("options", [{"pilot": 40}, {"sample": 40}])
 def test_a_pilot_or_a_sample_is_a_random_part(options):
     batch = make_pairs(count=200)
     run = judge_batch(batch, save_judge("sim", provider="simulated", concurrency=64), **options)

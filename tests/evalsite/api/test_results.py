@@ -4,6 +4,7 @@ import json
 import pytest
 from django.core.management import call_command
 
+from calibration.results.updates import update_outdated_runs
 from tests.support.api import jsonl_file
 from tests.support.batches import make_pairs
 from tests.support.exports import export_bytes, give_labels, parse, record_outcomes
@@ -63,6 +64,7 @@ def test_a_calibration_is_borrowed(api, path, criterion):
 
 
 def test_alerts_are_listed_and_acknowledged(api, path, criterion):
+    update_outdated_runs()
     messages = {alert["message"] for alert in api.get(f"{path}/report")["alerts"]}
     first, *others = api.get("/alerts", batch_id=criterion.batch_id)["items"]
     assert {alert["message"] for alert in [first, *others]} == messages

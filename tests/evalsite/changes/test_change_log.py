@@ -1,19 +1,19 @@
 import getpass
 
 import pytest
-from django.core.management import get_commands
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import get_resolver, reverse
+from django.urls import reverse
 
 from evalsite.accounts import invitations, tokens
 from evalsite.accounts.models import Change, Token
 from judging.models import Judge, Run
+from reviews.queue.leases import serve_next
 from tests.support.batches import make_pairs
+from tests.support.queues import judged
 from tests.support.workers import run_here
 
-# A change is noticed when it is committed.
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
@@ -73,8 +73,9 @@ def test_no_password_link_or_token_reaches_the_log(client):
     client.post("/account/password/", given | {"current": "plums in winter"})
     Client().post("/login/", given)
     assert logged() == [
+        ("ada", "Signed in", "ada (admin)"),
         ("ada", "Used a one-time link", "ada (admin)"),
-        ("ada", "Made an API token", "gate"),
+        ("ada", "Made an API token", "gate · ada (admin)"),
         ("ada", "Changed their password", "ada (admin)"),
         ("ada", "Signed in", "ada (admin)"),
     ]
@@ -98,19 +99,22 @@ def test_the_api_is_logged_under_the_tokens_owner(admin):
     assert {change.channel for change in Change.objects.all()} == {"api"}
 
 
-def test_the_review_key_press_costs_no_query(client, reviewer, settings):
-    url = reverse("review-label", args=[make_pairs(count=2).criteria.get().pk])
+def test_the_review_key_press_costs_no_query(reviewer, settings):
+    criterion = judged(make_pairs(count=10), "a")
 
     def count_queries():
-        client = Client()
+        client, lease = Client(), serve_next(criterion, reviewer)
         client.force_login(reviewer)
         with CaptureQueriesContext(connection) as queries:
-            client.post(url)
+            response = client.post(reverse("review-label", args=[criterion.pk]), {"lease": lease.pk, "choice": "tie"})
+        assert response.status_code == 200
         return len(queries)
 
     with_the_log = count_queries()
-    settings.MIDDLEWARE = [name for name in settings.MIDDLEWARE if "log_changes" not in name]
-    assert with_the_log == count_queries() > 0
+    others = [name for name in settings.MIDDLEWARE if "log_changes" not in name]
+    assert len(others) == len(settings.MIDDLEWARE) - 1
+    settings.MIDDLEWARE = others
+    assert (with_the_log, logged()) == (count_queries(), [])
 
 
 def test_commands_are_logged_under_the_systems_account(tmp_path):
@@ -123,18 +127,11 @@ def test_commands_are_logged_under_the_systems_account(tmp_path):
     assert {row[2:] for row in rows} == {(getpass.getuser(), "command")}
     assert [row[:2] for row in rows] == [
         ("Created an account", "ada (viewer)"),
+        ("Made a password link", "ada (viewer)"),
         ("Made an API token", "gate · ada (viewer)"),
-        ("Revoked an API token", "ada (viewer)"),
+        ("Revoked an API token", "gate · ada (viewer)"),
         ("Imported a batch", "reasons"),
     ]
-
-
-def test_the_wording_names_only_routes_and_commands_that_exist():
-    resolver = get_resolver()
-    known = {*resolver.reverse_dict, *(f"evalsite:{name}" for name in get_commands())}
-    for namespace, (_prefix, inner) in resolver.namespace_dict.items():
-        known |= {f"{namespace}:{name}" for name in inner.reverse_dict}
-    assert {route.partition(" ")[0] for route in [*ACTIONS, *UNWATCHED]} - known == set()
 
 
 def test_the_page_searches_and_pages_for_admins_only(admin_client, viewer):

@@ -26,7 +26,7 @@ def forecast(batch, judge, **options):
         (make_pairs, {}, 20, 20),
         (make_pairs, {"strategy": "single"}, 10, 10),
         (make_pairs, {"strategy": "rounds"}, 40, 70),
-        (make_pairs, {"selection": {"category": "maths"}}, 10, 10),
+        (make_pairs, {"category": "maths"}, 10, 10),
         (make_singles, {"rounds": 5}, 30, 50),
         (make_rankings, {}, 30, 30),
         (make_choices, {}, 40, 40),

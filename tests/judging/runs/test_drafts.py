@@ -43,7 +43,7 @@ def test_a_panel_or_a_number_of_rounds_implies_its_strategy_and_anchor_its_purpo
         (make_pairs, {"pilot": 10**30}, "fewer than two billion"),
         (make_pairs, {"spending_cap": float("nan")}, "above zero"),
         (make_pairs, {"context_columns": ["year"]}, "no column “year”"),
-        (make_pairs, {"selection": {"where": {"id": ["none"]}}}, "No item matches"),
+        (make_pairs, {"where": ["id=none"]}, "No item matches"),
     ],
 )
 def test_options_that_do_not_fit_are_refused(make, options, message):
@@ -65,13 +65,13 @@ def test_the_same_run_is_started_once():
     def start(**options):
         return start_or_find(draft_run(criterion, one, **options))
 
-    run, started = start(panel=[two, three], selection={"sample": 5})
+    run, started = start(panel=[two, three], sample=5)
     assert started
-    assert start(panel=[three, two], selection={"sample": 5, "seed": 0}, spending_cap=3) == (run, False)
-    assert start(panel=[two], selection={"sample": 5})[1]
-    assert start(panel=[two, three], selection={"sample": 6})[1]
+    assert start(panel=[three, two], sample=5, seed=0, spending_cap=3) == (run, False)
+    assert start(panel=[two], sample=5)[1]
+    assert start(panel=[two, three], sample=6)[1]
     Run.objects.update(state="cancelled")
-    assert start(panel=[two, three], selection={"sample": 5})[1]
+    assert start(panel=[two, three], sample=5)[1]
 
 
 def test_a_shared_family_is_warned_of_unless_the_judge_sits_out():

@@ -5,6 +5,7 @@ from judging.batches.saving import create_batch
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
+from judging.signals import run_stopped
 from reviews.models import Entry, Label, Sample
 from reviews.offline.importing import draw_items
 from reviews.queue.status import read_status
@@ -34,7 +35,8 @@ def test_with_nothing_new_it_takes_two_queries(django_assert_num_queries):
 
 def test_a_finished_run_joins_by_itself():
     criterion = judged(make_pairs())
-    run_finished.send_robust(None, run_id=criterion.runs.get().pk)
+    assert Entry.objects.count() == 0
+    run_stopped.send(None, criterion_id=criterion.pk)
     assert Entry.objects.count() == 40
 
 

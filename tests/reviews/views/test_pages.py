@@ -28,8 +28,13 @@ def client(client, reviewer):
     return client
 
 
-def show(client, criterion, name="review", *more):
+def visit(client, criterion, name="review", *more):
     return client.get(reverse(name, args=[criterion.pk, *more]))
+
+
+def show(client, criterion, name="review"):
+    """Ask for an item, as the page does once it has loaded."""
+    return client.post(reverse(name, args=[criterion.pk]))
 
 
 def press(client, criterion, shown, choice="left", **fields):
@@ -56,13 +61,21 @@ def test_items_with_the_same_words_give_the_same_html_whatever_else_is_known_of_
     for item in batch.items.all():
         conclude(run, [item], next(outcomes))
     shown = show(client, run.criterion)
-    assert not re.search("secret|conflict|audit", shown.text)
+    assert not re.search("secret|conflict|audit", visit(client, run.criterion).text + shown.text)
     pages = set()
     for _ in range(7):
         shown = press(client, run.criterion, shown)
         pages.add(UUID.sub("", shown.text))
     assert len(pages) == 1
     assert not re.search("secret|checked|autofocus|Reply", pages.pop())
+
+
+def test_the_page_holds_no_item_and_asks_its_own_address_for_one(criterion, client):
+    page = visit(client, criterion).text
+    assert (UUID.search(page), Lease.objects.count()) == (None, 0)
+    [address] = re.findall(r'hx-post="([^"]+)" hx-trigger="load', page)
+    assert address == reverse("review", args=[criterion.pk])
+    assert UUID.search(client.post(address).text)[0] == str(Lease.objects.get().pk)
 
 
 def test_what_is_on_the_left_is_what_left_means(criterion, client):
@@ -80,7 +93,7 @@ def test_markdown_renders_and_html_stays_text(db, client):
     )
     criterion.guidelines = "Be *fair* <b>"
     criterion.save()
-    text = show(client, criterion).text
+    text = visit(client, criterion).text + show(client, criterion).text
     for part in ("<strong>Q</strong>", "&lt;script&gt;x", "(empty)", "<em>fair</em> &lt;b&gt;", "Reference answer"):
         assert part in text
 
@@ -152,7 +165,7 @@ def test_only_an_adjudicator_sees_other_peoples_votes(criterion, client, reviewe
     shown = show(client, criterion)
     assert "private remark" not in shown.text
     press(client, criterion, shown, "tie")
-    assert show(client, criterion, "adjudicate").status_code == 403
+    assert [ask(client, criterion, "adjudicate").status_code for ask in (visit, show)] == [403, 403]
 
     assign_reviewers(criterion.batch, {reviewer.pk: True})
     assert "Adjudicate 1" in client.get(reverse("queues")).text
@@ -166,8 +179,8 @@ def test_only_an_adjudicator_sees_other_peoples_votes(criterion, client, reviewe
 def test_a_reviewer_is_kept_out_of_other_batches(criterion, client, people):
     shown = show(client, criterion)
     assign_reviewers(criterion.batch, {people[0].pk: False})
-    responses = [press(client, criterion, shown), show(client, criterion), show(client, criterion, "own-labels")]
-    assert [response.status_code for response in responses] == [403] * 3
+    responses = [press(client, criterion, shown), show(client, criterion), visit(client, criterion, "own-labels")]
+    assert [response.status_code for response in [*responses, visit(client, criterion)]] == [403] * 4
     assert "No queue is open to you" in client.get(reverse("queues")).text
 
 
@@ -175,18 +188,19 @@ def test_a_deleted_batch_and_multiple_choice_have_no_queue(criterion, client):
     shown = show(client, criterion)
     delete_batch(criterion.batch)
     assert press(client, criterion, shown).status_code == 404
-    assert show(client, criterion_of(make_choices())).status_code == 403
+    choices = criterion_of(make_choices())
+    assert [ask(client, choices).status_code for ask in (visit, show)] == [403, 403]
 
 
 def test_a_reviewer_revises_their_own_labels_only(criterion, client, people):
     press(client, criterion, show(client, criterion), "left")
     vote(serve_next(criterion, people[0]), "a")
     own, other = Label.objects.all()
-    listing = show(client, criterion, "own-labels").text
+    listing = visit(client, criterion, "own-labels").text
     assert (listing.count("Revise"), "secret" in listing) == (1, False)
-    assert show(client, criterion, "revise-label", other.pk).status_code == 404
+    assert visit(client, criterion, "revise-label", other.pk).status_code == 404
 
-    shown = show(client, criterion, "revise-label", own.pk)
+    shown = visit(client, criterion, "revise-label", own.pk)
     assert "Your label is “Answer 1”" in shown.text
     assert press(client, criterion, shown, "right")["HX-Redirect"] == reverse("own-labels", args=[criterion.pk])
     assert Entry.objects.get(pk=own.entry_id).votes == [own.order[1]]
@@ -195,7 +209,7 @@ def test_a_reviewer_revises_their_own_labels_only(criterion, client, people):
 def test_an_admin_labels_a_chosen_item_as_picked_even_before_a_run(db, admin_client):
     batch = make_pairs()
     criterion, item = criterion_of(batch), batch.items.first()
-    response = press(admin_client, criterion, show(admin_client, criterion, "review-item", item.pk), "tie")
+    response = press(admin_client, criterion, visit(admin_client, criterion, "review-item", item.pk), "tie")
     assert response["HX-Redirect"].startswith(reverse("item", args=[batch.pk, item.pk]))
     assert Label.objects.values_list("source", "entry__gold", "entry__drawn").get() == ("picked", "tie", False)
 

@@ -97,22 +97,22 @@ def test_a_new_cap_must_be_a_real_amount(slow_run, cap):
 def test_retrying_makes_only_the_failed_calls_again(judge_server):
     heard = []
 
-    def listen(run_id, **_):
-        heard.append(run_id)
+    def listen(criterion_id, **_):
+        heard.append(criterion_id)
 
-    signals.failures_retried.connect(listen)
     judge_server.respond = lambda asked: "unreadable" if "Reply 3.1" in asked.answers[0] else prefer_longest(asked)
     batch = make_pairs(count=6)
     run = judge_batch(batch, judge_server.add_judge())
     revision, newest = run.revision, run.outcomes.latest("pk").pk
     assert read_outcomes(run)["3"] == "failed"
 
+    signals.run_stopped.connect(listen)
     judge_server.respond = prefer_longest
     assert (retry_failed(run), retry_failed(run)) == (1, 0)
-    assert (run.state, run.concluded, run.finished_at, heard) == ("running", 5, None, [run.pk])
+    assert (run.state, run.concluded, run.finished_at, heard) == ("running", 5, None, [])
     assert run.revision > revision
     assert read_outcomes(work_until_done(run)) == longest_answers(batch)
-    assert len(judge_server.requests) == 13
+    assert (len(judge_server.requests), heard) == (13, [run.criterion_id])
     assert run.outcomes.get(item__external_id="3").pk > newest
 
 

@@ -67,8 +67,9 @@ def test_repeats_within_rounds_are_real_calls(judge_server):
 def test_drift_checks_and_other_judges_make_real_calls(judge_server):
     batch, judge = make_pairs(count=3), judge_server.add_judge()
     judge_batch(batch, judge)
-    runs = [judge_batch(batch, judge, purpose="drift"), judge_batch(batch, judge_server.add_judge("alike"))]
-    assert [run.calls_made for run in runs] == [6, 6]
+    items = list(batch.items.values_list("pk", flat=True))
+    runs = [judge_batch(batch, judge, recheck=items), judge_batch(batch, judge_server.add_judge("alike"))]
+    assert [(run.purpose, run.calls_made) for run in runs] == [("drift", 6), ("evaluation", 6)]
     assert len(judge_server.requests) == 18
 
 

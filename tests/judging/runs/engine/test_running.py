@@ -95,7 +95,7 @@ def test_two_versions_of_a_judge_share_one_lane(judge_server):
 
 
 def test_a_selection_is_all_that_is_judged(judge_server):
-    run = judge_batch(make_pairs(count=30), judge_server.add_judge(), selection={"category": "maths"})
+    run = judge_batch(make_pairs(count=30), judge_server.add_judge(), category="maths")
     assert sorted(map(int, read_outcomes(run))) == list(range(2, 31, 2))
 
 
@@ -105,16 +105,17 @@ def test_odd_characters_in_a_reply_are_stored(judge_server):
     assert Reply.objects.get().text == "\ufffd \ufffd 判 😀 \\ ' " + verdict("A")
 
 
-def test_finishing_is_signalled_once(judge_server):
+@pytest.mark.parametrize(("pilot", "state"), [(None, "finished"), (5, "paused")])
+def test_stopping_is_signalled_once(judge_server, pilot, state):
     heard = []
 
-    def listen(run_id, **_):
-        heard.append((run_id, Run.objects.get(pk=run_id).state))
+    def listen(criterion_id, **_):
+        heard.append(Run.objects.values_list("pk", "state").get(criterion=criterion_id))
 
-    signals.run_finished.connect(listen)
-    run = judge_batch(make_pairs(), judge_server.add_judge())
+    signals.run_stopped.connect(listen)
+    run = judge_batch(make_pairs(), judge_server.add_judge(), pilot=pilot)
     work_until_done(run)
-    assert heard == [(run.pk, "finished")]
+    assert heard == [(run.pk, state)]
 
 
 def test_a_command_leaves_alone_a_run_that_nobody_waits_for(judge_server):
