@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from calibration.alerts.drift import _CRITICAL_P
 from calibration.alerts.findings import find_faults
 from calibration.reports.building import Report
 from calibration.reports.drift_checks import CheckResult, compare_frames
@@ -92,6 +93,7 @@ def judge_fairly(rng, gaps, ballots=None, strata=None):
         mirrored=np.zeros(size, bool),
         flipped=flipped,
         scores=(calls == "a").mean(axis=0),
+        labels=ballots.map(lambda ballot: {"a": 1.0, "b": 0.0, "": np.nan}[ballot]),
         categories=blank,
         lineups=blank,
         outcomes=outcomes,
@@ -132,6 +134,8 @@ def test_a_fair_judge_raises_each_critical_alert_in_at_most_one_trial_in_twenty(
         assert {name for name, bias in report.biases.items() if bias.excess} == set(TRAITS)
         again = judge_fairly(rng, gaps, frame.ballots, frame.strata)
         check = CheckResult(100, compare_frames(frame[:100], again[:100]), [])
-        findings = [*find_faults(report, "pair"), *grade_check(check)]
+        findings = find_faults(report, run.criterion.spec)
         raised.update({finding.kind for finding in findings if finding.severity == "critical"})
-    assert max(raised.values(), default=0) <= 10, raised
+        assert check.changes
+        raised["drift"] += any(p_value < _CRITICAL_P for p_value in check.p_values.values())
+    assert max(raised.values()) <= 10, raised

@@ -7,6 +7,7 @@ from calibration.exports.mistakes import estimate_mistakes
 from calibration.exports.preferences import choose_preferences
 from calibration.exports.quality import measure_quality
 from calibration.reports.frames import load_frame
+from calibration.stats.sample import read_sample
 from judging.batches.lookups import find_run
 from judging.batches.saving import create_batch
 from judging.errors import InputError
@@ -107,7 +108,8 @@ def test_the_interval_holds_a_real_judges_share_of_mistakes(shared_data, name, j
         held = []
         for _ in range(500):
             unchecked = chance.permutation(len(frame)) >= labels
-            found = estimate_mistakes(frame.strata, np.where(unchecked, np.nan, mistakes), unchecked, frame.prompts)
+            sample = read_sample(frame.strata, np.where(unchecked, np.nan, mistakes), frame.prompts)
+            found = estimate_mistakes(sample, unchecked)
             if found:
                 held.append(found.low <= mistakes[unchecked].mean() <= found.high)
         assert len(held) > 450 and np.mean(held) >= 0.93
