@@ -1,0 +1,107 @@
+"""Loans, alerts and the allocation follow from a signal or a worker, and never from reading.
+
+These tests commit nothing, so no signal is sent: the site is as a killed process would leave it.
+"""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+from django.utils import timezone
+
+from calibration.exports.files import FORMATS
+from calibration.models import Alert, Loan, Snapshot
+from calibration.results.updates import update_outdated_runs
+from evalsite.accounts.invitations import sign_in_link
+from evalsite.accounts.models import Change
+from evalsite.accounts.tokens import create_token
+from judging.models import Judge
+from judging.uploads.staging import receive_upload
+from reviews.models import Entry, Label, Lease, Stratum
+from reviews.queue.leases import serve_next
+from reviews.sampling.samples import catch_up
+from tests.support.api import jsonl_file
+from tests.support.batches import make_pairs
+from tests.support.queues import expire_leases, vote
+from tests.support.results import label_drawn, record, report_on
+from tests.support.routes import list_routes
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def runs(admin):
+    """A labelled run, and one of the same judge that could borrow from it. The judge favours the first answer."""
+    lender, borrower = (record(make_pairs(name, 100)) for name in ("old", "new"))
+    Judge.objects.update(provider="simulated")  # Recorded verdicts borrow only on request.
+    label_drawn(lender.criterion.batch, 60)
+    vote(serve_next(lender.criterion, admin), "a")
+    expire_leases()
+    catch_up(borrower.criterion)
+    return lender, borrower
+
+
+def read_state():
+    rows = {
+        "loans": Loan.objects.values(),
+        "alerts": Alert.objects.values(),
+        "spreads": Stratum.objects.values("pk", "spread"),
+        "drawn": Entry.objects.filter(drawn=True).values(),
+        "leases": Lease.objects.filter(expires_at__gt=timezone.now()).values(),
+        "labels": Label.objects.values(),
+        "changes": Change.objects.values(),
+    }
+    return {name: list(found.order_by("pk")) for name, found in rows.items()}
+
+
+def list_addresses(run, ids):
+    batch = run.criterion.batch
+    ids = ids | {"batch_id": batch.pk, "criterion_id": run.criterion_id, "run_id": run.pk, "judge_id": run.judge_id}
+    ids["item_id"] = batch.items.first().pk
+    queries = {"api:gate": ["min_rate=0.5"], "api:export": [f"content={content}" for content in FORMATS]}
+    for name, arguments in list_routes():
+        # The arguments that have no value here are those of routes that take only a POST.
+        address = reverse(name, kwargs={argument: ids.get(argument, 0) for argument in arguments})
+        yield from ((name, f"{address}?{query}") for query in queries.get(name, [""]))
+
+
+def test_no_get_changes_anything_and_the_worker_does(runs, admin, admin_client):
+    lender, borrower = runs
+    token = {"Authorization": f"Bearer {create_token(admin, 'test')}"}
+    ids = {
+        "upload_id": receive_upload([jsonl_file("more.jsonl", [{"prompt": "Q", "answer": "A"}])]).pk,
+        "secret": sign_in_link(admin, "").split("/")[-2],
+        "label_id": admin.labels.get().pk,
+    }
+    before, statuses = read_state(), {}
+    assert (before["loans"], before["alerts"], before["leases"]) == ([], [], [])
+    for name, address in [*list_addresses(borrower, ids), *list_addresses(lender, ids)]:
+        response = admin_client.get(address, headers=token if name.startswith("api:") else {})
+        response.getvalue()
+        statuses[name] = response.status_code
+        assert read_state() == before, address
+    missed = {name: status for name, status in statuses.items() if status not in (200, 405) and "oidc" not in name}
+    assert missed == {"health": 503, "set_language": 302}  # No worker runs here.
+
+    update_outdated_runs()
+    after = read_state()
+    assert {name for name in before if before[name] != after[name]} == {"loans", "alerts", "spreads"}
+    assert Loan.objects.values_list("run", "batch_name").get() == (borrower.pk, "old")
+    for run in runs:
+        found = {(alert["kind"], alert["severity"]) for alert in report_on(run.criterion.batch)["alerts"]}
+        assert set(run.alerts.values_list("kind", "severity")) == found >= {("position_bias", "critical")}
+
+
+@pytest.mark.parametrize("count", [1, 6])
+def test_an_idle_site_costs_the_worker_two_reads(count):
+    for number in range(count):
+        batch = make_pairs(f"pairs {number}")
+        record(batch)
+        label_drawn(batch, 30)
+    for _round in range(2):  # The first finds that the runs are calibrated, which makes them due once more.
+        update_outdated_runs()
+        Snapshot.objects.update(rests_until=timezone.now())
+    assert Snapshot.objects.exclude(alerts_stamp="").count() == count
+    with CaptureQueriesContext(connection) as queries:
+        update_outdated_runs()
+    assert [query["sql"].split()[0] for query in queries] == ["SELECT", "SELECT"]
