@@ -71,6 +71,37 @@ def test_json_in_any_wrapping_and_across_blocks(save, monkeypatch, text, block):
     assert gist(read(save("a.json", text))) == EXPECTED
 
 
+@pytest.mark.parametrize(
+    ("cells", "answer", "extra"),
+    [
+        ('"answer": NaN, "x": [Infinity, -Infinity, 1.5]', "", {"x": [None, None, 1.5]}),
+        ('"answer": "NaN, ] Infinity,}"', "NaN, ] Infinity,}", {}),
+        (r'"answer": "\ud800a \ud83d\ude00 \uDC00", "k\ud800": "\ud83d"', "\ufffda 😀 \ufffd", {"k\ufffd": "\ufffd"}),
+        (r'"answer": "\\ud800"', r"\ud800", {}),
+        ('"answer": "a\tb\x01c\0"', "a\tb\x01c\ufffd", {}),
+    ],
+    ids=["no numbers", "words in a string", "lone surrogates", "escaped backslash", "control characters"],
+)
+@pytest.mark.parametrize("comma", ["", ","])
+@pytest.mark.parametrize("block", [1 << 18, 7])
+def test_a_lax_document_gives_the_same_rows_as_json_lines(save, monkeypatch, cells, answer, extra, comma, block):
+    monkeypatch.setattr(json_files, "_BLOCK", block)
+    members = [[f'"id": {id},', '"prompt": "p",', cells] for id in (1, 2)]
+    lines = "".join("{" + " ".join(row) + "}" + comma + "\n" for row in members)
+    document = "[\n" + ",\n".join(" {\n  " + "\n  ".join(row) + comma + "\n }" for row in members) + comma + "\n]\n"
+    expected = [(id, "p", [answer], extra) for id in "12"]
+    assert gist(read(save("a.json", document))) == gist(read(save("a.jsonl", lines))) == expected
+
+
+@pytest.mark.parametrize(
+    ("ending", "line"), [('"007"', 3), ('"Caf', 4), ('"NA"\n },', 7), ('"answer_a": "tr', 11), ('"null"\n }', 19)]
+)
+def test_a_document_that_is_cut_off_names_its_last_line(save, ending, line):
+    kept = "".join(json.dumps(PAIRS, indent=1).partition(ending)[:2])
+    assert len(kept.splitlines()) == line
+    assert f"a.json, line {line}: The JSON stops before its end" in refusal(save("a.json", kept))
+
+
 def test_a_tsv_file_need_not_quote_its_cells(save):
     rows = read(save("a.tsv", 'prompt\tanswer\np\t"Help!" is a song\nq\tb\n'))
     assert [row.answers for row in rows] == [['"Help!" is a song'], ["b"]]
@@ -115,6 +146,15 @@ def test_another_encoding_must_be_named(save, encoding):
     content = spell_grid(GRID).encode(encoding)
     assert "--encoding" in refusal(save("a.csv", content))
     assert gist(read(save("a.csv", content, encoding))) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_utf_16_without_a_byte_order_mark_must_be_named(save, name, encoding):
+    # Plain ASCII, so that the bytes are valid UTF-8 too.
+    content = spell([{"prompt": "Why?", "answer": "So."}] * 2, name[2:]).decode().encode(encoding)
+    assert "utf-16" in refusal(save(name, content))
+    assert gist(read(save(name, content, encoding))) == [(id, "Why?", ["So."], {}) for id in "12"]
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "hex", "a\0b"])

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from judging.formats import limits
-from tests.support.files import FORMATS, PAIRS, refusal, spell
+from tests.support.files import FORMATS, PAIRS, read, refusal, spell
 
 MEMORY_CAP_KB = 400 * 1024
 READ_ALL = """
@@ -60,6 +60,14 @@ def repeat(opening, piece, megabytes):
     return gzip.compress(opening) + gzip.compress(piece * (limits.MB // len(piece))) * megabytes
 
 
+@pytest.mark.parametrize("format", ["jsonl", "json", "csv"])
+def test_a_gzipped_file_of_good_rows_may_not_unpack_without_end(save, monkeypatch, format):
+    source = save(f"a.{format}.gz", [{"prompt": "p", "answer": "a" * 100_000}] * 10)
+    assert len(read(source)) == 10
+    monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 100_000)
+    assert "unpacks to more" in refusal(source)
+
+
 def swollen_workbook():
     content = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(spell(PAIRS, "xlsx"))) as book, zipfile.ZipFile(content, "w", 8) as swollen:
@@ -82,7 +90,7 @@ def test_swollen_files_are_refused_under_a_memory_cap(tmp_path):
     files = {
         "line.jsonl": (repeat(b'{"prompt": "', b"x", 2000), "A row may have up to"),
         "values.json": (repeat(b'[{"prompt": [', b"{},", 2000), "A row may have up to"),
-        "space.json": (repeat(b"[", b" ", 2000), "unpacks to more"),
+        "space.json": (repeat(b"[", b" ", 2000), "A row may have up to"),
         "cell.csv": (repeat(b'prompt,answer\np,"', b"x" * 99 + b"\n", 2000), "A cell may have up to"),
         "commas.csv": (repeat(b"prompt,answer\n", b",", 2000), "A row may have up to"),
         "sheet.xlsx": (swollen_workbook(), "unpacks to more"),
