@@ -8,10 +8,14 @@ from django.urls import reverse
 
 from evalsite.accounts import invitations, tokens
 from evalsite.accounts.models import Change, Token
+from judging.judges.versions import save_judge
 from judging.models import Judge, Run
 from reviews.queue.leases import serve_next
+from tests.support.api import jsonl_file
 from tests.support.batches import make_pairs
 from tests.support.queues import judged
+from tests.support.results import label_drawn
+from tests.support.runs import judge_batch
 from tests.support.workers import run_here
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -52,6 +56,37 @@ def test_a_run_is_named_by_its_batch_and_judge(admin_client):
     assert logged() == [("admin", "Cancelled a run", "pairs · strict (swap)")]
 
 
+def test_each_button_on_a_batch_writes_its_line(admin_client):
+    batch = make_pairs(count=80)
+    run = judge_batch(batch, save_judge("sim", provider="simulated", concurrency=64, parameters={"position_bonus": 3}))
+    label_drawn(batch, 60)
+    pilot = judge_batch(batch, run.judge, strategy="single", pilot=1)
+    queue = {"audit_size": 30, "overlap_percent": 0, "overlap_reviewers": 2, "held_out_percent": 0}
+    for route, thing, fields, action in [
+        ("labelling-settings", batch, queue, "Changed a queue’s settings"),
+        ("labelling-draw", batch, {"count": 1, "format": "sheet"}, "Drew items for offline labelling"),
+        ("labelling-release", batch, {}, "Released reserved items"),
+        (
+            "labelling-import",
+            batch,
+            {"file": jsonl_file("a.jsonl", [{"id": 1, "label": "a"}]), "reviewer": "script"},
+            "Imported labels",
+        ),
+        ("labelling-assign", batch, {}, "Assigned reviewers"),
+        ("plan-labels", batch, {"more": 5}, "Resized the audit"),
+        ("adjust", batch, {}, "Changed how the rate is estimated"),
+        ("watch", batch, {"days": 7}, "Changed the drift checks"),
+        ("alert-acknowledge", run.alerts.filter(state="open").first(), {}, "Acknowledged an alert"),
+        ("run-resume", pilot, {}, "Resumed a run"),
+        ("run-pause", pilot, {}, "Paused a run"),
+    ]:
+        admin_client.post(f"{reverse(route, args=[thing.pk])}?run={run.pk}", fields)
+        assert [(actor, done, subject.split(" · ")[0]) for actor, done, subject in logged()] == [
+            ("admin", action, "pairs")
+        ]
+        Change.objects.all().delete()
+
+
 def test_what_was_refused_or_only_read_is_not_logged(admin_client, admin, viewer):
     batch = make_pairs(count=2)
     admin_client.get("/people/")
@@ -88,7 +123,7 @@ def test_the_api_is_logged_under_the_tokens_owner(admin):
     assert judge.status_code == 200, judge.text
     Token.objects.update(used_at=None)
     assert api.post(f"/api/batches/{batch.pk}/forecast", {"judge": "strict"}, "application/json").status_code == 200
-    assert {api.delete(f"/api/batches/{odd}").status_code for odd in ["x", "%00", 10**30]} <= {400, 404, 422}
+    assert [api.delete(f"/api/batches/{odd}").status_code for odd in ["x", "%00", 10**30]] == [422, 422, 404]
     api.post(f"/api/batches/{batch.pk}/runs", {"judge": "strict"}, "application/json")
     api.delete(f"/api/batches/{batch.pk}")
     assert logged() == [
