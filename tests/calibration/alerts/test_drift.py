@@ -129,7 +129,7 @@ def test_a_new_batch_borrows_at_once_but_passes_no_gate_until_it_has_labels():
         None,
     )
     assert holds(found["borrowed"]["rate"], sum(truth(item) == "a" for item in new.items.all()) / 200)
-    assert "borrowed" in found["headline"]
+    assert "by a borrowed calibration" in found["headline"]
     assert decide(criterion, 0.1).result == "undecided"
     label_drawn(new, 30)
     assert report_on(new)["borrowed"]["state"] == "checked"

@@ -136,6 +136,7 @@ def test_a_ranking_has_the_judges_order_and_people_override_its_best():
     give_labels(run.criterion, {first["id"]: first["ranking"][-1]})
     labelled, *others = export_rows(run.criterion)
     assert labelled["best"] == labelled["label"] == first["ranking"][-1]
+    assert len(others) == 5
     for row in others:
         quality = dict(zip("abc", row["extra"]["quality"], strict=True))
         assert row["outcome"] == row["best"] == row["ranking"][0] == max(quality, key=quality.get)

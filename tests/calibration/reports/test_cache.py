@@ -68,7 +68,7 @@ def test_a_pages_queries_do_not_grow_with_the_batch(admin_client, page, queries)
         label_drawn(batch, size // 2)
         admin_client.get(f"/batches/{batch.pk}/{page}")
         with CaptureQueriesContext(connection) as captured:
-            admin_client.get(f"/batches/{batch.pk}/{page}")
+            assert admin_client.get(f"/batches/{batch.pk}/{page}").status_code == 200
         counts.append(len(captured))
     assert counts == [queries, queries]
 

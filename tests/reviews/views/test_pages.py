@@ -152,7 +152,8 @@ def test_all_done_shows_only_when_nothing_more_can_come(criterion, client, revie
     vote(held, "a")
     assert "All done" in show(client, criterion).text
     criterion.runs.update(state=Run.State.RUNNING)
-    assert "All done" not in show(client, criterion).text
+    assert "The judge has not finished" in (text := show(client, criterion).text)
+    assert "All done" not in text
 
 
 def test_only_an_adjudicator_sees_other_peoples_votes(criterion, client, reviewer, people):
@@ -163,6 +164,7 @@ def test_only_an_adjudicator_sees_other_peoples_votes(criterion, client, reviewe
     people[0].leases.all().delete()
     Entry.objects.exclude(pk=lease.entry_id).update(wanted=0)
     shown = show(client, criterion)
+    assert Lease.objects.get(pk=UUID.search(shown.text)[0]).entry_id == lease.entry_id
     assert "private remark" not in shown.text
     press(client, criterion, shown, "tie")
     assert [ask(client, criterion, "adjudicate").status_code for ask in (visit, show)] == [403, 403]

@@ -37,8 +37,7 @@ def test_scores_are_stored_by_answer(judge_server):
     batch = make_rankings(count=6)
     run = judge_batch(batch, judge_server.add_judge())
     assert read_outcomes(run) == longest_answers(batch)
-    for call in run.calls.all():
-        assert "abc"[call.scores.index(4)] == call.verdict
+    assert ["abc"[call.scores.index(4)] == call.verdict for call in run.calls.all()] == [True] * 18
 
 
 @pytest.mark.parametrize(
@@ -56,7 +55,7 @@ def test_scores_are_stored_by_answer(judge_server):
 def test_the_engine_makes_just_the_calls_that_the_referee_asks_for(make, strategy):
     batch = make(count=25)
     run = judge_batch(batch, save_judge("sim", provider="simulated", parameters={"noise": 1.5}), strategy=strategy)
-    assert run.concluded == 25
+    assert run.concluded == run.outcomes.count() == 25
     runner = StrategyRunner(run)
     for outcome in run.outcomes.all():
         stored = {(call.order, call.round): call for call in outcome.item.calls.all()}

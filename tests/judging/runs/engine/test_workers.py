@@ -101,6 +101,7 @@ def test_limits_hold_across_two_workers_and_a_command(judge_server, redis_url, s
 
     judge_server.requests.clear()
     began = judge_three(judge_server.add_judge("paced", concurrency=50, requests_per_minute=3000))
+    assert len(judge_server.requests) == 90
     assert all(asked.at - began >= 0.02 * number for number, asked in enumerate(judge_server.requests))
 
 
