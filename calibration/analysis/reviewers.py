@@ -11,10 +11,10 @@ from django.db.models import Count, Q, QuerySet
 from calibration.reports.frames import HEAD
 from calibration.stats.agreement import krippendorff_alpha, rater_agreement
 from calibration.stats.estimates import Estimate, mean_rate, wilson
+from judging.batches.lookups import in_pieces
 from judging.kinds.values import UNSURE, is_letter
 from judging.models import Criterion, Run
 from reviews.models import Label
-from reviews.sampling.drawing import in_pieces
 
 _LEAST_FOR_A_LEAN = 30
 

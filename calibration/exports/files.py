@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from django.http import StreamingHttpResponse
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
@@ -18,7 +17,7 @@ from calibration.exports.preferences import PREFERENCE_COLUMNS, Preferences, cho
 from calibration.exports.results import list_results, result_columns
 from judging.errors import InputError
 from judging.formats.faults import quote
-from judging.formats.writers import write_rows
+from judging.formats.writers import send_file, write_rows
 from judging.models import Criterion, Run
 from reviews.sampling.samples import check_reviewable
 
@@ -32,12 +31,6 @@ FORMATS = dict.fromkeys(get_args(Content), _TABLES) | {
     "chat-preferences": ["jsonl"],
     "report": ["html"],
 }
-MEDIA_TYPES = {
-    "jsonl": "application/x-ndjson",
-    "csv": "text/csv; charset=utf-8",
-    "parquet": "application/vnd.apache.parquet",
-    "html": "text/html; charset=utf-8",
-}
 
 
 @dataclass(frozen=True)
@@ -46,6 +39,9 @@ class Export:
     format: str
     pieces: Iterator[bytes]
     preferences: Preferences | None = None  # what a preference set was written from
+
+    def send(self) -> StreamingHttpResponse:
+        return send_file(self.pieces, self.stem, self.format)
 
 
 def open_export(criterion: Criterion, run: Run | None, content: str = "results", format: str | None = None) -> Export:
@@ -83,10 +79,3 @@ def _choose_format(content: str, format: str | None) -> str:
             % {"name": content, "known": ", ".join(FORMATS[content])}
         )
     return format or FORMATS[content][0]
-
-
-def send_export(export: Export) -> StreamingHttpResponse:
-    response = StreamingHttpResponse(export.pieces, content_type=MEDIA_TYPES[export.format])
-    response["Content-Disposition"] = str(content_disposition_header(True, f"{export.stem}.{export.format}"))
-    response["Cache-Control"] = "private, no-store"
-    return response

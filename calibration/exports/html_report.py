@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from calibration.display.formatting import write_estimate, write_interval, write_number, write_value
+from calibration.display.formatting import write_estimate, write_number
 from calibration.exports.weights import name_strata
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.results.assessment import assess
@@ -25,17 +25,14 @@ class Figure:
     name: str
     meaning: str
     estimate: Estimate
-    signed: bool = False
-
-    @property
-    def words(self) -> dict[str, str]:
-        style = "signed" if self.signed else "percent"
-        return {"value": write_value(self.estimate, style), "interval": write_interval(self.estimate, style)}
+    style: str = "percent"
 
     @property
     def marks(self) -> dict[str, str]:
         """Where the value and its ends fall on a scale that runs from 0 to 1, or from -1 to 1."""
-        shares = {name: (value + 1) / 2 if self.signed else value for name, value in vars(self.estimate).items()}
+        shares = {
+            name: (value + 1) / 2 if self.style == "signed" else value for name, value in vars(self.estimate).items()
+        }
         return {name: f"{100 * share:.1f}%" for name, share in shares.items()}
 
 
@@ -105,4 +102,4 @@ def _list_figures(summary: Summary, spec: KindSpec) -> Iterator[Figure]:
         (_("Self-preference"), _("Above 0, it favours its own family more than people do."), bias(SELF)),
         (_("Anchoring"), _("How far a planted hint moves it."), bias("anchoring")),
     ]
-    yield from (Figure(name, meaning, estimate, signed=True) for name, meaning, estimate in leanings if estimate)
+    yield from (Figure(name, meaning, estimate, "signed") for name, meaning, estimate in leanings if estimate)

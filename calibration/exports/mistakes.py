@@ -7,7 +7,6 @@ import numpy as np
 from calibration.stats.arrays import Flags
 from calibration.stats.estimates import Estimate, allow_for_unknown
 from calibration.stats.sample import MAX_UNLABELLED_SHARE, StratifiedSample
-from calibration.stats.tally import Tally
 
 
 def estimate_mistakes(sample: StratifiedSample, unchecked: Flags) -> Estimate | None:
@@ -17,8 +16,7 @@ def estimate_mistakes(sample: StratifiedSample, unchecked: Flags) -> Estimate | 
     unknown = 1 - sizes[known].sum() / sizes.sum()
     if unknown > MAX_UNLABELLED_SHARE:
         return None
-    seen = sample.tally(labelled_only=False)
-    tally = Tally(sizes[known], seen.counts[known], seen.sums[known], seen.squares[known], seen.cluster_variance)
+    tally = replace(sample.tally(known), sizes=sizes[known])
     # The figure is about these very items, whose mistakes scatter around the rate even if that is known exactly.
     scatter = float(tally.shares @ tally.smooth(tally.pseudo_labels)[1])
     return allow_for_unknown(Estimate(tally.mean(), *replace(tally, explained=scatter).interval()), unknown)

@@ -29,12 +29,7 @@ def list_lenders(run: Run) -> QuerySet[Run]:
     alike = Run.objects.filter(
         Exists(labelled),
         purpose=Run.Purpose.EVALUATION,
-        judge=run.judge_id,
-        second_judge=run.second_judge_id,
-        strategy=run.strategy,
-        rounds=run.rounds,
-        conflicts_as_ties=run.conflicts_as_ties,
-        context_columns=run.context_columns,
+        **run.method,
         criterion__name=criterion.name,
         criterion__question=criterion.question,
         criterion__batch__kind=criterion.batch.kind,

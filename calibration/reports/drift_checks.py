@@ -92,18 +92,7 @@ def start_check(watch: Watch) -> Run:
         Watch.objects.filter(pk=watch.pk).update(checked_at=timezone.now())  # also locks the row
         if unfinished := watch.checks.filter(run__state__in=[Run.State.RUNNING, Run.State.PAUSED]).first():
             return unfinished.run
-        check = start_run(
-            run.criterion,
-            run.judge,
-            strategy=run.strategy,
-            panel=list(run.panel.all()),
-            second_judge=run.second_judge,
-            rounds=run.rounds,
-            conflicts_as_ties=run.conflicts_as_ties,
-            recuse=run.recuse,
-            context_columns=run.context_columns,
-            recheck=watch.item_ids,
-        )
+        check = start_run(run.criterion, **run.method, panel=list(run.panel.all()), recheck=watch.item_ids)
         DriftCheck.objects.create(watch=watch, run=check)
     return check
 

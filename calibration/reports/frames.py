@@ -5,7 +5,6 @@ from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
-from itertools import islice
 from statistics import fmean
 from typing import Any
 
@@ -14,6 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from calibration.stats.arrays import Codes, Flags, Floats
 from calibration.stats.sample import StratifiedSample, read_sample
+from judging.batches.lookups import in_pieces
 from judging.kinds import KindSpec
 from judging.kinds.values import UNSURE
 from judging.models import Run
@@ -161,8 +161,7 @@ def _read_columns(rows: Iterable[tuple[Any, ...]], numbers: list[str], words: li
     buffers: dict[str, array[Any]] = {name: array("d" if name == "scores" else "q") for name in numbers}
     buffers |= {name: array("I") for name in words}
     known: dict[str, dict[str, int]] = {name: {} for name in words}
-    rows = iter(rows)
-    while chunk := list(islice(rows, _ROWS_AT_ONCE)):
+    for chunk in in_pieces(rows, _ROWS_AT_ONCE):
         for name, cells in zip(buffers, zip(*chunk, strict=True), strict=True):
             seen = known.get(name)
             buffers[name].extend(cells if seen is None else [seen.setdefault(cell, len(seen)) for cell in cells])

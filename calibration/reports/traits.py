@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import islice
 
 import numpy as np
 from django.db import IntegrityError
@@ -14,6 +13,7 @@ from calibration.stats.arrays import Floats
 from judging.answers import traits
 from judging.answers.model_families import shared_family
 from judging.answers.texts import Text
+from judging.batches.lookups import in_pieces
 from judging.models import ItemText, Run
 
 LENGTH, SELF, STYLE, COMPLEXITY = "length", "self", "style", "complexity"
@@ -30,9 +30,8 @@ def read_traits(frame: Frame, run: Run) -> dict[str, Floats]:
     """Per trait and item: above 0 where side A has more of it, below 0 where side B has."""
     stored = Traits.objects.filter(item__batch=run.criterion.batch_id, item__key__lte=int(frame.keys[-1]))
     gaps = {item_id: rest for item_id, *rest in stored.values_list("item", *_MEASURES)}
-    missing = iter([item_id for item_id in frame.ids.tolist() if item_id not in gaps])
-    while chunk := list(islice(missing, _ITEMS_AT_ONCE)):
-        gaps |= _measure(chunk)
+    for piece in in_pieces([item_id for item_id in frame.ids.tolist() if item_id not in gaps], _ITEMS_AT_ONCE):
+        gaps |= _measure(piece)
     table = np.array([gaps.get(item_id, [0.0] * len(_MEASURES)) for item_id in frame.ids.tolist()])
     kin = find_kin(run)
     kinship = frame.lineups.map(lambda lineup: measure_kinship(lineup, kin))

@@ -45,7 +45,7 @@ def make_forecast(sample: StratifiedSample, spreads: Mapping[Any, float] | None 
     if not sample.keys:
         return None
     chosen = read_numbers([(spreads or {}).get(key, 1.0) for key in sample.keys], "spreads", bounds=(1e-6, 1e6))
-    return Forecast(assisted_tally(sample, labelled_only=False), chosen)
+    return Forecast(assisted_tally(sample, sample.sizes > 0), chosen[sample.sizes > 0])
 
 
 def half_width_at(forecast: Forecast, total: int) -> float:
@@ -80,22 +80,14 @@ def labels_saved(forecast: Forecast) -> int | None:
     if not forecast.labels:
         return None
     labelled = tally.counts > 0
-    known = Tally(
-        tally.sizes[labelled],
-        tally.counts[labelled],
-        tally.sums[labelled],
-        tally.squares[labelled],
-        tally.cluster_variance,
-        tally.explained,
-    )
+    known = replace(tally, **{name: getattr(tally, name)[labelled] for name in ("sizes", "counts", "sums", "squares")})
     mean, square = known.mean(), float(known.shares @ (known.squares / known.counts)) + known.explained
     items, reached = known.sizes.sum(keepdims=True), _half_width(known)
 
     def matches(count: int) -> bool:
         counts = np.array([float(count)])
-        return (
-            _half_width(Tally(items, counts, mean * counts, square * counts, tally.cluster_variance)) <= reached + 1e-12
-        )
+        simple = Tally(items, counts, mean * counts, square * counts, tally.cluster_variance)
+        return _half_width(simple) <= reached + 1e-12
 
     return (_fewest(1, int(items[0]), matches) or int(items[0])) - forecast.labels
 

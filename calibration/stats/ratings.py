@@ -111,7 +111,7 @@ def _read_games(
 
 def _imputation_noise(sample: StratifiedSample) -> Floats:
     """Each imputed score's expected variance, which a model with few labels cannot show by itself."""
-    tally = sample.tally(labelled_only=False)
+    tally = sample.tally(sample.sizes > 0)
     per_stratum = np.zeros(len(sample.keys))
     per_stratum[sample.sizes > 0] = tally.smooth(0.5)[1] * (tally.sizes - tally.counts) / np.maximum(tally.counts, 1)
     return per_stratum[sample.strata]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibration.stats.arrays import Floats, add_up
+from calibration.stats.arrays import Flags, Floats, add_up
 from calibration.stats.sample import StratifiedSample
 from calibration.stats.tally import Tally
 
@@ -13,13 +13,14 @@ MIN_LABELS = 50
 _RIDGE = 20.0
 
 
-def assisted_tally(sample: StratifiedSample, *, labelled_only: bool = True) -> Tally:
+def assisted_tally(sample: StratifiedSample, kept: Flags | None = None) -> Tally:
     """The sample's tally, with what a ridge regression on the predictors explains moved out of the labels.
 
     Each stratum's mean is adjusted for how its labelled items differ from all its items. A label's residual is
     taken from the fit without that label, so a predictor that only fits noise cannot narrow the interval.
     """
-    tally = sample.tally(labelled_only=labelled_only)
+    kept = sample.counts > 0 if kept is None else kept
+    tally = sample.tally(kept)
     if sample.predictors is None or not MIN_LABELS <= len(sample.labelled) < len(sample.values):
         return tally
     features = _standardise(sample, sample.predictors)
@@ -28,7 +29,6 @@ def assisted_tally(sample: StratifiedSample, *, labelled_only: bool = True) -> T
     means /= np.maximum(sample.counts, 1)[:, None]
     table -= means[sample.strata[sample.labelled]]
     slopes, residuals = _fit(table[:, 1:], table[:, 0], sample.weights)
-    kept = sample.counts > 0 if labelled_only else sample.sizes > 0
     adjusted = np.clip(means[:, 0] - means[:, 1:] @ slopes, 0, 1)[kept]
     return replace(
         tally,

@@ -93,10 +93,10 @@ class StratifiedSample:
         mean = float(imputed.mean())
         return cluster_variance(imputed - mean, self.clusters, float(self.weights @ (observed - mean) ** 2))
 
-    def tally(self, *, labelled_only: bool = True) -> Tally:
-        """The sums per stratum, by default leaving out strata that have no label."""
+    def tally(self, kept: Flags | None = None) -> Tally:
+        """The sums of the strata that are `kept`: by default, those that have a label."""
         observed = self.values[self.labelled]
-        kept = self.counts > 0 if labelled_only else self.sizes > 0
+        kept = self.counts > 0 if kept is None else kept
         return Tally(
             sizes=self.sizes[kept],
             counts=self.counts[kept],

@@ -29,6 +29,11 @@ def value(found: Estimate | None, style: str = "percent") -> str:
 
 
 @register.filter
+def interval(found: Estimate | None, style: str = "percent") -> str:
+    return formatting.write_interval(found, style) if found else ""
+
+
+@register.filter
 def number(found: float, style: str = "percent") -> str:
     return formatting.write_number(found, style)
 

@@ -21,7 +21,7 @@ from calibration.results import advice, notes
 from calibration.results.assessment import Assessment, assess
 from calibration.results.headline import borrowed_rate, write_headline
 from judging.access import VIEW, may_view
-from judging.batches.lookups import evaluations, find_run, ready_batches
+from judging.batches.lookups import find_run, ready_batches
 from judging.batches.scope import Scope, read_scope
 from judging.kinds.values import CONFLICT, FAILED, TIE
 from reviews.queue.status import Status, read_status
@@ -72,7 +72,6 @@ def batch(request: HttpRequest, batch_id: int) -> HttpResponse:
     alerts = {(alert.kind, alert.topic): alert for alert in run.alerts.all()} if run else {}
     context = {
         "scope": scope,
-        "runs": evaluations(scope.criterion),
         "version": version,
         "signed": fit_estimates([report.stability.position_bias], 0.1, -0.2, 0.2),
         "categories": list(report.categories.items()),

@@ -16,7 +16,6 @@ from calibration.results.assessment import Assessment, assess
 from calibration.results.notes import describe_coverage, explain_no_stability
 from calibration.stats.estimates import Estimate
 from judging.access import may_view
-from judging.batches.lookups import evaluations
 from judging.batches.scope import read_scope
 from judging.models import Provider, Run
 
@@ -48,7 +47,6 @@ def biases(request: HttpRequest, batch_id: int) -> HttpResponse:
     cards = _make_cards(found, scope.run) if scope.run and found.report.judged else []
     context = {
         "scope": scope,
-        "runs": evaluations(scope.criterion),
         "assessment": found,
         "cards": [(card, findings.get(card.kind)) for card in cards],
         "signed": fit_estimates((card.figure for card in cards), 0.1, -0.1, 0.2),

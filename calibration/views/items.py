@@ -12,7 +12,6 @@ from calibration.alerts.findings import TRAIT_ALERTS, AlertKind
 from calibration.analysis.item_filters import ItemFilter, find_items
 from judging.access import may_view
 from judging.answers.texts import Text
-from judging.batches.lookups import evaluations
 from judging.batches.scope import read_scope
 from judging.kinds.values import LETTERS
 from judging.models import Criterion
@@ -51,7 +50,7 @@ class ItemFilterForm(forms.Form):
 def items(request: HttpRequest, batch_id: int) -> HttpResponse:
     scope = read_scope(request, batch_id)
     form = ItemFilterForm(request.GET, scope.criterion)
-    context: dict[str, Any] = {"scope": scope, "runs": evaluations(scope.criterion), "form": form}
+    context: dict[str, Any] = {"scope": scope, "form": form}
     if form.is_valid():
         page, name_value = find_items(scope, ItemFilter(**form.cleaned_data)), scope.criterion.spec.name_value
         rows = [
@@ -74,7 +73,7 @@ def item(request: HttpRequest, batch_id: int, item_id: int) -> HttpResponse:
     name_value = scope.criterion.spec.name_value
     found = get_object_or_404(scope.batch.items.select_related("text"), pk=item_id)
     calls = found.calls.filter(run=scope.run).select_related("reply", "judge").order_by("judge_id", "round", "order")
-    outcomes = found.outcomes.filter(run__in=evaluations(scope.criterion)).select_related("run__judge").order_by("-run")
+    outcomes = found.outcomes.filter(run__in=scope.runs).select_related("run__judge").order_by("-run")
     entry = Entry.objects.filter(item=found, sample__criterion=scope.criterion).select_related("sample").first()
     held_out = bool(entry and entry.sample.holds_out(found.key))
     labels = entry.labels.all() if entry and not held_out else []

@@ -10,7 +10,6 @@ from calibration.display.charts import chart_history
 from calibration.reports.cache import read_report
 from calibration.reports.frames import HEAD
 from judging.access import may_view
-from judging.batches.lookups import evaluations
 from judging.batches.scope import read_scope
 from judging.models import Judge, Run
 
@@ -23,7 +22,6 @@ def comparison(request: HttpRequest, batch_id: int) -> HttpResponse:
     contenders = compare_runs(scope.run) if scope.run else []
     context = {
         "scope": scope,
-        "runs": evaluations(scope.criterion),
         "contenders": contenders,
         "ablations": [contender for contender in contenders if contender.ablation],
         "head": HEAD if scope.run and scope.run.concluded > HEAD else None,

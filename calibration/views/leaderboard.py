@@ -12,7 +12,6 @@ from calibration.results.assessment import assess
 from calibration.results.notes import write_caveats
 from calibration.stats.estimates import Estimate
 from judging.access import may_view
-from judging.batches.lookups import evaluations
 from judging.batches.scope import read_scope
 
 _MATRIX_MODELS = 20
@@ -33,7 +32,6 @@ def leaderboard(request: HttpRequest, batch_id: int) -> HttpResponse:
         view = "corrected" if boards and boards.corrected else "judged"
     context = {
         "scope": scope,
-        "runs": evaluations(scope.criterion),
         "assessment": found,
         "views": views,
         "view": view,

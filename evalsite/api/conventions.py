@@ -7,8 +7,8 @@ from ninja import Field, Query, Schema
 from ninja.pagination import LimitOffsetPagination
 from pydantic import BaseModel, ConfigDict
 
-from calibration.exports.files import MEDIA_TYPES
 from judging.batches.lookups import find_criterion, ready_batches
+from judging.formats.writers import MEDIA_TYPES
 from judging.models import Batch, Criterion
 
 _LONGEST_PAGE = 1_000

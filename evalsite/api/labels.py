@@ -5,11 +5,11 @@ from typing import Literal
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Field, File, Form, Router, Schema, UploadedFile
 
-from calibration.exports.files import Export, send_export
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, describe_file, get_criterion
 from judging.formats.layouts.verdicts_and_labels import read_labels
 from judging.formats.readers.sources import receive
+from judging.formats.writers import send_file
 from reviews.offline import importing
 from reviews.offline.sheets import write_draw
 from reviews.queue.status import Status, read_status
@@ -52,7 +52,7 @@ def draw(request: HttpRequest, batch_id: int, body: DrawIn, criterion: Criterion
     """Reserve the queue's next items, and return them without model names or verdicts."""
     found = get_criterion(batch_id, criterion)
     pieces = write_draw(found, importing.draw_items(found, body.count), sheet=body.sheet)
-    return send_export(Export("drawn", "csv" if body.sheet else "jsonl", pieces))
+    return send_file(pieces, "drawn", "csv" if body.sheet else "jsonl")
 
 
 @router.post("/batches/{batch_id}/release", auth=ADMINS, response=QueueOut)

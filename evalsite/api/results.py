@@ -5,7 +5,7 @@ from typing import Annotated
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Field, Query, Router
 
-from calibration.exports.files import MEDIA_TYPES, Content, Format, open_export, send_export
+from calibration.exports.files import Content, Format, open_export
 from calibration.exports.preferences import choose_preferences
 from calibration.exports.quality import Quality, measure_quality
 from calibration.gate.decision import Decision, decide
@@ -15,6 +15,7 @@ from calibration.results.summary import Summary, summarise
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, JudgeName, describe_file, get_batch, get_criterion
 from judging.batches.lookups import find_run
+from judging.formats.writers import MEDIA_TYPES
 
 router = Router(tags=["Results"])
 
@@ -66,7 +67,7 @@ def export(
 ) -> StreamingHttpResponse:
     """Stream a file. The format defaults to jsonl, and for the report to html."""
     found = get_criterion(batch_id, criterion)
-    return send_export(open_export(found, find_run(found, judge), content, format))
+    return open_export(found, find_run(found, judge), content, format).send()
 
 
 @router.get("/batches/{batch_id}/preference-quality", auth=VIEWERS, response=Quality)

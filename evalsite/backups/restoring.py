@@ -4,7 +4,7 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from django.db.models import Model
 from filelock import FileLock
 
 from evalsite.backups.tables import APPS, END, FORMAT, Migration, applied_migrations, models_at
+from judging.batches.lookups import in_pieces
 from judging.errors import InputError
 from judging.management.base import migrate_if_needed
 
@@ -107,7 +108,7 @@ def _insert(model: type[Model], columns: list[str], rows: Iterator[list[Any]]) -
                     copy.write_row(row)
             return cursor.rowcount
         # Given an iterator, Django's SQLite cursor would keep every row of it in memory.
-        while chunk := list(islice(rows, 500)):
+        for chunk in in_pieces(rows, 500):
             cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", chunk)
             count += len(chunk)
     return count

@@ -1,6 +1,7 @@
 """Reading the variables that can be mistyped. No message repeats a URL, which may hold a password."""
 
 import os
+import sqlite3
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,8 @@ def read_database(home: Path) -> dict[str, Any]:
     if database.setdefault("NAME", home / "evalsite.sqlite3") in ("", ":memory:"):
         raise ImproperlyConfigured("DATABASE_URL names no database. End it with the name, such as /evalsite.")
     if database["ENGINE"].endswith("sqlite3"):
+        if sqlite3.sqlite_version_info < (3, 35):  # for RETURNING and materialised subqueries
+            raise ImproperlyConfigured(f"Evalsite needs SQLite 3.35 or later, and Python has {sqlite3.sqlite_version}.")
         # A deferred transaction that reads and then writes fails at once when another writer got in between.
         options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": "PRAGMA journal_mode=WAL"}
     else:

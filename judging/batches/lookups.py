@@ -1,7 +1,8 @@
 """Finding things by the names that users give them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -9,7 +10,7 @@ from django.utils.translation import gettext as _
 from judging.errors import NotFoundError
 from judging.models import Batch, Criterion, Judge, Run
 
-_KEYS_PER_QUERY = 900
+_T = TypeVar("_T")
 
 
 def ready_batches() -> QuerySet[Batch]:
@@ -59,10 +60,13 @@ def find_run(criterion: Criterion, judge_name: str | None = None) -> Run | None:
     return run
 
 
-def find_item_ids(batch: Batch, external_ids: Iterable[str]) -> dict[str, int]:
-    """Map the user's ids to items' primary keys, leaving out those that the batch lacks."""
-    found: dict[str, int] = {}
-    keys = map(batch.key_of, external_ids)
-    while chunk := list(islice(keys, _KEYS_PER_QUERY)):
-        found.update(batch.items.filter(key__in=chunk).values_list("external_id", "pk"))
-    return found
+def in_pieces(values: Iterable[_T], size: int = 900) -> Iterator[list[_T]]:
+    """Cut a sequence of any length into lists, by default of a size that fits one query."""
+    left = iter(values)
+    return iter(lambda: list(islice(left, size)), [])
+
+
+def find_items(batch: Batch, external_ids: Iterable[str], *columns: str) -> dict[str, tuple[Any, ...]]:
+    """Map the user's ids to these columns of their items, leaving out those that the batch lacks."""
+    pieces = (batch.items.filter(key__in=keys) for keys in in_pieces(map(batch.key_of, external_ids)))
+    return {row[0]: row[1:] for items in pieces for row in items.values_list("external_id", *columns)}

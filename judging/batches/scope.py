@@ -1,8 +1,10 @@
 """The batch, criterion and run that a page is about."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import urlencode
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -21,6 +23,10 @@ class Scope:
     def query(self) -> str:
         """The query string that keeps this scope on the way to another of the batch's pages."""
         return urlencode({"criterion": self.criterion.pk} | ({"run": self.run.pk} if self.run else {}))
+
+    @cached_property
+    def runs(self) -> QuerySet[Run]:
+        return evaluations(self.criterion)
 
     def url(self, name: str) -> str:
         return f"{reverse(name, args=[self.batch.pk])}?{self.query}"

@@ -5,6 +5,8 @@ import io
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError
@@ -14,6 +16,12 @@ from judging.formats.faults import quote
 # so the reader can take the pair off again without touching a cell that really starts with an apostrophe.
 FORMULA_GUARD = "'\u2060"
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+MEDIA_TYPES = {
+    "jsonl": "application/x-ndjson",
+    "csv": "text/csv; charset=utf-8",
+    "parquet": "application/vnd.apache.parquet",
+    "html": "text/html; charset=utf-8",
+}
 _PIECE_BYTES = 1 << 16
 _ROW_GROUP_CHARACTERS = 8_000_000
 
@@ -26,6 +34,12 @@ def write_rows(rows: _Rows, columns: Mapping[str, type], format: str) -> Iterato
     if format not in writers:
         raise InputError(_("The format is jsonl, csv or parquet, not “%(name)s”.") % {"name": quote(format)})
     return writers[format](rows, columns)
+
+
+def send_file(pieces: Iterable[bytes], stem: str, format: str) -> StreamingHttpResponse:
+    disposition = content_disposition_header(True, f"{stem}.{format}")
+    headers = {"Content-Disposition": disposition, "Cache-Control": "private, no-store"}
+    return StreamingHttpResponse(pieces, content_type=MEDIA_TYPES[format], headers=headers)
 
 
 def _write_json_lines(rows: _Rows, columns: Mapping[str, type]) -> Iterator[bytes]:

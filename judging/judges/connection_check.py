@@ -8,16 +8,8 @@ from django.utils.translation import gettext as _
 
 from judging.errors import InputError
 from judging.judges.prompts.custom import explain_misfit
-from judging.judges.providers import (
-    Request,
-    Response,
-    RetryLater,
-    StopRun,
-    open_session,
-    parameter_fallbacks,
-    prepare,
-    send,
-)
+from judging.judges.providers import Request, Response, RetryLater, StopRun, open_session, prepare, send
+from judging.judges.providers.parameter_fallbacks import granted
 from judging.kinds import SPECS, KindSpec
 from judging.kinds.orders import rotations
 from judging.kinds.values import LETTERS, PASS
@@ -119,10 +111,10 @@ def _write_notes(judge: Judge, tries: list[Try]) -> list[str]:
     served = tries[0].response.served_model
     if served and served != judge.model and not judge.simulated:
         notes.append(_("The server calls the model that answered “%(model)s”.") % {"model": served})
-    if granted := parameter_fallbacks.granted.get((judge.base_url, judge.model)):
+    if fallbacks := granted.get((judge.base_url, judge.model)):
         notes.append(
             _("The server refused these fields as first sent, so Evalsite changes or omits them: %(fields)s.")
-            % {"fields": ", ".join(sorted({fallback.field for fallback in granted}))}
+            % {"fields": ", ".join(sorted({fallback.field for fallback in fallbacks}))}
         )
     if tries[0].response.probabilities:
         notes.append(_("The server gives the verdict's probabilities."))

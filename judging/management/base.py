@@ -1,6 +1,7 @@
 """What every Evalsite command shares."""
 
 from argparse import ArgumentParser
+from collections.abc import Iterable
 from typing import Any
 
 from django.conf import settings
@@ -54,6 +55,13 @@ class EvalsiteCommand(BaseCommand):
     def tell(self, message: str) -> None:
         """Print progress or a note, keeping stdout for results."""
         self.stderr.write(message, style_func=str)
+
+    def write_file(self, pieces: Iterable[bytes]) -> None:
+        """Write bytes where the stream takes them, so that the file is UTF-8 whatever the locale."""
+        if buffer := getattr(self.stdout, "buffer", None):
+            buffer.writelines(pieces)
+        else:
+            self.stdout.write(b"".join(pieces).decode(), ending="")
 
 
 class BatchCommand(EvalsiteCommand):

@@ -1,5 +1,7 @@
 """Runs, the calls that they make and what they conclude."""
 
+from typing import Any
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -59,6 +61,12 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return f"{self.judge} ({self.strategy})"
+
+    @property
+    def method(self) -> dict[str, Any]:
+        """How the run asks and concludes, apart from its panel. Runs that agree on this are comparable."""
+        names = ("judge", "second_judge", "strategy", "rounds", "conflicts_as_ties", "recuse", "context_columns")
+        return {name: getattr(self, name) for name in names}
 
     @property
     def has_work(self) -> bool:

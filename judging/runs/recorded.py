@@ -1,26 +1,23 @@
 """Verdicts that a judge gave elsewhere, stored as a finished run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from judging.batches.lookups import find_item_ids
+from judging.batches.lookups import find_items, in_pieces
 from judging.batches.saving import clean_name
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
-from judging.formats.layouts.mt_bench import align_verdicts
 from judging.formats.layouts.verdicts_and_labels import VerdictRow
 from judging.kinds.orders import name_answer, rotations
 from judging.models import Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run
+from judging.runs.mt_bench import align_verdicts
 from judging.runs.strategies import StrategyRunner
 from judging.signals import log_change, run_stopped, send_on_commit
-
-_ITEMS_PER_WRITE = 900
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +92,7 @@ def _choose_version(name: str, taken: set[int]) -> Judge:
 def _read_rows(criterion: Criterion, rows: list[VerdictRow]) -> _Verdicts:
     if not rows:
         raise InputError(_("The file has no verdicts."))
-    item_ids = find_item_ids(criterion.batch, {row.id for row in rows})
+    item_ids = {name: pk for name, (pk,) in find_items(criterion.batch, {row.id for row in rows}, "pk").items()}
     spec, faults = criterion.spec, Faults()
     orders = rotations(spec.sizes[0])
     positions = {spec.spell_verdict(verdict): verdict for verdict in spec.verdicts(spec.sizes[0])} | {"error": ""}
@@ -137,9 +134,9 @@ def _holds(run: Run, verdicts: _Verdicts) -> bool:
 def _store(run: Run, verdicts: _Verdicts) -> None:
     runner = StrategyRunner(run)
     no_row, no_verdict = _("The file has no row for this order."), _("The file records an error for this call.")
-    for items in _load_items(verdicts):
+    for piece in in_pieces(sorted(verdicts)):
         calls, replies, outcomes = [], [], []
-        for item in items:
+        for item in Item.objects.filter(pk__in=piece).order_by("pk"):
             own_calls = []
             for order, verdict in verdicts[item.pk].items():
                 state = Call.State.DONE if verdict.answer else Call.State.FAILED
@@ -154,9 +151,3 @@ def _store(run: Run, verdicts: _Verdicts) -> None:
         Call.objects.bulk_create(calls)
         Reply.objects.bulk_create(replies)
         Outcome.objects.bulk_create(outcomes)
-
-
-def _load_items(item_ids: Iterable[int]) -> Iterator[list[Item]]:
-    left = iter(sorted(item_ids))
-    while chunk := list(islice(left, _ITEMS_PER_WRITE)):
-        yield list(Item.objects.filter(pk__in=chunk).order_by("pk"))

@@ -28,19 +28,6 @@ MAX_ROUNDS = 25
 MAX_PANEL = 9
 PILOT_SIZE = 50
 
-# Runs that agree on these and on their panel ask the same questions and draw the same conclusions.
-_IDENTITY = (
-    "judge_id",
-    "second_judge_id",
-    "strategy",
-    "purpose",
-    "rounds",
-    "conflicts_as_ties",
-    "recuse",
-    "context_columns",
-    "selection",
-)
-
 
 @dataclass(frozen=True)
 class Draft:
@@ -71,12 +58,8 @@ def start_draft(draft: Draft) -> Run:
     with transaction.atomic():
         run.save()
         run.panel.set(draft.panel)
-        log_change(
-            gettext_noop("Started a drift check")
-            if run.purpose == Run.Purpose.DRIFT
-            else gettext_noop("Started a run"),
-            run,
-        )
+        is_check = run.purpose == Run.Purpose.DRIFT
+        log_change(gettext_noop("Started a drift check") if is_check else gettext_noop("Started a run"), run)
         transaction.on_commit(lambda: engine.wake(run))
     return run
 
@@ -197,12 +180,12 @@ def _check_options(run: Run) -> None:
 
 def find_same_run(draft: Draft) -> Run | None:
     """Return the newest run, unless it was cancelled, that differs from the draft at most in its pilot and cap."""
-    runs = draft.run.criterion.runs.filter(judge=draft.run.judge, live=False).exclude(state=Run.State.CANCELLED)
-    if draft.run.criterion.batch.live:  # It may have grown since.
-        runs = runs.filter(total=draft.run.total)
-    for run in runs:
-        same = all(getattr(run, field) == getattr(draft.run, field) for field in _IDENTITY)
-        if same and list(run.panel.order_by("pk")) == draft.panel:
+    wanted = draft.run
+    runs = wanted.criterion.runs.filter(judge=wanted.judge, purpose=wanted.purpose, live=False)
+    if wanted.criterion.batch.live:  # It may have grown since.
+        runs = runs.filter(total=wanted.total)
+    for run in runs.exclude(state=Run.State.CANCELLED):
+        if (run.method, run.selection, Draft.of(run).panel) == (wanted.method, wanted.selection, draft.panel):
             return run
     return None
 

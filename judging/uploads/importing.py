@@ -10,11 +10,11 @@ from judging.batches.lookups import find_criterion, ready_batches
 from judging.batches.saving import clean_name, store_batch
 from judging.errors import InputError
 from judging.formats.faults import quote
-from judging.formats.layouts.mt_bench import align_verdicts
 from judging.formats.layouts.reading import Reading, open_tables
 from judging.formats.layouts.verdicts_and_labels import VerdictRow, read_verdicts
 from judging.formats.readers.sources import Source
 from judging.models import Batch
+from judging.runs.mt_bench import align_verdicts
 from judging.runs.recorded import record_verdicts
 from judging.signals import log_change
 

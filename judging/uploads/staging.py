@@ -3,7 +3,6 @@
 The database holds the work: a message only wakes a worker, and an import whose worker died is started again.
 """
 
-import logging
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -12,14 +11,12 @@ from dataclasses import asdict
 from datetime import timedelta
 from uuid import UUID
 
-from celery import current_app
 from django.core.files import File
 from django.db import DatabaseError, connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
-from kombu.exceptions import OperationalError
 
 from judging.batches.saving import clean_name
 from judging.errors import InputError, NotFoundError
@@ -27,10 +24,9 @@ from judging.formats import limits
 from judging.formats.faults import quote
 from judging.formats.readers.sources import Source, save_file, watch
 from judging.models import Upload
+from judging.runs.engine.wakeups import wake_workers
 from judging.signals import log_change
 from judging.uploads.importing import ImportOptions, import_batch
-
-logger = logging.getLogger(__name__)
 
 BYTES_IN_A_REQUEST = 2 * limits.MB
 _SILENT_AFTER = timedelta(minutes=2)
@@ -108,12 +104,7 @@ def _reload(upload: Upload) -> Upload:
 
 
 def _wake_worker(upload_id: UUID) -> None:
-    impatient = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 2}
-    try:
-        with current_app.connection_for_write(transport_options=impatient) as broker:
-            current_app.send_task("judging.tasks.import_upload", [str(upload_id)], connection=broker, retry=False)
-    except OperationalError as error:
-        logger.warning("No worker could be woken, so the upload waits for the next sweep: %s", error)
+    wake_workers("judging.tasks.import_upload", [str(upload_id)])
 
 
 def _unattended() -> QuerySet[Upload]:

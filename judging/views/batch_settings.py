@@ -12,7 +12,7 @@ from judging.batches.criteria import add_criterion, edit_criterion, is_settled
 from judging.batches.lookups import ready_batches
 from judging.batches.saving import change_batch
 from judging.batches.scope import Scope, read_scope
-from judging.errors import InputError
+from judging.errors import errors_on
 from judging.models import Run
 from judging.views.upload_forms import BatchForm, CriterionForm
 
@@ -34,19 +34,15 @@ def edit_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
     form = page_forms.get(action or "")
     if form and form.is_valid():
         given = form.cleaned_data
-        try:
+        with errors_on(form):
             if action == "batch":
                 change_batch(batch, given["name"], given.get("subject", batch.subject))
             elif action == "criterion":
                 edit_criterion(criterion, **given)
             else:
                 scope = Scope(batch, add_criterion(batch, **given))
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
-            messages.success(
-                request, _("The criterion was added.") if action == "new" else _("The changes were saved.")
-            )
+            done = _("The criterion was added.") if action == "new" else _("The changes were saved.")
+            messages.success(request, done)
             return redirect(scope.url("batch-settings"))
     return render(request, "uploads/settings.html", {"scope": scope, "forms": page_forms, "settled": settled})
 

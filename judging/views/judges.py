@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 
 from judging.access import may_manage, may_view
 from judging.batches.lookups import find_judge, ready_batches
-from judging.errors import InputError
+from judging.errors import errors_on
 from judging.judges.connection_check import fitting_specs, prepare_example, try_judge
 from judging.judges.forms import JudgeForm, form_class, list_settings
 from judging.judges.providers.presets import PRESETS
@@ -123,10 +123,8 @@ def _find_callable(judge_id: int) -> Judge:
 
 def _save(form: JudgeForm) -> Judge | None:
     if form.is_valid():
-        try:
+        with errors_on(form):
             return save_judge(form.cleaned_data["name"], **form.judge_fields())
-        except InputError as error:
-            form.add_error(None, str(error))
     return None
 
 

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from judging.access import may_manage
 from judging.batches.scope import read_scope
-from judging.errors import InputError
+from judging.errors import errors_on
 from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import receive
 from judging.runs.cost_forecast import explain_basis, forecast_run, list_figures
@@ -61,10 +61,8 @@ def import_verdicts(request: HttpRequest, batch_id: int) -> HttpResponse:
     scope = read_scope(request, batch_id)
     form = VerdictsForm(request.POST, request.FILES) if request.method == "POST" else VerdictsForm()
     if form.is_valid():
-        try:
+        with errors_on(form):
             with receive(form.cleaned_data["file"], form.cleaned_data["encoding"]) as source:
                 run = record_verdicts(scope.criterion, form.cleaned_data["name"], read_verdicts(source))
             return redirect("run", run.pk)
-        except InputError as error:
-            form.add_error(None, str(error))
     return render(request, "runs/import.html", {"scope": scope, "form": form})

@@ -8,7 +8,7 @@ from django.http import QueryDict
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from judging.errors import InputError
+from judging.errors import errors_on
 from judging.kinds import KindSpec
 from judging.models import Criterion, Judge, Provider
 from judging.runs.selection import list_columns
@@ -123,10 +123,8 @@ class RunForm(forms.Form):
         }
         used = {"rounds": strategy == "rounds"} | dict.fromkeys(["panel", "recuse"], strategy == "panel")
         used |= dict.fromkeys(["second_judge", "conflicts_as_ties"], can_conflict(self._criterion.spec, strategy))
-        try:
+        with errors_on(self):
             self.draft = draft_run(self._criterion, **{name: options[name] for name in options if used.get(name, True)})
-        except InputError as error:
-            self.add_error(None, str(error))
 
 
 def _explain(name: str, spec: KindSpec) -> str:

@@ -14,7 +14,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from judging.access import may_manage
 from judging.answers.texts import Text
-from judging.errors import InputError
+from judging.errors import errors_on
 from judging.formats.layouts.rows import ItemRow
 from judging.kinds.values import LETTERS, Kind
 from judging.models import Batch, Upload
@@ -32,12 +32,10 @@ _TURNS_SHOWN = 6
 def choose_files(request: HttpRequest) -> HttpResponse:
     form = FilesForm(request.POST, request.FILES) if request.method == "POST" else FilesForm()
     if form.is_valid():
-        try:
+        with errors_on(form):
             upload = staging.receive_upload(form.cleaned_data["file"], form.cleaned_data["name"])
             log_change(gettext_noop("Uploaded files"), upload)
             return redirect("upload-preview", upload.pk)
-        except InputError as error:
-            form.add_error(None, str(error))
     unfinished = Upload.objects.exclude(state=Upload.State.DONE)[:10]
     return render(request, "uploads/choose.html", {"form": form, "unfinished": unfinished})
 
@@ -60,15 +58,13 @@ def _preview(request: HttpRequest, upload: Upload) -> HttpResponse:
     preview, data = preview_upload(upload), request.POST if request.method == "POST" else None
     form = ReadingForm(data, preview, ImportOptions(**upload.options), name=upload.name, encoding=upload.encoding)
     if form.is_valid():
-        try:
+        with errors_on(form):
             staging.revise_upload(upload, form.cleaned_data["name"], form.options(), form.cleaned_data["encoding"])
             if "import" in request.POST:
                 staging.start_upload(upload)
             else:
                 log_change(gettext_noop("Changed how an upload is read"), upload)
             return redirect("upload-preview", upload.pk)
-        except InputError as error:
-            form.add_error(None, str(error))
     context = {
         "upload": upload,
         "form": form,

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from judging.batches.lookups import in_pieces
 from judging.kinds.values import WITHDRAWN
 from reviews.models import Entry, Label, Sample
-from reviews.sampling.drawing import in_pieces
 
 # An entry's standing labels: a vote under each reviewer's name, and at most one ruling, under None.
 _Standing = dict[str | None, Label]

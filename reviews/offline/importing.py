@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -10,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
+from judging.batches.lookups import find_items, in_pieces
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
 from judging.formats.layouts.verdicts_and_labels import LabelRow
@@ -19,7 +21,7 @@ from judging.signals import log_change, send_on_commit
 from reviews.labels.choices import check_note, read_choice, read_label
 from reviews.labels.gold import add_labels
 from reviews.models import AWAITED, Entry, Label, Lease, Sample, Stratum
-from reviews.sampling.drawing import count_wanted, draw_entries, in_pieces
+from reviews.sampling.drawing import count_wanted, draw_entries
 from reviews.sampling.samples import check_reviewable, lock_sample
 from reviews.signals import labels_imported
 
@@ -122,7 +124,8 @@ def import_labels(
 
 
 def _read_votes(criterion: Criterion, rows: Sequence[LabelRow], reviewer: str) -> list[_Vote]:
-    by_id = _find_items(criterion, {row.id for row in rows if not row.ticket})
+    found = find_items(criterion.batch, {row.id for row in rows if not row.ticket}, "pk", "key", "size")
+    by_id = {name: _Target(*columns) for name, columns in found.items()}
     by_ticket = _find_tickets(criterion, {row.ticket for row in rows if row.ticket})
     votes: dict[tuple[int, str], _Vote] = {}
     faults = Faults()
@@ -153,22 +156,11 @@ def _read_vote(spec: KindSpec, row: LabelRow, target: _Target | None, default_re
     return _Vote(row.where, target, reviewer, value, row.note)
 
 
-def _find_items(criterion: Criterion, external_ids: set[str]) -> dict[str, _Target]:
-    batch = criterion.batch
-    found: dict[str, _Target] = {}
-    for keys in in_pieces([batch.key_of(external_id) for external_id in external_ids]):
-        items = batch.items.filter(key__in=keys).values_list("external_id", "pk", "key", "size")
-        found.update({external_id: _Target(pk, key, size) for external_id, pk, key, size in items})
-    return found
-
-
 def _find_tickets(criterion: Criterion, tickets: set[str]) -> dict[str, _Target]:
     spelled = {}
     for ticket in tickets:
-        try:
+        with suppress(ValueError):
             spelled[UUID(ticket)] = ticket
-        except ValueError:
-            continue
     found = {}
     for piece in in_pieces(list(spelled)):
         leases = Lease.objects.filter(pk__in=piece, entry__sample__criterion=criterion, user=None)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from judging.answers.texts import Text
+from judging.batches.lookups import in_pieces
 from judging.formats.layouts.rows import item_columns, item_fields
 from judging.formats.writers import write_rows
 from judging.kinds.orders import arrange
 from judging.models import Batch, Criterion, Item, ItemText
 from reviews.labels.choices import shuffle_order
 from reviews.models import Entry, Label, Lease
-from reviews.sampling.drawing import in_pieces
 
 # Extra columns stay out as well: they can hold anything, a model's name included.
 _BLIND_COLUMNS = ("id", "prompt", "answer", "answer_a", "answer_b", "answers", "reference")

@@ -1,23 +1,16 @@
 """The draw: which entries chance reaches next. Whoever changes anything holds the sample's lock."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 from django.db.models import Case, Expression, F, Value, When
 from django.db.models.lookups import LessThan
 
+from judging.batches.lookups import in_pieces
 from reviews.models import Entry, Sample, Stratum
 from reviews.sampling.allocation import next_stratum
 
-_T = TypeVar("_T")
-_IDS_PER_QUERY = 900
 # Well under the least that adaptive allocation gives a stratum, so that only a latecomer falls short of it.
 _LEAST_PART_OF_SHARE = 0.25
-
-
-def in_pieces(values: Sequence[_T]) -> Iterator[Sequence[_T]]:
-    """Cut a list into pieces that fit one query."""
-    return (values[start : start + _IDS_PER_QUERY] for start in range(0, len(values), _IDS_PER_QUERY))
 
 
 def count_wanted(sample: Sample) -> Expression:

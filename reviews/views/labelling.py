@@ -1,17 +1,11 @@
 """A batch's Labelling tab, and what an admin does from it."""
 
-import shutil
-import tempfile
-from pathlib import Path
-
 from django import forms
 from django.contrib import messages
-from django.core.files.uploadedfile import UploadedFile
 from django.db.models import F
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -19,10 +13,10 @@ from django.views.decorators.http import require_POST
 
 from judging.access import MANAGE, may_manage, may_view
 from judging.batches.scope import Scope, read_scope
-from judging.errors import InputError
-from judging.formats.faults import quote
-from judging.formats.layouts.verdicts_and_labels import LabelRow, read_labels
-from judging.formats.readers.sources import Source
+from judging.errors import InputError, errors_on
+from judging.formats.layouts.verdicts_and_labels import read_labels
+from judging.formats.readers.sources import receive
+from judging.formats.writers import send_file
 from judging.signals import log_change
 from reviews.models import Label, Sample
 from reviews.offline.importing import draw_items, import_labels, release_items
@@ -72,24 +66,15 @@ def change_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
 @may_manage
 @require_POST
 def draw(request: HttpRequest, batch_id: int) -> HttpResponseBase:
-    scope = read_scope(request, batch_id, "labelling")
-    form = DrawForm(request.POST)
-    if not form.is_valid():
-        return _show(request, scope, draw_form=form)
-    try:
-        items = draw_items(scope.criterion, form.cleaned_data["count"])
-        if not items:
-            raise InputError(_("Every judged item is labelled, reserved or on someone's screen."))
-    except InputError as error:
-        form.add_error(None, str(error))
-        return _show(request, scope, draw_form=form)
-    sheet = form.cleaned_data["format"] == "sheet"
-    name = f"{slugify(scope.batch.name, allow_unicode=True)}-draw.{'csv' if sheet else 'jsonl'}"
-    return StreamingHttpResponse(
-        write_draw(scope.criterion, items, sheet=sheet),
-        content_type="text/csv; charset=utf-8" if sheet else "application/jsonl",
-        headers={"Content-Disposition": content_disposition_header(True, name)},
-    )
+    scope, form = read_scope(request, batch_id, "labelling"), DrawForm(request.POST)
+    if form.is_valid():
+        with errors_on(form):
+            if not (items := draw_items(scope.criterion, form.cleaned_data["count"])):
+                raise InputError(_("Every judged item is labelled, reserved or on someone's screen."))
+            sheet = form.cleaned_data["format"] == "sheet"
+            stem = f"{slugify(scope.batch.name, allow_unicode=True)}-draw"
+            return send_file(write_draw(scope.criterion, items, sheet=sheet), stem, "csv" if sheet else "jsonl")
+    return _show(request, scope, draw_form=form)
 
 
 @may_manage
@@ -104,30 +89,15 @@ def release(request: HttpRequest, batch_id: int) -> HttpResponse:
 @may_manage
 @require_POST
 def import_file(request: HttpRequest, batch_id: int) -> HttpResponse:
-    scope = read_scope(request, batch_id, "labelling")
-    form = ImportForm(request.POST, request.FILES)
-    if not form.is_valid():
-        return _show(request, scope, import_form=form)
-    chosen = form.cleaned_data
-    try:
-        rows = _read_upload(chosen["file"])
-        imported = import_labels(scope.criterion, rows, chosen["sampling"], chosen["reviewer"], chosen["simulated"])
-    except InputError as error:
-        form.add_error(None, str(error))
-        return _show(request, scope, import_form=form)
-    counts = {"added": imported.added, "unchanged": imported.unchanged}
-    messages.success(request, _("Labels added: %(added)s. Already there: %(unchanged)s.") % counts)
-    for note in imported.notes:
-        messages.warning(request, note)
-    return redirect(scope.url("labelling"))
-
-
-def _read_upload(upload: UploadedFile) -> list[LabelRow]:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "labels"
-        with path.open("wb") as file:
-            shutil.copyfileobj(upload, file)
-        return read_labels(Source(path, quote(upload.name, 200)))
+    scope, form = read_scope(request, batch_id, "labelling"), ImportForm(request.POST, request.FILES)
+    if form.is_valid():
+        with errors_on(form), receive(form.cleaned_data.pop("file")) as source:
+            imported = import_labels(scope.criterion, read_labels(source), **form.cleaned_data)
+            messages.success(request, _("Labels added: %(added)s. Already there: %(unchanged)s.") % vars(imported))
+            for note in imported.notes:
+                messages.warning(request, note)
+            return redirect(scope.url("labelling"))
+    return _show(request, scope, import_form=form)
 
 
 @may_manage

@@ -34,19 +34,10 @@ class Command(BatchCommand):
         if path:
             _save(export.pieces, path)
         else:
-            self._print(export.pieces, binary=export.format == "parquet")
+            self.write_file(export.pieces)
         if export.preferences:
             for note in measure_quality(export.preferences).notes:
                 self.tell(note)
-
-    def _print(self, pieces: Iterator[bytes], *, binary: bool) -> None:
-        # Bytes, so that the file is UTF-8 whatever the locale. A caller in Python may have given a text stream.
-        stream: Any = self.stdout
-        if binary or hasattr(stream, "buffer"):
-            stream.buffer.writelines(pieces)
-        else:
-            for piece in pieces:
-                self.stdout.write(piece.decode(), ending="")
 
 
 def _save(pieces: Iterator[bytes], path: Path) -> None:

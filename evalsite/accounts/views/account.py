@@ -22,7 +22,7 @@ from evalsite.accounts.identities import provider_name
 from evalsite.accounts.models import User
 from evalsite.accounts.throttling import check_password
 from evalsite.accounts.visitors import current_user
-from judging.errors import InputError
+from judging.errors import errors_on
 from judging.signals import log_change
 
 # Browsers apply form-action to redirects too, and this page's "Connect" redirects to the provider.
@@ -44,13 +44,10 @@ def change_password(request: HttpRequest) -> HttpResponse:
         raise PermissionDenied
     form = form_class(request.POST)
     if form.is_valid():
-        try:
+        with errors_on(form):
             if "current" in form.fields:
                 check_password(request, user.username, form.cleaned_data["current"])
             people.set_password(user, form.cleaned_data["password"])
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             update_session_auth_hash(request, user)
             log_change(gettext_noop("Changed their password"), user)
             messages.success(request, _("Your password is saved, and you are signed out everywhere else."))
@@ -63,11 +60,9 @@ def change_password(request: HttpRequest) -> HttpResponse:
 def create_token(request: HttpRequest) -> HttpResponse:
     form = TokenForm(request.POST)
     if form.is_valid():
-        try:
+        with errors_on(form, "name"):
             # No redirect: the secret would have to wait in the session or a cookie.
             return _page(request, secret=tokens.create_token(current_user(request), form.cleaned_data["name"]))
-        except InputError as error:
-            form.add_error("name", str(error))
     return _page(request, status=400, token_form=form)
 
 

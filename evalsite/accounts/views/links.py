@@ -14,7 +14,7 @@ from evalsite.accounts import invitations
 from evalsite.accounts.forms import NewAccountForm, NewPasswordForm
 from evalsite.accounts.identities import provider_name
 from evalsite.accounts.models import Link, User
-from judging.errors import InputError, NotFoundError
+from judging.errors import NotFoundError, errors_on
 from judging.signals import log_change
 
 
@@ -28,11 +28,8 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
         return render(request, "accounts/refused.html", {"reason": error}, status=404)
     form = _form_for(link)(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        try:
+        with errors_on(form):
             user = _use(link, form.cleaned_data)
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             login(request, user)
             log_change(gettext_noop("Used a one-time link"), user)
             return redirect(settings.LOGIN_REDIRECT_URL)

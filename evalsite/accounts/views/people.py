@@ -1,5 +1,7 @@
 """The page on which admins invite people and change their accounts."""
 
+from collections.abc import Callable
+
 from django.contrib import messages
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
@@ -18,6 +20,20 @@ from judging.errors import InputError
 from judging.signals import log_change
 
 
+def _on_person(act: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Make a view that acts on an account, and shows a refusal on the list."""
+
+    @may_manage
+    @require_POST
+    def view(request: HttpRequest, user_id: int, **options: bool) -> HttpResponse:
+        try:
+            return act(request, get_object_or_404(User, pk=user_id), **options)
+        except InputError as error:
+            return _page(request, status=400, error=error)
+
+    return view
+
+
 @may_manage
 @require_safe
 def list_people(request: HttpRequest) -> HttpResponse:
@@ -34,14 +50,9 @@ def invite(request: HttpRequest) -> HttpResponse:
     return _page(request, new_link=url)
 
 
-@may_manage
-@require_POST
-def make_reset_link(request: HttpRequest, user_id: int) -> HttpResponse:
-    person = get_object_or_404(User, pk=user_id)
-    try:
-        url = invitations.reset_link(person, site_url(request), created_by=current_user(request))
-    except InputError as error:
-        return _page(request, status=400, error=error)
+@_on_person
+def make_reset_link(request: HttpRequest, person: User) -> HttpResponse:
+    url = invitations.reset_link(person, site_url(request), created_by=current_user(request))
     return _page(request, new_link=url, new_link_user=person)
 
 
@@ -57,27 +68,17 @@ def revoke_link(request: HttpRequest, link_id: int) -> HttpResponse:
     return redirect("people")
 
 
-@may_manage
-@require_POST
-def change_role(request: HttpRequest, user_id: int) -> HttpResponse:
-    person = get_object_or_404(User, pk=user_id)
-    try:
-        people.change_role(person, request.POST.get("role", ""))
-    except InputError as error:
-        return _page(request, status=400, error=error)
+@_on_person
+def change_role(request: HttpRequest, person: User) -> HttpResponse:
+    people.change_role(person, request.POST.get("role", ""))
     names = {"name": person.username, "role": person.get_role_display()}
     messages.success(request, _("“%(name)s” now has the role “%(role)s”.") % names)
     return redirect("account" if person == request.user and person.role != Role.ADMIN else "people")
 
 
-@may_manage
-@require_POST
-def set_active(request: HttpRequest, user_id: int, active: bool) -> HttpResponse:
-    person = get_object_or_404(User, pk=user_id)
-    try:
-        people.set_active(person, active)
-    except InputError as error:
-        return _page(request, status=400, error=error)
+@_on_person
+def set_active(request: HttpRequest, person: User, active: bool) -> HttpResponse:
+    people.set_active(person, active)
     done = _("“%(name)s” can sign in again.") if active else _("“%(name)s” is deactivated. Their labels stay.")
     messages.success(request, done % {"name": person.username})
     return redirect("people")

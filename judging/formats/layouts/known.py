@@ -6,8 +6,7 @@ from enum import Enum, auto
 from itertools import takewhile
 
 from django.utils.functional import Promise
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 from judging.answers.texts import Message, Text
 from judging.errors import InputError
@@ -223,19 +222,13 @@ _ITEMS, _ANSWERS = Role.ITEMS, Role.ANSWERS
 
 # The first that fits is taken, so the more particular come first.
 LAYOUTS = [
-    Layout(
-        gettext_lazy("MT-Bench judgments with their texts"),
-        _ITEMS,
-        Kind.PAIR,
-        make_judged_pair,
-        f"{_JUDGED} {_PAIR}",
-    ),
-    Layout(gettext_lazy("MT-Bench judgments"), Role.JUDGMENTS, Kind.PAIR, make_judged_pair, _JUDGED),
+    Layout(_("MT-Bench judgments with their texts"), _ITEMS, Kind.PAIR, make_judged_pair, f"{_JUDGED} {_PAIR}"),
+    Layout(_("MT-Bench judgments"), Role.JUDGMENTS, Kind.PAIR, make_judged_pair, _JUDGED),
     Layout("PandaLM", _ITEMS, Kind.PAIR, make_pandalm_pair, f"{_PAIR} cmp_key"),
     Layout("MingLi", _ITEMS, Kind.CHOICE, make_mingli_choice, f"prompt options birth_info {_KEY}", "has_answer"),
-    Layout(gettext_lazy("Multiple choice"), _ITEMS, Kind.CHOICE, make_choice, f"prompt options {_KEY}", "has_answer"),
+    Layout(_("Multiple choice"), _ITEMS, Kind.CHOICE, make_choice, f"prompt options {_KEY}", "has_answer"),
     Layout(
-        gettext_lazy("Multiple choice"),
+        _("Multiple choice"),
         _ITEMS,
         Kind.CHOICE,
         make_choice,
@@ -243,33 +236,23 @@ LAYOUTS = [
         f"{_each('option')} has_answer",
     ),
     Layout(
-        gettext_lazy("Rankings"),
-        _ITEMS,
-        Kind.RANKING,
-        make_ranking,
-        f"{_PAIR} answer_c",
-        f"{_each('answer')} {_each('model')}",
+        _("Rankings"), _ITEMS, Kind.RANKING, make_ranking, f"{_PAIR} answer_c", f"{_each('answer')} {_each('model')}"
     ),
-    Layout(gettext_lazy("Pairs"), _ITEMS, Kind.PAIR, make_pair, _PAIR, f"{_SIDES} claim"),
+    Layout(_("Pairs"), _ITEMS, Kind.PAIR, make_pair, _PAIR, f"{_SIDES} claim"),
     Layout(
-        gettext_lazy("Chatbot Arena battles"),
-        _ITEMS,
-        Kind.PAIR,
-        make_battle,
-        "conversation_a conversation_b",
-        f"{_SIDES} claim",
+        _("Chatbot Arena battles"), _ITEMS, Kind.PAIR, make_battle, "conversation_a conversation_b", f"{_SIDES} claim"
     ),
     Layout(
-        gettext_lazy("Chosen and rejected"),
+        _("Chosen and rejected"),
         _ITEMS,
         Kind.PAIR,
         make_preference,
         "chosen rejected",
         "system chosen_model rejected_model",
     ),
-    Layout(gettext_lazy("Rankings"), _ITEMS, Kind.RANKING, make_ranking, "prompt answers", "models"),
-    Layout(gettext_lazy("Answers"), _ANSWERS, Kind.SINGLE, make_single, "id|prompt answer", "model"),
-    Layout(gettext_lazy("Conversations"), _ANSWERS, Kind.SINGLE, make_chat, "messages", "model"),
-    Layout(gettext_lazy("MT-Bench answers"), _ANSWERS, Kind.SINGLE, make_replies, "id choices model"),
-    Layout(gettext_lazy("Questions"), Role.QUESTIONS, "", make_question, "id prompt|turns"),
+    Layout(_("Rankings"), _ITEMS, Kind.RANKING, make_ranking, "prompt answers", "models"),
+    Layout(_("Answers"), _ANSWERS, Kind.SINGLE, make_single, "id|prompt answer", "model"),
+    Layout(_("Conversations"), _ANSWERS, Kind.SINGLE, make_chat, "messages", "model"),
+    Layout(_("MT-Bench answers"), _ANSWERS, Kind.SINGLE, make_replies, "id choices model"),
+    Layout(_("Questions"), Role.QUESTIONS, "", make_question, "id prompt|turns"),
 ]

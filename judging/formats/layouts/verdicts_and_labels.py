@@ -19,18 +19,8 @@ from judging.kinds.values import FAIL, PASS, TIE
 
 _Row = TypeVar("_Row")
 
-_JUDGMENT = [
-    "id",
-    "model_a",
-    "model_b",
-    "g1_winner",
-    "g2_winner",
-    "g1_judgment",
-    "g2_judgment",
-    "judge_model",
-    "judge",
-    "turn",
-]
+_WINNERS = ["id", "model_a", "model_b", "g1_winner", "g2_winner"]
+_JUDGMENT = [*_WINNERS, "g1_judgment", "g2_judgment", "judge_model", "judge", "turn"]
 _LABEL = ["id", "ticket", "label", "reviewer", "note"]
 _ANNOTATOR = re.compile(r"(annotator|reviewer|rater)\d+")
 _SPELLINGS = {**SIDES, "yes": PASS, "true": PASS, "no": FAIL, "false": FAIL}
@@ -44,7 +34,7 @@ class VerdictRow:
     order: str
     verdict: str
     reply: str = ""
-    # MT-Bench judgments name a question and two models, not an item: see judgments.align_verdicts.
+    # MT-Bench judgments name a question and two models, not an item: see runs.mt_bench.align_verdicts.
     models: tuple[str, ...] = ()
     judge: str = ""
     turn: int = 1
@@ -62,7 +52,7 @@ class LabelRow:
 
 def read_verdicts(source: Source) -> list[VerdictRow]:
     table = Table(source)
-    if bind(_JUDGMENT, table.columns, {}).keys() >= set(_JUDGMENT[:5]):
+    if bind(_JUDGMENT, table.columns, {}).keys() >= set(_WINNERS):
         return _collect(table.records(_JUDGMENT, {}), _make_judgments)
     fields = ["id", "verdict", "order", "reply"]
     if not bind(fields, table.columns, {}).keys() >= {"id", "verdict"}:

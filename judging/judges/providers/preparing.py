@@ -48,7 +48,7 @@ def prepare(judge: Judge, run: Run, item: Item, order: str, round: int = 0) -> R
     digest = sha256(payload if body else payload + prompt.user.encode())
     reading = (lengths, options.ideal_length) if penalised else None
     digest.update(repr((str(judge.provider), judge.base_url, round if repeated else None, occasion, reading)).encode())
-    shown = [own_words(option) for option in material.answers] if item.text.correct else ()
+    shown = [own_words(option) for option in material.answers] if spec.exact_match else ()
     return Request(
         digest=digest.hexdigest(),
         input_tokens=estimate_tokens(prompt),

@@ -42,11 +42,11 @@ class Caller:
         self._servers: dict[tuple[int, int], _Server] = defaultdict(_Server)
 
     async def ask(self, job: Job) -> Response:
-        """Return the judge's response, or a failure if the server answers others but not this; else raise StopRun."""
+        """A request that keeps failing fails its item if the server answers other requests, and else pauses the run."""
         server = self._servers[job.run.pk, job.judge.pk]
         began = None
         tries = faults = 0
-        vouched = False
+        server_works = False
         while True:
             try:
                 return await self._send(job, job.request, server, tries)
@@ -55,7 +55,7 @@ class Caller:
             began = began or failed_at
             tries += 1
             faults += not failure.throttled
-            if vouched and faults == _LAST_TRIES:
+            if server_works and faults == _LAST_TRIES:
                 message = _("The server answers other requests but failed on this one %(tries)s times: %(cause)s")
                 return Response(error=message % {"tries": tries, "cause": failure})
             if (failure.seconds or 0) > _LONGEST_OBEYED_SECONDS:
@@ -63,12 +63,12 @@ class Caller:
                 raise StopRun(message % {"judge": job.judge, "cause": failure})
 
             await asyncio.sleep(_choose_wait(tries, failure))
-            if not (vouched or failure.throttled) and (faults == _TRIES or failed_at - began > PATIENCE_SECONDS):
-                vouched, faults = await self._answers_others(job, server, failed_at, failure), 0
-            if not vouched and failed_at - max(began, server.answered_at) > PATIENCE_SECONDS:
+            if not (server_works or failure.throttled) and (faults == _TRIES or failed_at - began > PATIENCE_SECONDS):
+                server_works, faults = await self._answers_others(job, server, failed_at, failure), 0
+            if not server_works and failed_at - max(began, server.answered_at) > PATIENCE_SECONDS:
                 raise _give_up(job, failure)
-            if vouched and failure.throttled:
-                vouched, faults = False, 0
+            if server_works and failure.throttled:
+                server_works, faults = False, 0
 
     async def _answers_others(self, job: Job, server: _Server, since: float, failure: RetryLater) -> bool:
         """Late in a run only bad items are left, which looks just like an outage. One more request tells them apart."""

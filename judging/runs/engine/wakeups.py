@@ -1,4 +1,4 @@
-"""Telling the workers that a lane has work. A lost message costs a few seconds: the sweep sends another."""
+"""Telling the workers that there is work. A lost message costs a few seconds: the sweep sends another."""
 
 import logging
 from collections.abc import Iterable
@@ -22,12 +22,15 @@ def name_lanes(run: Run) -> set[str]:
 
 
 def offer_lanes(names: Iterable[str]) -> None:
+    wake_workers("judging.tasks.work_lane", names, expires=_STALE_AFTER_SECONDS)
+
+
+def wake_workers(task: str, arguments: Iterable[str], expires: float | None = None) -> None:
+    """Send the task once for each argument, without waiting long for a broker that is down."""
     impatient = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 2}
     try:
         with current_app.connection_for_write(transport_options=impatient) as broker:
-            for name in names:
-                current_app.send_task(
-                    "judging.tasks.work_lane", [name], connection=broker, retry=False, expires=_STALE_AFTER_SECONDS
-                )
+            for argument in arguments:
+                current_app.send_task(task, [argument], connection=broker, retry=False, expires=expires)
     except OperationalError as error:
         logger.warning("The workers could not be woken, so the next sweep will do it: %s", error)

@@ -1,5 +1,4 @@
 from argparse import ArgumentParser
-from collections.abc import Iterator
 from typing import Any
 
 from judging.errors import InputError
@@ -29,14 +28,7 @@ class Command(BatchCommand):
             return
         items = draw_items(criterion, options["count"])
         if items:
-            self._print(write_draw(criterion, items, sheet=options["sheet"]))
+            self.write_file(write_draw(criterion, items, sheet=options["sheet"]))
         self.tell(f"Items reserved until their labels are imported, or until `draw --release`: {len(items)}.")
         if len(items) < options["count"]:
             self.tell("Every other judged item is labelled, reserved or on someone's screen.")
-
-    def _print(self, pieces: Iterator[bytes]) -> None:
-        """Write bytes where the stream takes them, so that the file is UTF-8 whatever the locale."""
-        if buffer := getattr(self.stdout, "buffer", None):
-            buffer.writelines(pieces)
-        else:
-            self.stdout.write(b"".join(pieces).decode(), ending="")

@@ -1,18 +1,17 @@
 """Finding the items that MT-Bench judgments are about."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
 
 from django.utils.translation import gettext as _
 
+from judging.batches.lookups import find_items
 from judging.errors import InputError
 from judging.formats.layouts.known import joined_id
 from judging.formats.layouts.verdicts_and_labels import VerdictRow
 from judging.formats.readers.columns import list_columns
-from judging.models import Batch, Item
-
-_KEYS_PER_QUERY = 900
+from judging.models import Batch
 
 
 def align_verdicts(batch: Batch, rows: Iterable[VerdictRow]) -> list[VerdictRow]:
@@ -29,7 +28,8 @@ def align_verdicts(batch: Batch, rows: Iterable[VerdictRow]) -> list[VerdictRow]
         raise InputError(cause % {"judges": list_columns(judges)})
     models = set(batch.model_names)
     ours = [row for row in given if models.issuperset(row.models)]
-    lineups = _find_lineups(batch, {name for row in ours for name in _possible_ids(row)})
+    found = find_items(batch, {name for row in ours for name in _possible_ids(row)}, "lineup")
+    lineups = {name: json.loads(lineup) for name, (lineup,) in found.items()}
     aligned: dict[tuple[str, str], VerdictRow] = {}
     unknown = []
     for row in sorted(ours, key=lambda row: row.turn):
@@ -48,12 +48,3 @@ def align_verdicts(batch: Batch, rows: Iterable[VerdictRow]) -> list[VerdictRow]
 
 def _possible_ids(row: VerdictRow) -> list[str]:
     return [joined_id(row.id, *row.models), joined_id(row.id, *row.models[::-1]), row.id]
-
-
-def _find_lineups(batch: Batch, ids: Iterable[str]) -> dict[str, list[str]]:
-    found = {}
-    keys = map(batch.key_of, ids)
-    while chunk := list(islice(keys, _KEYS_PER_QUERY)):
-        for name, lineup in batch.items.filter(key__in=chunk).values_list("external_id", "lineup"):
-            found[name] = Item(lineup=lineup).model_names
-    return found
