@@ -53,11 +53,12 @@ def entries():
 
 
 @pytest.fixture
-def batch(db):
+def batch(db, django_capture_on_commit_callbacks):
     """A labelled batch whose judge takes the first answer in 30 pairs of 100."""
     batch = make_pairs(count=100)
     record(batch, lambda item: "conflict" if int(item.external_id) <= 30 else truth(item))
-    label_drawn(batch, 60)
+    with django_capture_on_commit_callbacks(execute=True):
+        label_drawn(batch, 60)
     assess_batch(batch)
     return batch
 

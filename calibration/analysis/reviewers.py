@@ -42,6 +42,10 @@ class Team:
     judge: Estimate | None
     partial: bool  # all but the counts come from a random part of the labelled items
 
+    @property
+    def knows_sides(self) -> bool:
+        return any(reviewer.left_share for reviewer in self.reviewers)
+
 
 class _Vote(NamedTuple):
     item: int

@@ -25,7 +25,7 @@ def call_columns(spec: KindSpec) -> dict[str, type]:
 
 def list_calls(run: Run) -> Iterator[dict[str, object]]:
     spec = run.criterion.spec
-    shuffled = spec.exact_match
+    shuffled = "mapping" in spec.call_columns
     judges = Judge.objects.in_bulk([run.judge_id, run.second_judge_id, *run.panel.values_list("pk", flat=True)])
     # Retrying a failed call takes its reply away, which then counts as a row that has gone.
     calls = Call.objects.filter(reply__isnull=False).select_related("reply", "item__text" if shuffled else "item")

@@ -33,7 +33,7 @@ def _list_rows(
             row["held_out"] = sample.holds_out(item.key)
         if opinion := opinions.get(item.pk):
             row |= {"label": opinion.gold or None, "votes": opinion.votes}
-        if batch.spec.ranks:
+        if "best" in batch.spec.result_columns:
             row |= _choose_best(item, weighed.get("ranking"), opinion)
         yield row
 

@@ -27,7 +27,7 @@ from calibration.reports.traits import read_traits
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.stratified import estimate_mean, labels_alone
 from judging.kinds.values import CONFLICT, FAILED, PASS, UNSURE
-from judging.models import Batch, Run
+from judging.models import Run
 from judging.runs.selection import selected_items
 from reviews.models import Label, Sample
 
@@ -107,10 +107,6 @@ def measure_passed_over(run: Run, frame: Frame) -> float:
     return 1 - len(frame) / max(due, len(frame))
 
 
-def has_leaderboard(batch: Batch) -> bool:
-    return batch.spec.has_sides and 2 < len(batch.model_names) <= MAX_MODELS
-
-
 def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan: Loan | None = None) -> Report:
     frame = load_frame(run, sample)
     if not len(frame):
@@ -125,20 +121,18 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         stability=measure_stability(frame, run),
     )
     spec = run.criterion.spec
-    estimated = read_estimator_input(frame, run)
-    if not spec.ranks:
-        rates, categories = rate_figures.measure_rates(estimated, frame.scores), rate_figures.measure_categories(frame)
-        report = replace(report, rates=rates, categories=categories)
-    if sample is None:
-        return replace(report, always_right=mean_rate(frame.outcomes.equals(PASS), frame.prompts))
-
-    report = replace(
-        report,
-        agreement=estimate_mean(frame.sample.with_values(frame.support(frame.outcomes))),
-        gaps=rate_figures.find_gaps(frame, dict(sample.strata.values_list("pk", "outcome"))),
-    )
+    if sample:
+        agreement = estimate_mean(frame.sample.with_values(frame.support(frame.outcomes)))
+        gaps = rate_figures.find_gaps(frame, dict(sample.strata.values_list("pk", "outcome")))
+        report = replace(report, agreement=agreement, gaps=gaps)
     if spec.ranks:
         return replace(report, models=list_best_rates(frame))
+
+    estimated = read_estimator_input(frame, run)
+    rates, categories = rate_figures.measure_rates(estimated, frame.scores), rate_figures.measure_categories(frame)
+    report = replace(report, rates=rates, categories=categories)
+    if sample is None:
+        return replace(report, always_right=mean_rate(frame.outcomes.equals(PASS), frame.prompts))
     report = replace(
         report,
         unadjusted=estimate_mean(frame.sample),
@@ -154,7 +148,7 @@ def _add_pair_figures(report: Report, frame: Frame, run: Run, probe: Run | None)
     head = frame[:HEAD]
     traits = read_traits(head, run)
     report = replace(report, biases=measure_biases(head, traits), anchoring=measure_anchoring(probe) if probe else None)
-    if not has_leaderboard(run.criterion.batch):
+    if not 2 < len(run.criterion.batch.model_names) <= MAX_MODELS:
         return report
     boards = rate_models(frame, head, traits)
     return replace(report, leaderboards=boards, models=list_win_rates(boards))

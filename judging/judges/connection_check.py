@@ -60,9 +60,7 @@ def prepare_example(judge: Judge, spec: KindSpec, order: str = "") -> Request:
     prompt, answers = _EXAMPLES[judge.parameters.get("language", "en")]
     size = min(spec.sizes[-1], _MOST_ANSWERS)
     item = Item(external_id="example", size=size)
-    item.text = ItemText(
-        prompt=prompt, answers=answers[:size], correct="a" * spec.exact_match, extra={"quality": [2, -2, -2][:size]}
-    )
+    item.text = ItemText(prompt=prompt, answers=answers[:size], extra={"quality": [2, -2, -2][:size]})
     return prepare(judge, Run(criterion=Criterion(batch=Batch(kind=spec.kind))), item, order or LETTERS[:size])
 
 

@@ -15,6 +15,7 @@ from judging.batches.lookups import find_judge
 from judging.errors import InputError
 from judging.judges.prompts.custom import explain_misfit
 from judging.kinds import KindSpec
+from judging.kinds.values import TIE
 from judging.models import Criterion, Judge, Provider, Run
 from judging.runs import engine
 from judging.runs.control import check_cap, resume_run
@@ -171,7 +172,7 @@ def _check_options(run: Run) -> None:
         raise InputError(_("The number of rounds must be from 2 to %(most)s.") % {"most": MAX_ROUNDS})
     if (run.second_judge or run.conflicts_as_ties) and not can_conflict(spec, run.strategy):
         raise InputError(_("This run has no conflicts to settle, so leave out the second judge and the rule on ties."))
-    if run.conflicts_as_ties and not spec.has_sides:
+    if run.conflicts_as_ties and TIE not in spec.scores:
         raise InputError(_("Only conflicts between a pair of answers can count as ties."))
     if run.pilot is not None and not 1 <= run.pilot < 2**31:
         raise InputError(_("A pilot needs at least one item, and fewer than two billion."))

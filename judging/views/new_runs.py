@@ -27,11 +27,7 @@ def new_run(request: HttpRequest, batch_id: int) -> HttpResponse:
         if not started:
             messages.info(request, _("This run exists already, so no second one was started."))
         return redirect("run", run.pk)
-    context = {
-        "scope": scope,
-        "can_record": scope.criterion.spec.has_rate,
-        "pilot_size": PILOT_SIZE if scope.batch.item_count > PILOT_SIZE else None,
-    }
+    context = {"scope": scope, "pilot_size": PILOT_SIZE if scope.batch.item_count > PILOT_SIZE else None}
     return render(request, "runs/new.html", context | _preview(form))
 
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from judging.errors import errors_on
 from judging.kinds import KindSpec
+from judging.kinds.values import TIE
 from judging.models import Criterion, Judge, Provider
 from judging.runs.selection import list_columns
 from judging.runs.starting import DEFAULT_ROUNDS, MAX_ROUNDS, PILOT_SIZE, draft_run
@@ -101,7 +102,7 @@ class RunForm(forms.Form):
             "panel": "panel" in strategies,
             "recuse": "panel" in strategies and batch.model_names,
             "second_judge": any(can_conflict(spec, name) for name in strategies) and len(judges) > 1,
-            "conflicts_as_ties": spec.has_sides,
+            "conflicts_as_ties": TIE in spec.scores,
             "category": batch.categories,
             "context_columns": columns,
         }

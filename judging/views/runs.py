@@ -45,7 +45,6 @@ def list_runs(request: HttpRequest, batch_id: int) -> HttpResponse:
         "page": page,
         "rows": [(run, describe_strategy(run), failures.get(run.pk, 0), write_cost(run.spent)) for run in page],
         "working": any(run.has_work for run in page),
-        "can_record": scope.criterion.spec.has_rate,
     }
     return render(request, "runs/list.html", context)
 

@@ -20,7 +20,7 @@ def fill():
     from calibration.reports.borrowing import borrow_calibration
     from calibration.reports.drift_checks import set_watch, start_check
     from calibration.reports.predictors import set_adjusted
-    from calibration.results.assessment import assess
+    from calibration.results.updates import update_outdated_runs
     from evalsite.accounts import people, tokens
     from evalsite.demo.answers import make_questions, make_rows
     from judging.batches.saving import create_batch
@@ -70,7 +70,7 @@ def fill():
     team.sample.entries.get(labelled=True, gold="")  # one dispute waits
 
     save_judge("hasty", parameters={"noise": 0.1})
-    assess(pairs.criterion, pairs, wait=True)
+    update_outdated_runs()
     acknowledge_alert(list_alerts().filter(run=pairs).first(), admin)
     return tokens.create_token(admin, "gate")
 

@@ -158,22 +158,24 @@ class _Document:
 
     def _parse(self, text: IO[str]) -> Iterator[_Event]:
         """Feed ijson a line at a time, since its errors do not say where they are."""
-        events, rest = ijson.sendable_list(), ""
+        events, rest, comma, depth = ijson.sendable_list(), "", b"", 0
         parser = ijson.basic_parse_coro(events, multiple_values=True)
         while block := text.read(_BLOCK):
             whole = cast(re.Match[str], _WHOLE_TOKENS.match(rest + block))
             rest = whole.string[whole.end() :]
             for line in _LAX.sub(_make_strict, whole[0]).encode().splitlines(keepends=True):
                 try:
-                    parser.send(line)
+                    parser.send(comma + line.rstrip().removesuffix(b",") + b" ")
                 except ijson.JSONError as error:
                     cause, _break, near = force_str(error.args[0], errors="ignore").partition("\n")
                     raise json.JSONDecodeError(cause.rstrip("."), near.partition("\n")[0], 40) from None
                 for event in events:
                     self._values += event[0] not in ("map_key", "end_map", "end_array")
                     self._characters += len(event[1]) if isinstance(event[1], str) else 0
+                    depth += event[0].startswith("start") - event[0].startswith("end")
                     yield event
                 events.clear()
+                comma = b"," * (depth > 0 and line.rstrip().endswith(b","))  # One between two documents is left out.
                 self._line += line.endswith(b"\n")
             crowded = self._values > limits.ROW_VALUES or (is_crowded(rest) and '"' not in rest)
             if crowded or max(self._characters, len(rest)) > limits.ROW_CHARACTERS:

@@ -84,3 +84,11 @@ def test_a_bad_value_is_named_and_not_repeated(read_settings, name, value):
 def test_the_deployment_check_passes_with_an_https_address(tmp_path):
     done = evalsite(tmp_path, "check", "--deploy", "--fail-level", "WARNING", EVALSITE_URL="https://evalsite.test")
     assert (done.returncode, done.stdout) == (0, "System check identified no issues (1 silenced).\n")
+
+
+def test_an_sqlite_that_is_too_old_is_named(read_settings, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 0))
+    monkeypatch.setattr("sqlite3.sqlite_version", "3.34.0")
+    with pytest.raises(ImproperlyConfigured, match=r"3\.35 or later.*3\.34\.0"):
+        read_settings()
+    assert read_settings(DATABASE_URL="postgres://db.test/evalsite")["DATABASES"]["default"]["HOST"] == "db.test"
