@@ -127,7 +127,7 @@ def test_a_fair_judge_raises_each_critical_alert_in_at_most_one_trial_in_twenty(
         report = Report(
             judged=len(frame),
             stability=measure_stability(frame, run),
-            rates=measure_rates(frame),
+            rates=measure_rates(frame.sample, frame.scores),
             biases=measure_biases(frame, {name: rng.uniform(-1, 1, len(frame)) for name in TRAITS}),
             anchoring=Anchoring(100, anchoring_shift((1 + hinted[0] - hinted[1]) / 2)),
         )
