@@ -90,8 +90,6 @@ def _name_columns(source: Source, header: Sequence[object]) -> dict[int, str]:
     """By position. A column with no name, such as the index that pandas writes, is left out."""
     if len(header) > limits.COLUMNS and not is_empty(header[limits.COLUMNS :]):
         raise source.refuse(_("A row may have up to %(limit)s columns.") % {"limit": f"{limits.COLUMNS:,}"})
-    if any("\0" in cell for cell in header if isinstance(cell, str)):
-        raise source.refuse(_("A column's name holds a NUL character. Name the file's encoding, such as utf-16-le."))
     columns = {at: read_string(_unguard(cell)).strip() for at, cell in enumerate(header) if not is_blank(cell)}
     name, count = Counter(columns.values()).most_common(1)[0]
     if count > 1:

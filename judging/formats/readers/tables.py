@@ -106,6 +106,8 @@ def _choose_reader(source: Source) -> tuple[str, Callable[[Source, Collection[st
         raise source.refuse(_("This is an old or password-protected Excel file. Save it as a plain .xlsx or as CSV."))
     with source.open_text() as text:
         opening = text.read(4096).lstrip("\ufeff \t\r\n")
+    if "\0" in opening[:2]:
+        raise source.refuse(_("The text begins with a NUL character. Name the file's encoding, such as utf-16-le."))
     if source.suffix in _JSON_SUFFIXES or (source.suffix not in _DELIMITED_SUFFIXES and opening[:1] in "[{"):
         return "json", read_json_file
     return "csv", read_delimited

@@ -59,9 +59,11 @@ class StrategyRunner:
         strategy = STRATEGIES[name]
         if strategy.step:
             return strategy.step(self.run, item, calls)
+        # A single verdict that was recorded elsewhere may be in either order.
+        orders = [calls[0].order] if calls and name == "single" else strategy.orders(item)
         if self.needs_text:
-            return ask_question(item, calls, strategy.orders(item))
-        step = ask_each_order(strategy.orders(item), calls)
+            return ask_question(item, calls, orders)
+        step = ask_each_order(orders, calls)
         if self._spec.ranks and isinstance(step, Conclusion) and step.value != FAILED:
             return replace(step, ranking=rank(item, calls))
         return step
