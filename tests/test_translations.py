@@ -14,6 +14,8 @@ import pytest
 from django.urls import reverse
 from django.utils import translation
 
+from calibration.models import Alert
+from calibration.results.updates import update_criterion
 from tests.support.batches import make_pairs
 from tests.support.needs import need
 from tests.support.results import assess_batch, label_drawn, record, run_command, truth
@@ -125,3 +127,11 @@ def test_the_json_report_stays_english_after_a_chinese_reader_raised_its_alerts(
     report = json.dumps(json.loads(run_command("report", batch.name, "--json")), ensure_ascii=False)
     assert "The judge favours the answer shown first" in report
     assert not CHINESE.search(report)
+
+
+def test_an_alert_that_a_chinese_request_stored_reads_in_either_language(admin_client, batch):
+    Alert.objects.all().delete()
+    with translation.override("zh-hans"):
+        update_criterion(batch.criteria.get().pk)
+    for language, pattern in [("en", r"bias is \+0\.30 \(\S+ to \S+\)\."), ("zh-CN", r"为 \+0\.30（\S+ 至 \S+）。")]:
+        assert re.search(pattern, admin_client.get(reverse("alerts"), headers={"Accept-Language": language}).text)

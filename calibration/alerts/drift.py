@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from calibration.alerts.findings import AlertKind, Finding
-from calibration.display.formatting import write_estimate, write_number
+from calibration.display.formatting import spell_estimate, write_number
 from calibration.models import Severity
 from calibration.reports.building import MIN_EVIDENCE, Report
 from calibration.reports.cache import open_snapshot
@@ -27,7 +27,7 @@ def find_drift(run: Run, report: Report) -> Iterator[Finding]:
     served = set(report.served_models)
     if check:
         for topic, p_value in check[1].p_values.items():
-            evidence = {"figure": write_estimate(check[1].changes[topic].difference, "signed")}
+            evidence = spell_estimate(check[1].changes[topic].difference, "signed")
             yield Finding(
                 AlertKind.DRIFT, Severity.CRITICAL if p_value < _CRITICAL_P else Severity.WARNING, evidence, topic
             )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
-from calibration.display.formatting import write_estimate, write_number
+from calibration.display.formatting import join_estimate, spell_estimate, write_number
 from calibration.models import Alert, Severity
 from calibration.reports.building import MIN_EVIDENCE, Report
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
@@ -92,7 +92,8 @@ class Finding:
 
     @property
     def message(self) -> str:
-        return str(_MESSAGES[f"{self.kind} {self.topic}".strip()]) % self.evidence
+        figure = {"figure": join_estimate(self.evidence)} if "value" in self.evidence else {}
+        return str(_MESSAGES[f"{self.kind} {self.topic}".strip()]) % {**self.evidence, **figure}
 
 
 def read_finding(alert: Alert) -> Finding:
@@ -115,10 +116,10 @@ def find_faults(report: Report, spec: KindSpec) -> Iterator[Finding]:
     yield from _find_leanings(report)
     skill = report.rates.skill
     if skill and report.calibrated and (severity := grade_below(skill, WEAK_JUDGE_BELOW)):
-        yield Finding(AlertKind.WEAK_JUDGE, severity, {"figure": write_estimate(skill, "plain")})
+        yield Finding(AlertKind.WEAK_JUDGE, severity, spell_estimate(skill, "plain"))
     failures = wilson(report.failed, report.judged)
     if failures and report.judged >= MIN_EVIDENCE and (severity := grade_above(failures, FAILURE_LIMIT)):
-        yield Finding(AlertKind.FAILED_CALLS, severity, {"figure": write_estimate(failures)})
+        yield Finding(AlertKind.FAILED_CALLS, severity, spell_estimate(failures))
     if report.borrowed and report.borrowed.state == "withdrawn":
         yield Finding(AlertKind.DRIFT, Severity.CRITICAL, {"batch": report.borrowed.batch}, "loan")
 
@@ -132,13 +133,13 @@ def _find_position_faults(report: Report, spec: KindSpec) -> Iterator[Finding]:
         if (severity := grade_above(bias, BIAS_LIMIT)) and (stability.positions_p_value or 0) < 0.05:
             position, place = stability.positions[stability.favourite], spec.places[stability.favourite]
             topic = "letter" if place.isalpha() else "slot"
-            evidence = {"figure": write_estimate(position.share), "fair": write_number(position.expected)}
+            evidence = spell_estimate(position.share) | {"fair": write_number(position.expected)}
             yield Finding(AlertKind.POSITION_BIAS, severity, evidence | {"place": place}, topic)
     elif bias and (severity := grade_above(bias, BIAS_LIMIT) or grade_below(bias, -BIAS_LIMIT)):
         topic = "" if bias.value > 0 else "second"
-        yield Finding(AlertKind.POSITION_BIAS, severity, {"figure": write_estimate(bias, "signed")}, topic)
+        yield Finding(AlertKind.POSITION_BIAS, severity, spell_estimate(bias, "signed"), topic)
     if stability.consistency and (severity := grade_below(stability.consistency, CONSISTENCY_LIMIT)):
-        yield Finding(AlertKind.LOW_CONSISTENCY, severity, {"figure": write_estimate(stability.consistency)})
+        yield Finding(AlertKind.LOW_CONSISTENCY, severity, spell_estimate(stability.consistency))
 
 
 def _find_leanings(report: Report) -> Iterator[Finding]:
@@ -148,7 +149,7 @@ def _find_leanings(report: Report) -> Iterator[Finding]:
         severity = grade_above(bias.excess, 0 if trait == SELF else BIAS_LIMIT)
         # Half of all fair judges lean a little toward their family, so that takes the whole interval.
         if severity and (trait != SELF or severity == Severity.CRITICAL):
-            yield Finding(TRAIT_ALERTS[trait], severity, {"figure": write_estimate(bias.excess, "signed")})
+            yield Finding(TRAIT_ALERTS[trait], severity, spell_estimate(bias.excess, "signed"))
     probe = report.anchoring
     if probe and probe.items >= MIN_EVIDENCE and (severity := grade_above(probe.shift, BIAS_LIMIT)):
-        yield Finding(AlertKind.ANCHORING, severity, {"figure": write_estimate(probe.shift, "signed")})
+        yield Finding(AlertKind.ANCHORING, severity, spell_estimate(probe.shift, "signed"))

@@ -1,5 +1,7 @@
 """Writing figures for people to read."""
 
+from collections.abc import Mapping
+
 from django.utils.translation import gettext as _
 
 from calibration.stats.estimates import Estimate
@@ -29,17 +31,25 @@ def write_number(number: float, style: str = "percent") -> str:
     return _write(number, style, int(near_end)) + _STYLES[style][3]
 
 
+def spell_estimate(estimate: Estimate, style: str = "percent") -> dict[str, str]:
+    """The value and the ends as digits, which are the same in every language and so can be stored."""
+    extra = _extra_decimals(estimate, style)
+    parts = {name: _write(number, style, extra) for name, number in vars(estimate).items()}
+    return parts | {"value": parts["value"] + _STYLES[style][3]}
+
+
 def write_value(estimate: Estimate, style: str = "percent") -> str:
-    return _write(estimate.value, style, _extra_decimals(estimate, style)) + _STYLES[style][3]
+    return spell_estimate(estimate, style)["value"]
 
 
 def write_interval(estimate: Estimate, style: str = "percent") -> str:
-    extra = _extra_decimals(estimate, style)
-    ends = {"low": _write(estimate.low, style, extra), "high": _write(estimate.high, style, extra)}
-    return _("%(low)s to %(high)s") % ends
+    return _("%(low)s to %(high)s") % spell_estimate(estimate, style)
 
 
 def write_estimate(estimate: Estimate, style: str = "percent") -> str:
+    return join_estimate(spell_estimate(estimate, style))
+
+
+def join_estimate(parts: Mapping[str, str]) -> str:
     """Such as "58% (53 to 63)"."""
-    parts = {"value": write_value(estimate, style), "interval": write_interval(estimate, style)}
-    return _("%(value)s (%(interval)s)") % parts
+    return _("%(value)s (%(interval)s)") % {"value": parts["value"], "interval": _("%(low)s to %(high)s") % parts}

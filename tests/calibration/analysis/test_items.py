@@ -3,6 +3,7 @@
 import pytest
 
 from calibration.analysis.item_filters import ItemFilter, find_items
+from calibration.results.updates import update_criterion
 from judging.batches.saving import create_batch
 from judging.batches.scope import Scope
 from judging.formats.layouts.rows import ItemRow
@@ -73,6 +74,7 @@ def test_users_text_stays_text_on_every_page(admin_client):
     run = record_verdicts(criterion, mark, verdicts)
     import_labels(criterion, [LabelRow("", row.id, "a", mark, mark) for row in rows])
     Sample.objects.update(held_out_percent=0)
+    update_criterion(criterion.pk)
     item = f"items/{batch.items.first().pk}/"
     pages = [f"/batches/{batch.pk}/{page}" for page in ("", "biases/", "comparison/", "leaderboard/", "items/", item)]
     for url in ["/", "/alerts/", f"/judges/{run.judge_id}/history/", *pages]:

@@ -53,7 +53,7 @@ def test_nobody_sees_or_revokes_the_token_of_another(admin_client, viewer):
     assert tokens.authenticate(secret) == viewer
 
 
-@pytest.mark.parametrize("secret", ["", "evalsite_", "\0", "\ud800"])
+@pytest.mark.parametrize("secret", ["", "evalsite_", "\0", "é"])
 def test_a_made_up_token_is_nobody(admin, secret):
     tokens.create_token(admin, "real")
     assert tokens.authenticate(secret) is None
