@@ -6,7 +6,7 @@ A killed process can lose a signal, so whatever a receiver does must also be cau
 from django.db import transaction
 from django.dispatch import Signal
 
-# Carries `criterion_id`. A run has finished, or has paused at the end of its pilot, at its cap or on request.
+# Carries `criterion_id`. A run has finished, paused or been cancelled.
 run_stopped = Signal()
 # Carries `action` and `things`. Unlike the others it is sent at once, so that it rolls back with the change.
 changed = Signal()

@@ -1,5 +1,6 @@
 """Asking another Evalsite's API for a gate's decision."""
 
+import ssl
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -43,9 +44,11 @@ def _get(url: str, token: str, query: dict[str, Any]) -> Any:
         request.headers["Authorization"] = f"Bearer {token}"
         return request
 
+    system = ssl.get_default_verify_paths()  # which, unlike requests' own list, may hold a company's authority
+    verify = system.cafile or system.capath or True
     try:
         # The token is for the server that the user named, so no redirect is followed.
-        reply = requests.get(url, query, auth=authorise, timeout=_TIMEOUT_SECONDS, allow_redirects=False)
+        reply = requests.get(url, query, auth=authorise, timeout=_TIMEOUT_SECONDS, allow_redirects=False, verify=verify)
     except requests.RequestException as error:
         raise InputError(f"The server at {urlsplit(url).netloc} cannot be reached: {quote(error, 400)}") from None
     if reply.is_redirect:

@@ -76,7 +76,7 @@ def borrow_if_alike(run: Run) -> None:
     if not (report and report.judged and report.rates.labels < MIN_EVIDENCE and _has_met_its_categories(run, report)):
         return
     for lender in lenders:
-        theirs = read_report(lender).report
+        theirs = read_report(lender, wait=True).report
         if theirs is None or (theirs.labels.simulated and not run.judge.simulated):
             continue
         category, *others = report.category_sizes

@@ -21,6 +21,8 @@ def is_adjusted(criterion: Criterion) -> bool:
 
 
 def set_adjusted(criterion: Criterion, on: bool) -> None:
+    if on == is_adjusted(criterion):
+        return
     if on:
         Adjustment.objects.get_or_create(criterion=criterion)
     else:

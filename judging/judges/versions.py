@@ -44,10 +44,9 @@ def _save(name: str, given: dict[str, Any]) -> Judge:
         wanted.key_variable = ""
     _check_provider(wanted, newest)
     values = _clean(wanted)
-    log_change(gettext_noop("Saved a judge"), name)
     if newest is None:
-        return Judge.objects.create(name=name, **values)
-    if any(values.get(field, "") != getattr(newest, field) for field in _VERDICT_FIELDS) and is_frozen(newest):
+        newest = Judge.objects.create(name=name, **values)
+    elif any(values.get(field, "") != getattr(newest, field) for field in _VERDICT_FIELDS) and is_frozen(newest):
         newest = Judge.objects.create(name=name, version=newest.version + 1, **values)
     else:
         Judge.objects.filter(pk=newest.pk).update(**values)
@@ -55,6 +54,7 @@ def _save(name: str, given: dict[str, Any]) -> Judge:
     # A run of an older version may still be at work on the same server, and needs the same key and limits.
     same_server = Judge.objects.filter(name=name, base_url=newest.base_url, model=newest.model)
     same_server.update(**{field: getattr(newest, field) for field in _SERVICE_FIELDS})
+    log_change(gettext_noop("Saved a judge"), newest)
     return newest
 
 

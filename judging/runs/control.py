@@ -28,7 +28,6 @@ def pause_run(run: Run) -> None:
         _refuse_if_ended(current)
         current.state = Run.State.PAUSED
         log_change(gettext_noop("Paused a run"), run)
-        send_on_commit(run_stopped, criterion_id=run.criterion_id)
 
 
 def resume_run(run: Run, spending_cap: float | None = None) -> None:
@@ -87,6 +86,8 @@ def _change(run: Run) -> Iterator[Run]:
             raise NotFoundError(_("The run's batch has been deleted."))
         yield current
         current.save()
+        if current.state in (Run.State.PAUSED, Run.State.CANCELLED):
+            send_on_commit(run_stopped, criterion_id=run.criterion_id)
         run.refresh_from_db()
 
 

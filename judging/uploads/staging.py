@@ -86,9 +86,11 @@ def start_upload(upload: Upload) -> Upload:
     return _reload(upload)
 
 
-def discard_upload(upload: Upload) -> None:
-    if _editable(upload).delete()[0]:
+def discard_upload(upload: Upload) -> bool:
+    """Say whether it went: one that is being imported stays."""
+    if gone := bool(_editable(upload).delete()[0]):
         shutil.rmtree(upload.folder, ignore_errors=True)
+    return gone
 
 
 def _editable(upload: Upload) -> QuerySet[Upload]:

@@ -106,7 +106,6 @@ def _announce(request: HttpRequest, batch: Batch) -> HttpResponse:
 @may_manage
 @require_POST
 def discard_upload(request: HttpRequest, upload_id: UUID) -> HttpResponse:
-    if upload := Upload.objects.filter(pk=upload_id).first():
-        staging.discard_upload(upload)
+    if (upload := Upload.objects.filter(pk=upload_id).first()) and staging.discard_upload(upload):
         log_change(gettext_noop("Discarded an upload"), upload)
     return redirect("upload")

@@ -24,7 +24,8 @@ from judging.formats.readers.sources import Source
 _HEAD = _BLOCK = 1 << 18
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _WHOLE_TOKENS = re.compile(rf'(?:[^"\[\]{{}}]*+(?:{_STRING}|[\[\]{{}}]))*+', re.DOTALL)
-_LAX = re.compile(rf"({_STRING})|(NaN|-?Infinity)|(\d{{4300}})|\ufeff|,(?=\s*[\]}}])", re.DOTALL)
+_LAX = re.compile(rf"({_STRING})|(NaN|-?Infinity)|(\d{{4300}})|(,)(?=\s*[\[{{])|\ufeff|,(?=\s*[\]}}])", re.DOTALL)
+_PIECES = re.compile(rb"\0?[^\0\n]*\n?")
 
 
 _Event = tuple[str, Any]
@@ -99,7 +100,7 @@ def _make_strict(found: re.Match[str]) -> str:
         return string if plain else json.dumps(clean_text(_DECODER.decode(string)))
     if found[3]:
         raise ValueError  # ijson crashes on an integer with more digits than Python reads
-    return "null" if found[2] else ""
+    return "null" if found[2] else "\0" if found[4] else ""  # NUL marks a comma that may stand between documents
 
 
 class _Document:
@@ -158,14 +159,14 @@ class _Document:
 
     def _parse(self, text: IO[str]) -> Iterator[_Event]:
         """Feed ijson a line at a time, since its errors do not say where they are."""
-        events, rest, comma, depth = ijson.sendable_list(), "", b"", 0
+        events, rest, depth = ijson.sendable_list(), "", 0
         parser = ijson.basic_parse_coro(events, multiple_values=True)
         while block := text.read(_BLOCK):
             whole = cast(re.Match[str], _WHOLE_TOKENS.match(rest + block))
             rest = whole.string[whole.end() :]
-            for line in _LAX.sub(_make_strict, whole[0]).encode().splitlines(keepends=True):
+            for line in filter(None, _PIECES.findall(_LAX.sub(_make_strict, whole[0]).encode())):
                 try:
-                    parser.send(comma + line.rstrip().removesuffix(b",") + b" ")
+                    parser.send(line.replace(b"\0", b"," if depth else b" "))
                 except ijson.JSONError as error:
                     cause, _break, near = force_str(error.args[0], errors="ignore").partition("\n")
                     raise json.JSONDecodeError(cause.rstrip("."), near.partition("\n")[0], 40) from None
@@ -175,7 +176,6 @@ class _Document:
                     depth += event[0].startswith("start") - event[0].startswith("end")
                     yield event
                 events.clear()
-                comma = b"," * (depth > 0 and line.rstrip().endswith(b","))  # One between two documents is left out.
                 self._line += line.endswith(b"\n")
             crowded = self._values > limits.ROW_VALUES or (is_crowded(rest) and '"' not in rest)
             if crowded or max(self._characters, len(rest)) > limits.ROW_CHARACTERS:

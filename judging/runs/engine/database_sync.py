@@ -20,6 +20,7 @@ from judging.runs.engine.recording import record_jobs
 from judging.runs.engine.scheduling import count_plannable, plan_items
 from judging.runs.engine.states import lock_run, runs_of_lane, update_state, working_runs
 from judging.runs.strategies import StrategyRunner
+from judging.signals import run_stopped, send_on_commit
 
 logger = logging.getLogger(__name__)
 
@@ -152,4 +153,6 @@ class LaneStore:
 
     def _pause(self, run_id: int, reason: str) -> None:
         with self._lease.renewing():
-            Run.objects.filter(pk=run_id, state=Run.State.RUNNING).update(state=Run.State.PAUSED, pause_reason=reason)
+            row = Run.objects.filter(pk=run_id)
+            if row.filter(state=Run.State.RUNNING).update(state=Run.State.PAUSED, pause_reason=reason):
+                send_on_commit(run_stopped, criterion_id=row.get().criterion_id)

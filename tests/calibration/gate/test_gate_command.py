@@ -1,5 +1,8 @@
 import io
 import json
+import shutil
+import ssl
+import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -15,6 +18,7 @@ from judging.batches.lookups import find_run
 from tests.support.batches import make_pairs
 from tests.support.exports import give_labels, record_outcomes
 from tests.support.installations import closed_port, evalsite
+from tests.support.needs import need
 
 pytestmark = pytest.mark.django_db
 OUTCOMES = {n: "a" if n % 5 else "b" for n in range(1, 201)}
@@ -103,7 +107,7 @@ def test_a_server_decides_the_same_with_no_database_here(site, labelled, viewer,
 
 
 @contextmanager
-def answering(status, body=b"", **headers):
+def answering(status, body=b"", tls=None, **headers):
     """A loopback server with one reply. Yields its address and the Authorization headers that it gets."""
     seen = []
 
@@ -117,8 +121,10 @@ def answering(status, body=b"", **headers):
             self.wfile.write(body)
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", seen
+        yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}", seen
         server.shutdown()
 
 
@@ -144,6 +150,18 @@ def test_a_reply_that_is_no_decision_is_2(ask, status, body):
     with answering(status, body) as (url, _seen):
         code, message = ask(url)
     assert code == 2 and ("answered 502" if status == 502 else "reply is not Evalsite's") in message
+
+
+def test_the_systems_certificate_authorities_are_trusted_and_no_others(ask, tmp_path, monkeypatch):
+    need(shutil.which("openssl"), "openssl")
+    certify = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*certify.split(), "-keyout", "key", "-out", "certificate"], cwd=tmp_path, check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "certificate", tmp_path / "key")
+    with answering(200, b'{"items": []}', tls) as (url, seen):
+        assert "CERTIFICATE_VERIFY_FAILED" in ask(url)[1] and seen == []
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate"))
+        assert ask(url) == (2, "The server has no batch called “pairs”.")
 
 
 def test_an_unreachable_or_malformed_address_is_2(ask):

@@ -11,11 +11,12 @@ from django.utils import timezone
 
 from calibration.exports.files import FORMATS
 from calibration.models import Alert, Loan, Snapshot
-from calibration.results.updates import update_outdated_runs
+from calibration.results.updates import update_criterion, update_outdated_runs
 from evalsite.accounts.invitations import sign_in_link
 from evalsite.accounts.models import Change
 from evalsite.accounts.tokens import create_token
-from judging.models import Judge
+from judging.models import Judge, Run
+from judging.runs.control import cancel_run, pause_run
 from judging.uploads.staging import receive_upload
 from reviews.models import Entry, Label, Lease, Stratum
 from reviews.queue.leases import serve_next
@@ -105,3 +106,20 @@ def test_an_idle_site_costs_the_worker_two_reads(count):
     with CaptureQueriesContext(connection) as queries:
         update_outdated_runs()
     assert [query["sql"].split()[0] for query in queries] == ["SELECT", "SELECT"]
+
+
+def test_a_lender_that_is_too_large_to_report_on_at_once_still_lends(runs, monkeypatch):
+    lender, borrower = runs
+    monkeypatch.setattr("calibration.reports.cache.INLINE_ITEMS", 10)
+    update_criterion(borrower.criterion_id)
+    assert Loan.objects.get(run=borrower).q1 == report_on(lender.criterion.batch)["q1"]["value"]
+
+
+@pytest.mark.parametrize("stop", [pause_run, cancel_run])
+def test_stopping_a_run_stores_its_loan_and_alerts(runs, stop, django_capture_on_commit_callbacks):
+    borrower = runs[1]
+    Run.objects.filter(pk=borrower.pk).update(state="running")
+    with django_capture_on_commit_callbacks(execute=True):
+        stop(borrower)
+    assert Loan.objects.get().run == borrower
+    assert borrower.alerts.filter(kind="position_bias").exists()

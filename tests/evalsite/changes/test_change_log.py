@@ -6,16 +6,18 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from calibration.reports.predictors import set_adjusted
 from evalsite.accounts import invitations, tokens
 from evalsite.accounts.models import Change, Token
+from evalsite.changes.recording import acting
 from judging.judges.versions import save_judge
-from judging.models import Judge, Run
+from judging.models import Judge, Run, Upload
 from reviews.queue.leases import serve_next
 from tests.support.api import jsonl_file
 from tests.support.batches import make_pairs
 from tests.support.queues import judged
 from tests.support.results import label_drawn
-from tests.support.runs import judge_batch
+from tests.support.runs import judge_batch, start
 from tests.support.workers import run_here
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -74,7 +76,7 @@ def test_each_button_on_a_batch_writes_its_line(admin_client):
         ),
         ("labelling-assign", batch, {}, "Assigned reviewers"),
         ("plan-labels", batch, {"more": 5}, "Resized the audit"),
-        ("adjust", batch, {}, "Changed how the rate is estimated"),
+        ("adjust", batch, {"on": 1}, "Changed how the rate is estimated"),
         ("watch", batch, {"days": 7}, "Changed the drift checks"),
         ("alert-acknowledge", run.alerts.filter(state="open").first(), {}, "Acknowledged an alert"),
         ("run-resume", pilot, {}, "Resumed a run"),
@@ -183,3 +185,13 @@ def test_the_page_searches_and_pages_for_admins_only(admin_client, viewer):
 
     admin_client.force_login(viewer)
     assert admin_client.get("/changes/").status_code == 403
+
+
+def test_a_new_version_of_a_judge_is_named_and_an_idle_click_is_not_logged(admin_client):
+    run = start(make_pairs(), save_judge("sim", provider="simulated"))
+    with acting(Change.Channel.COMMAND, lambda: "ops"):
+        save_judge("sim", parameters={"noise": 0.1})
+        set_adjusted(run.criterion, False)
+    upload = Upload.objects.create(name="late", file_names=[], state="importing")
+    assert admin_client.post(f"/upload/{upload.pk}/discard/").status_code == 302
+    assert list(Change.objects.values_list("action", "subject")) == [("Saved a judge", "sim v2")]

@@ -93,6 +93,16 @@ def test_a_lax_document_gives_the_same_rows_as_json_lines(save, monkeypatch, cel
     assert gist(read(save("a.json", document))) == gist(read(save("a.jsonl", lines))) == expected
 
 
+@pytest.mark.parametrize("between", ["", ",", ", ", ",\n", "\n,\n"])
+@pytest.mark.parametrize("indent", [None, 1])
+def test_documents_may_follow_one_another(save, between, indent):
+    expected = gist(read(save("a.jsonl", PAIRS)))
+    for documents in [PAIRS[:1], PAIRS[1:]], *[PAIRS] * (bool(indent) or "\n" not in between):
+        assert (
+            gist(read(save("a.json", between.join(json.dumps(each, indent=indent) for each in documents)))) == expected
+        )
+
+
 @pytest.mark.parametrize(
     ("ending", "line"), [('"007"', 3), ('"Caf', 4), ('"NA"\n },', 7), ('"answer_a": "tr', 11), ('"null"\n }', 19)]
 )

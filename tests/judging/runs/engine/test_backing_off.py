@@ -10,6 +10,7 @@ import pytest
 from judging.models import Reply
 from judging.runs.control import resume_run
 from judging.runs.engine import retries, work_until_done
+from judging.signals import run_stopped
 from tests.support.batches import make_pairs
 from tests.support.installations import closed_port
 from tests.support.judge_server import HANG, RESET, Said, error, prefer_longest
@@ -58,6 +59,18 @@ def test_a_wait_of_hours_pauses_the_run(judge_server):
     run = judge_batch(make_pairs(), judge_server.add_judge())
     assert run.state == "paused"
     assert "over an hour" in run.pause_reason and "Daily limit." in run.pause_reason
+
+
+def test_a_pause_for_a_servers_error_is_signalled(judge_server):
+    judge_server.respond, heard = lambda asked: error(401, "Bad key."), []
+
+    def listen(criterion_id, **_details):
+        heard.append(criterion_id)
+
+    run_stopped.connect(listen)
+    run = judge_batch(make_pairs(), judge_server.add_judge())
+    run_stopped.disconnect(listen)
+    assert (run.state, heard) == ("paused", [run.criterion_id])
 
 
 def test_concurrency_falls_on_429s_and_recovers(judge_server):
