@@ -55,6 +55,7 @@ def write_sums(path, count, flourish="After careful thought, the sum"):
     return path
 
 
+@pytest.mark.slow
 def test_labels_by_keyboard_move_the_corrected_rate(page, site, admin, judge_server, tmp_path):
     upload_and_judge(page, site, write_sums(tmp_path / "sums.jsonl", 24), judge_server.url, "fake")
     expect(page.locator("#headline")).to_contain_text("The judge alone says that new wins 100%")

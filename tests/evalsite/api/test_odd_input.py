@@ -71,6 +71,7 @@ def list_requests(path, operation, described, sound, chance):
 
 
 @pytest.mark.django_db
+@pytest.mark.slow
 def test_no_route_answers_500(api):
     criterion = record_outcomes(make_pairs(count=4), {1: "a", 2: "conflict"})
     judge = save_judge("sim", provider="simulated")

@@ -94,6 +94,7 @@ def test_an_embedded_installation_moves_to_postgresql(postgresql, backup, origin
     assert ids[2] == ids[1] + 1
 
 
+@pytest.mark.slow
 def test_a_backup_restores_in_a_later_version_and_not_the_reverse(backup, tmp_path):
     newest = max(key for key in applied_migrations() if key[0] == "accounts")
     (tmp_path / "later").mkdir()
@@ -138,6 +139,7 @@ def test_a_backup_neither_blocks_nor_sees_what_is_written_meanwhile(admin, tmp_p
     assert Batch.objects.get().name == "latecomer"
 
 
+@pytest.mark.slow
 def test_a_backup_that_is_cut_short_restores_nothing_and_the_whole_one_then_can(backup, original, tmp_path):
     (tmp_path / "cut.gz").write_bytes(backup.read_bytes()[:-20])
     (tmp_path / "no-end.gz").write_bytes(gzip.compress(gzip.decompress(backup.read_bytes()).rsplit(b"\n", 2)[0]))

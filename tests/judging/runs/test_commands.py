@@ -172,6 +172,7 @@ def test_bad_input_ends_with_one_message(evalsite, line, message):
     assert stop.value.returncode == 2
 
 
+@pytest.mark.slow
 def test_ctrl_c_pauses_cleanly_and_running_again_repeats_no_stored_call(server, evalsite):
     batch = make_pairs(count=10)
     server.respond = lambda asked: prefer_longest(asked) if len(server.requests) <= 6 else HANG

@@ -114,6 +114,7 @@ def test_the_queue_is_not_done_while_someone_holds_a_lease_or_a_run_is_going(cri
 
 
 @pytest.mark.parametrize("people_per_item", [1, 2])
+@pytest.mark.slow
 def test_eight_reviewers_beside_a_run_get_no_item_twice_and_lose_no_label(
     transactional_db, django_user_model, people_per_item
 ):

@@ -86,6 +86,7 @@ def swollen_parquet():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+@pytest.mark.slow
 def test_swollen_files_are_refused_under_a_memory_cap(tmp_path):
     files = {
         "line.jsonl": (repeat(b'{"prompt": "', b"x", 2000), "A row may have up to"),
