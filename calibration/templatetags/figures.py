@@ -19,8 +19,9 @@ def estimate(found: Estimate | None, style: str = "percent") -> SafeString | str
     """The value, with its interval in smaller type."""
     if not found:
         return _MISSING
-    value, interval = formatting.write_value(found, style), formatting.write_interval(found, style)
-    return format_html('<span class="estimate">{} <small>({})</small></span>', value, interval)
+    return format_html(
+        '<span class="estimate">{} <small>({})</small></span>', value(found, style), interval(found, style)
+    )
 
 
 @register.filter

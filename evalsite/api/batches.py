@@ -58,7 +58,7 @@ class BatchOut(Schema):
 
 class UploadIn(Schema):
     name: str = Field("", description="Default: the first file's.")
-    kind: Literal["", "pair", "single", "ranking", "choice"] = Field("", description="Default: as the columns suggest.")
+    kind: Literal["", *Kind.values] = Field("", description="Default: as the columns suggest.")  # type: ignore[valid-type]
     map: list[str] = Field([], description="FIELD=COLUMN, for each column that is not recognised.")
     encoding: str = Field("", description="Of text files. Default: UTF-8.")
     subject: str = Field("", description="The model whose rate is reported.")

@@ -21,7 +21,7 @@ class Strategy:
     label: Words
     explanation: Words
     fits: Callable[[KindSpec], bool]
-    orders: Callable[[Item], list[str]] = lambda item: rotations(item.size)
+    orders: Callable[[Item, Sequence[Call]], list[str]] = lambda item, calls: rotations(item.size)
     step: Callable[[Run, Item, Sequence[Call]], Step] | None = None
     can_conflict: bool = True
     purpose: str = Run.Purpose.EVALUATION
@@ -43,13 +43,14 @@ STRATEGIES = {
         _("One full shuffle"),
         _("One call in which no option keeps its place. It shows reliance on the published order."),
         fits=lambda spec: spec.exact_match,
-        orders=lambda item: [derange(item.size, item.external_id)],
+        orders=lambda item, calls: [derange(item.size, item.external_id)],
     ),
     "single": Strategy(
         _("Single call"),
         _("One call an item, as uploaded. The cheapest, with no defence against position bias."),
         fits=lambda spec: True,
-        orders=lambda item: [uploaded_order(item.size)],
+        # A verdict that was recorded elsewhere may be in either order.
+        orders=lambda item, calls: [calls[0].order if calls else uploaded_order(item.size)],
         can_conflict=False,
     ),
     "rounds": Strategy(

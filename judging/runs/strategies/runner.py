@@ -59,8 +59,7 @@ class StrategyRunner:
         strategy = STRATEGIES[name]
         if strategy.step:
             return strategy.step(self.run, item, calls)
-        # A single verdict that was recorded elsewhere may be in either order.
-        orders = [calls[0].order] if calls and name == "single" else strategy.orders(item)
+        orders = strategy.orders(item, calls)
         if self.needs_text:
             return ask_question(item, calls, orders)
         step = ask_each_order(orders, calls)
