@@ -1,6 +1,7 @@
 """Installations of their own, driven through the real command, for what a test database cannot show."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,6 +11,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psycopg
+
+from tests.support.needs import need
 
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
 
@@ -44,3 +47,12 @@ def empty_postgresql():
             yield urlsplit(os.environ["DATABASE_URL"])._replace(path=f"/{name}").geturl()
         finally:
             server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def make_certificate(folder):
+    """Write evalsite.crt and evalsite.key, self-signed for the loopback address, and return their paths."""
+    need(shutil.which("openssl"), "openssl")
+    certificate, key = folder / "evalsite.crt", folder / "evalsite.key"
+    certify = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*certify.split(), "-keyout", key, "-out", certificate], check=True)
+    return certificate, key

@@ -1,8 +1,6 @@
 import io
 import json
-import shutil
 import ssl
-import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -17,8 +15,7 @@ from evalsite.accounts.tokens import create_token
 from judging.batches.lookups import find_run
 from tests.support.batches import make_pairs
 from tests.support.exports import give_labels, record_outcomes
-from tests.support.installations import closed_port, evalsite
-from tests.support.needs import need
+from tests.support.installations import closed_port, evalsite, make_certificate
 
 pytestmark = pytest.mark.django_db
 OUTCOMES = {n: "a" if n % 5 else "b" for n in range(1, 201)}
@@ -153,14 +150,12 @@ def test_a_reply_that_is_no_decision_is_2(ask, status, body):
 
 
 def test_the_systems_certificate_authorities_are_trusted_and_no_others(ask, tmp_path, monkeypatch):
-    need(shutil.which("openssl"), "openssl")
-    certify = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*certify.split(), "-keyout", "key", "-out", "certificate"], cwd=tmp_path, check=True)
+    certificate, key = make_certificate(tmp_path)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "certificate", tmp_path / "key")
+    tls.load_cert_chain(certificate, key)
     with answering(200, b'{"items": []}', tls) as (url, seen):
         assert "CERTIFICATE_VERIFY_FAILED" in ask(url)[1] and seen == []
-        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate"))
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         assert ask(url) == (2, "The server has no batch called “pairs”.")
 
 

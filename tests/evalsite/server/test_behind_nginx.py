@@ -11,6 +11,7 @@ import requests
 
 from benchmarks.servers import find_free_port, wait_until
 from evalsite.accounts.models import Attempt
+from tests.support.installations import make_certificate
 from tests.support.needs import need
 from tests.support.workers import run_command
 
@@ -20,9 +21,8 @@ DOC = Path(__file__).parents[3] / "docs" / "deployment.md"
 @contextmanager
 def run_nginx(folder, port, upstream_port):
     nginx = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
-    need(nginx and shutil.which("openssl"), "nginx and openssl")
-    certify = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*certify.split(), "-keyout", "evalsite.key", "-out", "evalsite.crt"], cwd=folder, check=True)
+    need(nginx, "nginx")
+    make_certificate(folder)
     block = re.search(r"```nginx\n(.*?)```", DOC.read_text(), re.DOTALL)[1]
     block = block.replace(":8000;", f":{upstream_port};").replace("listen 443", f"listen 127.0.0.1:{port}")
     block = block.replace("/etc/ssl/", "")
