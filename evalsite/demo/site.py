@@ -12,6 +12,7 @@ from judging.models import Criterion, Judge, Provider
 from judging.runs.engine import work_until_done
 from judging.runs.starting import start_run
 from reviews.offline.importing import draw_items, import_labels
+from reviews.queue.status import read_status
 
 MAIN_BATCH = "new-model against old-model"
 
@@ -35,16 +36,20 @@ def fill_site(tell: Callable[[str], None]) -> None:
     careful = _add_judge("careful-judge", noise=0.2, position_bonus=0.05, tie_margin=0.25)
     hasty = _add_judge("hasty-judge", noise=0.3, position_bonus=0.6, length_bonus=0.9, hint_bonus=0.5, leniency=0.7)
     student = _add_judge("quiz-model", noise=1, position_bonus=1.2)
-    for criterion, judges, labels in [
+    plan = [
         (quiz, [student], 0),
         (rankings, [hasty], 45),
         (singles, [hasty], 60),
         (league, [hasty], 150),
         (main, [careful, hasty], 120),
-    ]:
+    ]
+    for criterion, judges, _labels in plan:
         if not criterion.runs.exists():
             for judge in judges:
                 work_until_done(start_run(criterion, judge))
+    # Newest first, or a batch would borrow an earlier one's calibration just before its own labels came.
+    for criterion, _judges, labels in reversed(plan):
+        if not read_status(criterion).labelled:
             _label(criterion, labels)
     work_until_done(start_run(main, hasty, strategy="anchor", sample=100))
     # The site's own worker takes this one up, and it borrows the main batch's calibration as it goes.
