@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
-from judging.kinds.values import CONFLICT, FAILED
+from judging.kinds.values import CONFLICT, EQUAL, FAILED
 from judging.models import Batch, Criterion, Item, Run
 
 MAX_AUDIT = 10_000_000
@@ -80,6 +80,11 @@ class Stratum(models.Model):
     def unsettled(self) -> bool:
         """The judge gave these items no verdict, so the queue holds all of them and not just an audit."""
         return self.outcome in (CONFLICT, FAILED)
+
+    @property
+    def audited(self) -> bool:
+        """Equal answers are known to tie, so they count as drawn from the start and go to nobody."""
+        return not self.unsettled and self.outcome != EQUAL
 
 
 class Entry(models.Model):

@@ -70,7 +70,7 @@ class _Verdicts:
 def compare_runs(reference: Run) -> list[Contender]:
     """The reference run and the newest others, each on the items that it shares with the reference."""
     sample = catch_up(reference.criterion)
-    frame = load_frame(reference, sample, HEAD)
+    frame = load_frame(reference, sample, HEAD).judged
     if not len(frame):
         return []
     others = evaluations(reference.criterion).filter(concluded__gt=0).exclude(pk=reference.pk)[: MAX_RUNS - 1]
@@ -99,6 +99,7 @@ def compare_runs(reference: Run) -> list[Contender]:
 
 def _read_verdicts(run: Run, frame: Frame) -> _Verdicts:
     outcomes = run.outcomes.filter(item__batch=run.criterion.batch_id, item__key__lte=int(frame.keys[-1]))
+    outcomes = outcomes.exclude(trail="", item__equal=True)
     found = {item_id: rest for item_id, *rest in outcomes.values_list("item", "value", "trail", "flipped")}
     values, trails, flipped = zip(*(found.get(item_id, ("", "", False)) for item_id in frame.ids.tolist()), strict=True)
     calls = make_column(trails)

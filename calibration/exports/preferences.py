@@ -11,8 +11,10 @@ from django.utils.translation import gettext as _
 from calibration.exports.evidence import Evidence, read_evidence
 from calibration.exports.fetching import fetch_rows, list_ids
 from calibration.stats.arrays import Codes, Flags
+from judging.answers.texts import Text
 from judging.errors import InputError
 from judging.formats.layouts.conversations import as_turns
+from judging.formats.readers.messages import write_text
 from judging.models import Batch, Criterion, Item, ItemText, Run
 
 PREFERENCE_COLUMNS: dict[str, type] = {
@@ -52,6 +54,7 @@ def choose_preferences(criterion: Criterion, run: Run | None) -> Preferences:
     winners, by_people = np.full(len(ids), DROPPED), np.zeros(len(ids), bool)
     if frame := evidence.frame:
         winners[ids.searchsorted(frame.ids)] = frame.outcomes.map(lambda value: SIDES.get(value, DROPPED), np.intp)
+        winners[ids.searchsorted(frame.ids[frame.known])] = DROPPED
     labelled = ids.searchsorted(np.fromiter(evidence.opinions, np.intp))
     winners[labelled] = [SIDES.get(opinion.gold, DROPPED) for opinion in evidence.opinions.values()]
     by_people[labelled] = True
@@ -69,12 +72,16 @@ def list_preferences(preferences: Preferences, *, as_messages: bool) -> Iterator
             prompt = as_turns(prompt, "user")
             answers = [as_turns(answer, "assistant") or [{"role": "assistant", "content": ""}] for answer in answers]
         yield {
-            "prompt": prompt,
-            "chosen": answers[winner],
-            "rejected": answers[1 - winner],
+            "prompt": _write(prompt),
+            "chosen": _write(answers[winner]),
+            "rejected": _write(answers[1 - winner]),
             "id": item.external_id,
             "decided_by": "people" if by_people else "judge",
         }
+
+
+def _write(text: Text) -> object:
+    return text if isinstance(text, str) else write_text(text)
 
 
 def _has_conversations(batch: Batch) -> bool:

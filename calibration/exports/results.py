@@ -6,7 +6,7 @@ from calibration.exports.evidence import Evidence, Opinion
 from calibration.exports.fetching import fetch_rows, list_ids
 from calibration.exports.weights import Weighing
 from judging.formats.layouts.rows import item_columns, item_fields
-from judging.formats.readers.cells import write_text
+from judging.formats.readers.messages import write_text
 from judging.kinds.values import LETTERS, is_letter
 from judging.models import Batch, Criterion, Item
 from reviews.models import Sample

@@ -24,7 +24,8 @@ class Weighing:
         self._weights = sample.item_weights()[order]
         self._strata, self._outcomes, self._rankings = frame.strata[order], frame.outcomes[order], frame.rankings[order]
         self._labels, self._unsure, self._scores = sample.values[order], sample.unsure[order], frame.scores[order]
-        self._names = name_strata(evidence.sample.strata.all()) if evidence.sample else {}
+        names = name_strata(evidence.sample.strata.all()) if evidence.sample else {}
+        self._names = names | {-pk: f"{name}-labelled" for pk, name in names.items()}  # equal answers, yet no tie
 
     def describe(self, item_id: int) -> dict[str, Any]:
         """Empty if the run has not concluded the item."""

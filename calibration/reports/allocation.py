@@ -6,6 +6,7 @@ from django.utils.translation import gettext_noop
 
 from calibration.reports.frames import is_mirrored, score_ballot, write_ballot
 from calibration.stats.allocation import adapt_spreads
+from judging.kinds.values import EQUAL
 from judging.models import Criterion
 from judging.signals import log_change
 from reviews.models import Sample, Stratum
@@ -15,7 +16,7 @@ from reviews.sampling.samples import catch_up, set_audit_size
 
 def choose_spreads(sample: Sample) -> dict[int, float]:
     """Each stratum's spread, given the labels so far."""
-    strata = list(sample.strata.filter(size__gt=0))
+    strata = list(sample.strata.filter(size__gt=0).exclude(outcome=EQUAL))
     spreads = [default_spread(stratum.outcome) for stratum in strata]
     if strata and sample.adaptive and sample.criterion.spec.scores:
         by_stratum = _read_scores(sample)
@@ -56,7 +57,7 @@ def size_audit(criterion: Criterion, more: int) -> int:
         if (index := next_stratum(sizes, drawn, spreads)) is None:
             break
         drawn[index] += 1
-    size = sum(count for stratum, count in zip(strata, drawn, strict=True) if not stratum.unsettled)
+    size = sum(count for stratum, count in zip(strata, drawn, strict=True) if stratum.audited)
     set_audit_size(criterion, size)
     log_change(gettext_noop("Resized the audit"), criterion)
     return size

@@ -30,6 +30,7 @@ def list_lenders(run: Run) -> QuerySet[Run]:
         Exists(labelled),
         purpose=Run.Purpose.EVALUATION,
         **run.method,
+        **Run.briefed(run.briefing),
         criterion__name=criterion.name,
         criterion__question=criterion.question,
         criterion__batch__kind=criterion.batch.kind,

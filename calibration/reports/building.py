@@ -29,6 +29,7 @@ from calibration.stats.stratified import estimate_mean, labels_alone
 from judging.kinds.values import CONFLICT, FAILED, PASS, UNSURE
 from judging.models import Run
 from judging.runs.selection import selected_items
+from reviews.labels.gold import choose_gold
 from reviews.models import Label, Sample
 
 # No alert fires, and no calibration is lent, on fewer items or labels than this.
@@ -46,6 +47,7 @@ class LabelCounts:
     picked: int = 0  # and the ones that are left out because someone chose them
     disputed: int = 0
     unsure: int = 0
+    overruled: int = 0  # ruled against a majority of the votes
     simulated: int = 0
     widened: bool = False  # so many of those drawn could not be told that the intervals allow for them
 
@@ -53,6 +55,7 @@ class LabelCounts:
 @dataclass(frozen=True)
 class Report:
     judged: int = 0
+    skipped: int = 0  # of those, the equal answers that the judge never saw
     passed_over: float = 0.0  # see measure_passed_over
     outcomes: dict[str, int] = field(default_factory=dict)  # with "a" for a win of the subject
     category_sizes: dict[str, int] = field(default_factory=dict)
@@ -113,23 +116,24 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         return Report(labels=count_labels(sample))
     report = Report(
         judged=len(frame),
+        skipped=len(frame) - len(frame.judged),
         passed_over=measure_passed_over(run, frame),
         outcomes=dict(Counter(rate_figures.orient_outcomes(frame))),
         category_sizes=dict(Counter(frame.categories.count()).most_common(rate_figures.MAX_CATEGORIES)),
         served_models=list_served_models(run),
         labels=count_labels(sample, frame),
-        stability=measure_stability(frame, run),
+        stability=measure_stability(frame.judged, run),
     )
     spec = run.criterion.spec
     if sample:
-        agreement = estimate_mean(frame.sample.with_values(frame.support(frame.outcomes)))
+        agreement = estimate_mean(frame.judged.sample.with_values(frame.judged.support(frame.judged.outcomes)))
         gaps = rate_figures.find_gaps(frame, dict(sample.strata.values_list("pk", "outcome")))
         report = replace(report, agreement=agreement, gaps=gaps)
     if spec.ranks:
         return replace(report, models=list_best_rates(frame))
 
     estimated = read_estimator_input(frame, run)
-    rates, categories = rate_figures.measure_rates(estimated, frame.scores), rate_figures.measure_categories(frame)
+    rates, categories = rate_figures.measure_rates(frame, estimated), rate_figures.measure_categories(frame)
     report = replace(report, rates=rates, categories=categories)
     if sample is None:
         return replace(report, always_right=mean_rate(frame.outcomes.equals(PASS), frame.prompts))
@@ -137,8 +141,8 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         report,
         unadjusted=estimate_mean(frame.sample),
         labels_alone=labels_alone(estimated),
-        confusion=rate_figures.tabulate_confusion(frame) if report.rates.corrected else [],
-        plan=make_plan(estimated, choose_spreads(sample), report.rates.corrected),
+        confusion=rate_figures.tabulate_confusion(frame.judged) if report.agreement else [],
+        plan=make_plan(estimated, choose_spreads(sample), report.rates.corrected, int(frame.known.sum())),
         borrowed=measure_borrowed(frame, loan) if loan else None,
     )
     return _add_pair_figures(report, frame, run, probe) if spec.has_sides else report
@@ -169,6 +173,8 @@ def count_labels(sample: Sample | None, frame: Frame | None = None) -> LabelCoun
         unsure=Count("pk", filter=Q(gold=UNSURE)),
         disputed=Count("pk", filter=Q(gold="")),
     )
+    rulings = entries.filter(ruled=True).values_list("gold", "votes")
+    counts["overruled"] = sum(choose_gold(votes) not in ("", gold) for gold, votes in rulings)
     counts["simulated"] = Label.objects.filter(entry__in=entries, simulated=True).values("entry").distinct().count()
     if frame is not None:
         chosen = entries.filter(Q(drawn=False) | Q(labels__source=Label.Source.PICKED)).exclude(gold=UNSURE)

@@ -71,7 +71,7 @@ def _choose_items(run: Run) -> list[int]:
     if not can_watch(run):
         raise InputError(_("Drift checks need pairs or pass-or-fail answers, and a judge that Evalsite can call."))
     frame = load_frame(run, catch_up(run.criterion), HEAD)
-    frame = frame[~frame.outcomes.equals(FAILED)]
+    frame = frame[frame.asked & ~frame.known & ~frame.outcomes.equals(FAILED)]
     strata = [frame.strata == stratum for stratum in np.unique(frame.strata[frame.labelled])]
     shares = [(frame.labelled & stratum).sum() / stratum.sum() for stratum in strata]
     share = min(*shares, SET_SIZE / len(frame)) if strata else 0
@@ -92,7 +92,8 @@ def start_check(watch: Watch) -> Run:
         Watch.objects.filter(pk=watch.pk).update(checked_at=timezone.now())  # also locks the row
         if unfinished := watch.checks.filter(run__state__in=[Run.State.RUNNING, Run.State.PAUSED]).first():
             return unfinished.run
-        check = start_run(run.criterion, **run.method, panel=list(run.panel.all()), recheck=watch.item_ids)
+        panel = list(run.panel.all())
+        check = start_run(run.criterion, **run.method, panel=panel, briefing=run.briefing, recheck=watch.item_ids)
         DriftCheck.objects.create(watch=watch, run=check)
     return check
 

@@ -15,7 +15,7 @@ from calibration.stats.arrays import Codes, Flags, Floats
 from calibration.stats.sample import StratifiedSample, read_sample
 from judging.batches.lookups import in_pieces
 from judging.kinds import KindSpec
-from judging.kinds.values import UNSURE
+from judging.kinds.values import EQUAL, TIE, UNSURE
 from judging.models import Run
 from reviews.models import AWAITED, Label, Sample
 
@@ -56,6 +56,8 @@ class Frame:
     strata: Codes
     mirrored: Flags  # the batch's subject is on side B
     flipped: Flags
+    asked: Flags  # false for equal answers that the judge never saw, which say nothing about it
+    known: Flags  # equal answers that nobody has labelled: their label is a tie
     scores: Floats  # the judge's, for the subject
     labels: Floats  # people's, for the subject, or NaN
     categories: Column
@@ -79,7 +81,13 @@ class Frame:
 
     @cached_property
     def labelled(self) -> Flags:
-        return ~np.isnan(self.labels)
+        """By people."""
+        return ~np.isnan(self.labels) & ~self.known
+
+    @cached_property
+    def judged(self) -> "Frame":
+        """The items that the judge was asked about."""
+        return self if self.asked.all() else self[self.asked]
 
     def orient(self, scores: Floats) -> Floats:
         """Turn side A's scores into the subject's, or back."""
@@ -122,6 +130,7 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
         "prompts": "item__prompt_key",
         "sizes": "item__size",
         "flipped": "flipped",
+        "asked": "item__equal",
         "scores": "score",
     }
     words = {
@@ -147,7 +156,9 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
     columns.setdefault("correct", Column(np.zeros(size, np.uint8), [""]))
     columns["flipped"] = columns["flipped"].astype(bool)
     columns["mirrored"] = columns["lineups"].map(lambda lineup: is_mirrored(lineup, batch.subject), bool)
+    columns["asked"] = ~(columns["asked"].astype(bool) & columns["trails"].equals(""))
     columns["ballots"] = _read_ballots(sample, columns["ids"], columns["keys"], columns["strata"])
+    _tie_equal_pairs(sample, columns)
     columns["labels"] = columns["ballots"].map(partial(score_ballot, spec))
     for name in ("scores", "labels"):
         np.subtract(1.0, columns[name], out=columns[name], where=columns["mirrored"])
@@ -184,6 +195,16 @@ def _read_ballots(sample: Sample | None, ids: Codes, keys: Codes, strata: Codes)
     for index in np.flatnonzero(reached | complete).tolist():
         codes[index] = names.setdefault(found[int(ids[index])][1], len(names))
     return Column(codes, list(names))
+
+
+def _tie_equal_pairs(sample: Sample | None, columns: dict[str, Any]) -> None:
+    """A label that prefers one of two equal answers stands, in a stratum whose id is the negative of its own."""
+    ballots, strata = columns["ballots"], columns["strata"]
+    equal = np.isin(strata, list(sample.strata.filter(outcome=EQUAL).values_list("pk", flat=True)) if sample else [])
+    known = columns["known"] = equal & (ballots.equals("") | ballots.equals(UNSURE))
+    if equal.any():
+        columns["ballots"] = Column(np.where(known, len(ballots.names), ballots.codes), [*ballots.names, TIE])
+        columns["strata"] = np.where(equal & ~columns["ballots"].equals(TIE), -strata, strata)
 
 
 def _hold_back_picks(sample: Sample, ids: Codes, keys: Codes, strata: Codes, reached: Flags) -> None:

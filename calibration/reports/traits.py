@@ -11,6 +11,7 @@ from calibration.models import Traits
 from calibration.reports.frames import Frame
 from calibration.stats.arrays import Floats
 from judging.answers import traits
+from judging.answers.material import show_answer
 from judging.answers.model_families import shared_family
 from judging.answers.texts import Text
 from judging.batches.lookups import in_pieces
@@ -31,18 +32,18 @@ def read_traits(frame: Frame, run: Run) -> dict[str, Floats]:
     stored = Traits.objects.filter(item__batch=run.criterion.batch_id, item__key__lte=int(frame.keys[-1]))
     gaps = {item_id: rest for item_id, *rest in stored.values_list("item", *_MEASURES)}
     for piece in in_pieces([item_id for item_id in frame.ids.tolist() if item_id not in gaps], _ITEMS_AT_ONCE):
-        gaps |= _measure(piece)
+        gaps |= _measure(piece, run.criterion.batch.keeps_thinking)
     table = np.array([gaps.get(item_id, [0.0] * len(_MEASURES)) for item_id in frame.ids.tolist()])
     kin = find_kin(run)
     kinship = frame.lineups.map(lambda lineup: measure_kinship(lineup, kin))
     return dict(zip(_MEASURES, table.T, strict=True)) | {SELF: kinship}
 
 
-def _measure(item_ids: list[int]) -> dict[int, list[float]]:
-    gaps = {
-        item_id: [_gap(*map(measure, answers)) for measure in _MEASURES.values()]
-        for item_id, answers in ItemText.objects.filter(pk__in=item_ids).values_list("pk", "answers")
-    }
+def _measure(item_ids: list[int], keeps_thinking: bool) -> dict[int, list[float]]:
+    gaps = {}
+    for item_id, stored in ItemText.objects.filter(pk__in=item_ids).values_list("pk", "answers"):
+        answers = [show_answer(answer, keeps_thinking) for answer in stored]
+        gaps[item_id] = [_gap(*map(measure, answers)) for measure in _MEASURES.values()]
     rows = [Traits(item_id=item_id, **dict(zip(_MEASURES, row, strict=True))) for item_id, row in gaps.items()]
     with suppress(IntegrityError):  # the batch is being deleted
         Traits.objects.bulk_create(rows, ignore_conflicts=True)

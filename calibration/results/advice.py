@@ -43,7 +43,7 @@ def choose_step(assessment: Assessment, status: Status) -> Step:
     if borrowed_rate(report):
         text = _("Check the borrowed calibration: label %(count)s more items.")
         text %= {"count": max(1, SPOT_CHECK_LABELS - report.labels.counted)}
-    elif report.judged and not report.agreement:
+    elif report.judged and not (report.agreement or report.rates.corrected):
         text = explain_no_rate(report, assessment.criterion)
     elif status.waiting:
         text = _("Items waiting for a label: %(count)s. Each one narrows the interval.") % {

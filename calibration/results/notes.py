@@ -70,6 +70,11 @@ def _describe_run(run: Run, report: Report) -> Iterator[str]:
         yield _("The judge is simulated: no model gave these verdicts.")
     if coverage := describe_coverage(run, report):
         yield coverage
+    if report.skipped:
+        yield _(
+            "Pairs of equal answers: %(count)s. They count as ties in the rates. The judge never saw them, so q1, q0, "
+            "agreement and consistency leave them out."
+        ) % {"count": f"{report.skipped:,}"}
     if report.failed and (note := run.criterion.spec.failures_note):
         yield note % {"count": report.failed}
 
@@ -87,6 +92,8 @@ def _describe_labels(report: Report) -> Iterator[str]:
         yield _(
             "Items on which reviewers disagree: %(count)s. Until adjudicated, each counts as the mean of its votes."
         ) % {"count": labels.disputed}
+    if labels.overruled:
+        yield _("Gold labels on which an adjudicator overruled the votes: %(count)s.") % {"count": labels.overruled}
     if labels.unsure:
         yield _("Items labelled “cannot tell”: %(count)s.") % {"count": labels.unsure}
         if labels.widened:
@@ -147,7 +154,7 @@ def explain_no_stability(report: Report, criterion: Criterion) -> str:
         if stability.consistency:
             return _("A single answer has no position, so there is no position bias.")
         return _("A single answer that is judged once has no consistency and no position bias.")
-    if report.failed == report.judged:
+    if report.failed + report.skipped == report.judged:
         return _("No item has a verdict, so there is no consistency and no position bias.")
     if stability.consistency is None and stability.position_bias is None:
         return _("Each item was shown in one order only, so there is no consistency and no position bias.")

@@ -58,6 +58,7 @@ class Summary:
     judged: int
     failed: int
     conflicts: int
+    equal: int
     labels: int
     cannot_tell: int
     consistency: Estimate | None
@@ -100,6 +101,7 @@ def summarise(assessment: Assessment) -> Summary:
         judged=report.judged,
         failed=report.failed,
         conflicts=report.conflicts,
+        equal=report.skipped,
         labels=report.labels.total,
         cannot_tell=report.labels.unsure,
         consistency=report.stability.consistency,

@@ -89,7 +89,9 @@ def labels_saved(forecast: Forecast) -> int | None:
         simple = Tally(items, counts, mean * counts, square * counts, tally.cluster_variance)
         return _half_width(simple) <= reached + 1e-12
 
-    return (_fewest(1, int(items[0]), matches) or int(items[0])) - forecast.labels
+    # Certain ties cost a simple sample no label either.
+    needed = (_fewest(1, int(items[0]), matches) or int(items[0])) * (1 - tally.certain / items[0])
+    return round(float(needed) - (forecast.labels - tally.certain))
 
 
 def split_labels(m: int, p: float, q0: float, q1: float, pilot: int = 10) -> tuple[int, int]:

@@ -21,7 +21,7 @@ def assisted_tally(sample: StratifiedSample, kept: Flags | None = None) -> Tally
     """
     kept = sample.counts > 0 if kept is None else kept
     tally = sample.tally(kept)
-    if sample.predictors is None or not MIN_LABELS <= len(sample.labelled) < len(sample.values):
+    if sample.predictors is None or sample.evidence < MIN_LABELS or len(sample.labelled) == len(sample.values):
         return tally
     features = _standardise(sample, sample.predictors)
     table = np.column_stack([sample.values[sample.labelled], features[sample.labelled]])

@@ -44,6 +44,16 @@ class StratifiedSample:
         """Items per label in its stratum, for each labelled item."""
         return (self.sizes / np.maximum(self.counts, 1))[self.strata[self.labelled]]
 
+    @cached_property
+    def certain(self) -> Flags:
+        """The items of strata that are all ties, as equal answers are. They tell nothing of the other strata."""
+        return (self.sum_by_stratum((self.values[self.labelled] == 0.5) * 1.0) == self.sizes)[self.strata]
+
+    @cached_property
+    def evidence(self) -> int:
+        """The labels outside those strata."""
+        return len(self.labelled) - int(self.certain.sum())
+
     @property
     def unlabelled_share(self) -> float:
         """The share of items whose stratum has no label."""
@@ -56,7 +66,7 @@ class StratifiedSample:
     @property
     def is_too_unsure(self) -> bool:
         """Whether over 5% of the drawn items are "cannot tell": too many to assume that they are like the rest."""
-        return bool(self.unsure.sum() > MAX_UNSURE_SHARE * (self.unsure.sum() + len(self.labelled)))
+        return bool(self.unsure.sum() > MAX_UNSURE_SHARE * (self.unsure.sum() + self.evidence))
 
     def item_weights(self) -> Floats:
         """For each item, how many items its label stands for; 0 where it has none."""
@@ -103,6 +113,7 @@ class StratifiedSample:
             sums=self.sum_by_stratum(observed)[kept],
             squares=self.sum_by_stratum(observed**2)[kept],
             cluster_variance=self.cluster_variance(observed) / max(len(self.strata), 1) ** 2,
+            certain=float(kept[self.strata[self.certain]].sum()),
         )
 
     def with_values(self, values: Floats) -> "StratifiedSample":

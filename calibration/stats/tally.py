@@ -28,6 +28,7 @@ class Tally:
     squares: Floats
     cluster_variance: float = 0.0
     explained: float = 0.0
+    certain: float = 0.0  # of the labels, those in strata that are all ties
 
     @property
     def shares(self) -> Floats:
@@ -62,7 +63,7 @@ class Tally:
         # Ties and predictors make labels vary less than coin flips, so that each is worth more than one.
         smoothed, variances = self.smooth(1.0)
         trials = self.counts * smoothed * (1 - smoothed) / variances / design_effect
-        outer = min(1.0, _PRIOR + _STEP_ALLOWANCE / max(float(self.counts.sum()), 1.0))
+        outer = min(1.0, _PRIOR + _STEP_ALLOWANCE / max(float(self.counts.sum()) - self.certain, 1.0))
         rates = np.array([means, 1 - means])
         reaches = np.maximum(
             rates - special.betaincinv(rates * trials + _PRIOR, (1 - rates) * trials + outer, 0.025), 0

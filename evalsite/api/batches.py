@@ -46,6 +46,9 @@ class BatchOut(Schema):
     subject: str | None
     categories: list[str]
     criteria: list[CriterionOut]
+    shown_columns: list[str] = Field(description="The columns that the judge and reviewers see.")
+    metadata_columns: list[str] = Field(description="The extra columns that neither sees.")
+    keep_thinking: bool = Field(validation_alias="keeps_thinking")
     live: bool
     seed: str
     notes: list[str]
@@ -63,6 +66,9 @@ class UploadIn(Schema):
     encoding: str = Field("", description="Of text files. Default: UTF-8.")
     subject: str = Field("", description="The model whose rate is reported.")
     seed: str = ""
+    context: list[str] = Field([], description="Extra columns to show the judge and reviewers.")
+    hide: list[str] = Field([], description="Columns of context to keep as metadata only.")
+    keep_thinking: bool = Field(False, description="Count a <think> block as part of its answer.")
 
 
 class UploadOut(Schema):
@@ -76,7 +82,15 @@ class UploadOut(Schema):
 @router.post("/uploads", auth=ADMINS, response={201: UploadOut, 202: UploadOut})
 def upload(request: HttpRequest, options: Form[UploadIn], files: File[list[UploadedFile]]) -> Status[Upload]:
     """Make a batch from one or more files. Large ones are imported in the background: on 202, poll the upload."""
-    chosen = ImportOptions(options.kind, parse_columns(options.map), options.subject, options.seed)
+    chosen = ImportOptions(
+        options.kind,
+        parse_columns(options.map),
+        options.subject,
+        options.seed,
+        options.context,
+        options.hide,
+        options.keep_thinking,
+    )
     started = start_upload(receive_upload(files, options.name, chosen, options.encoding))
     if started.state == Upload.State.FAILED:
         discard_upload(started)

@@ -1,13 +1,16 @@
 """Picking the best of a few candidates while an application waits."""
 
+from typing import Any
+
 from django.http import HttpRequest
 from ninja import Field, Router, Schema
 from ninja.errors import HttpError
 
 from evalsite.api.auth import ADMINS
 from evalsite.api.conventions import Body
-from judging.answers.texts import Message, Text
+from judging.answers.texts import Text
 from judging.batches.lookups import find_judge
+from judging.formats.readers.messages import read_text
 from judging.kinds.values import LETTERS
 from judging.runs import best_of_n
 
@@ -16,7 +19,10 @@ router = Router(tags=["Live"])
 
 class Turn(Body):
     role: str
-    content: str
+    content: str | list[dict[str, Any]] | None = None
+    tool_calls: list[dict[str, Any]] = []
+    tool_call_id: str = ""
+    name: str = ""
 
 
 class PickIn(Body):
@@ -25,6 +31,7 @@ class PickIn(Body):
     candidates: list[str | list[Turn]] = Field(min_length=2, max_length=len(LETTERS))
     models: list[str] = Field([], description="One for each candidate. The judge never sees them.")
     reference: str = ""
+    context: list[str] = Field([], description="Passages that the judge and reviewers see with the prompt.")
     category: str = ""
     id: str = Field("", description="For the item that is stored. Default: a random one.")
     batch: str = Field("", description="The live batch that keeps the item. Default: live-JUDGE.")
@@ -54,6 +61,7 @@ def pick_best(request: HttpRequest, body: PickIn) -> best_of_n.Pick:
         item_id=body.id,
         category=body.category,
         reference=body.reference,
+        context=body.context,
     )
     if pick.error:
         raise HttpError(424, pick.error)
@@ -61,6 +69,4 @@ def pick_best(request: HttpRequest, body: PickIn) -> best_of_n.Pick:
 
 
 def _read_text(given: str | list[Turn]) -> Text:
-    if isinstance(given, str):
-        return given
-    return [Message(role=turn.role, content=turn.content) for turn in given] or ""
+    return given if isinstance(given, str) else read_text([turn.model_dump() for turn in given] or "")

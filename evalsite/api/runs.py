@@ -32,7 +32,7 @@ class RunIn(Body):
     second_judge: str | None = None
     conflicts_as_ties: bool = False
     context_columns: list[str] = Field(
-        [], alias="context", max_length=100, description="Extra columns to put in the prompt."
+        [], alias="context", max_length=100, description="Extra columns that only the judge sees."
     )
     category: str | None = None
     where: list[str] = Field([], max_length=100, description="COLUMN=VALUE conditions on the items.")

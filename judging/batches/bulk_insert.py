@@ -10,7 +10,7 @@ from judging.formats.layouts.rows import ItemRow
 from judging.kinds.orders import stable_key
 from judging.models import Batch
 
-_ITEM = "judging_item (id, batch_id, key, prompt_key, size, external_id, category, lineup)"
+_ITEM = "judging_item (id, batch_id, key, prompt_key, size, equal, external_id, category, lineup)"
 _TEXT = "judging_itemtext (item_id, prompt, answers, reference, correct, claim, extra)"
 
 
@@ -45,15 +45,21 @@ def pack_row(row: ItemRow) -> PackedRow:
     )
 
 
-def insert_items(batch: Batch, rows: Sequence[tuple[int, PackedRow]]) -> Sequence[int]:
-    """Insert rows, each given with its number of answers, and return their primary keys. Needs a transaction."""
+class NewItem(NamedTuple):
+    size: int
+    equal: bool
+    row: PackedRow
+
+
+def insert_items(batch: Batch, rows: Sequence[NewItem]) -> Sequence[int]:
+    """Insert rows and return their primary keys. Needs a transaction."""
     keys = _reserve_keys(len(rows))
     items = [
-        (pk, batch.pk, batch.key_of(row.id), stable_key(row.prompt), size, *row[:3])
-        for pk, (size, row) in zip(keys, rows, strict=True)
+        (pk, batch.pk, batch.key_of(row.id), stable_key(row.prompt), size, equal, *row[:3])
+        for pk, (size, equal, row) in zip(keys, rows, strict=True)
     ]
     _insert(_ITEM, items)
-    _insert(_TEXT, [(pk, *row[3:]) for pk, (_size, row) in zip(keys, rows, strict=True)])
+    _insert(_TEXT, [(pk, *new.row[3:]) for pk, new in zip(keys, rows, strict=True)])
     return keys
 
 

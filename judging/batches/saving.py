@@ -9,13 +9,16 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from judging.batches.bulk_insert import PackedRow, insert_items, pack_row, refresh_statistics
+from judging.answers.material import are_equal, show_answer
+from judging.batches.bulk_insert import NewItem, insert_items, pack_row, refresh_statistics
+from judging.batches.context import find_usual_context
 from judging.batches.deletion import hidden_name, purge_batch
 from judging.batches.lookups import ready_batches
 from judging.errors import InputError, NotFoundError
 from judging.formats import limits
 from judging.formats.faults import quote
 from judging.formats.layouts.rows import ItemRow, clean_row
+from judging.kinds import SPECS, KindSpec
 from judging.models import Batch, Criterion, Item, Run
 from judging.signals import log_change
 
@@ -33,6 +36,8 @@ class _Contents:
     models: dict[str, None] = field(default_factory=dict)
     categories: dict[str, None] = field(default_factory=dict)
     columns: dict[str, None] = field(default_factory=dict)
+    equal: int = 0  # pairs
+    thoughtful: int = 0  # answers whose thinking is left out
 
     def add(self, row: ItemRow) -> None:
         self.count += 1
@@ -44,16 +49,20 @@ class _Contents:
         if len(self.columns) < limits.COLUMNS:
             self.columns.update(dict.fromkeys(row.extra))
 
-    def pack(self, rows: Iterable[ItemRow]) -> Iterator[list[tuple[int, PackedRow]]]:
+    def pack(self, rows: Iterable[ItemRow], spec: KindSpec, keeps_thinking: bool) -> Iterator[list[NewItem]]:
         """Yield the rows in pieces that each make one short transaction."""
-        piece: list[tuple[int, PackedRow]] = []
+        piece: list[NewItem] = []
         size = 0
         for row in rows:
             packed = pack_row(row)
             spelled = "\0".join((*packed, "")).encode()
             self.add(row)
             self.digest.update(spelled)
-            piece.append((len(row.answers), packed))
+            equal = spec.has_sides and are_equal(row.answers, keeps_thinking)
+            self.equal += equal
+            if "think" in packed.answers and not (keeps_thinking or spec.exact_match):
+                self.thoughtful += sum(show_answer(answer, False) != answer for answer in row.answers)
+            piece.append(NewItem(len(row.answers), equal, packed))
             size += len(spelled)
             if len(piece) == _ROWS_AT_ONCE or size > _CHARACTERS_AT_ONCE:
                 yield piece
@@ -66,6 +75,16 @@ class _Contents:
         batch.model_names = list(self.models)
         batch.categories = sorted(self.categories)
         batch.extra_columns = list(self.columns)
+
+    def write_notes(self) -> list[str]:
+        notes = [
+            (_("Pairs of equal answers, which are ties and need no call or label: %(count)s."), self.equal),
+            (
+                _("Answers whose thinking is stored, but left out for the judge and reviewers: %(count)s."),
+                self.thoughtful,
+            ),
+        ]
+        return [note % {"count": f"{count:,}"} for note, count in notes if count]
 
 
 def clean_name(name: str, length: int = 200) -> str:
@@ -91,6 +110,7 @@ def store_batch(
     subject: str = "",
     seed: str = "",
     live: bool = False,
+    keeps_thinking: bool = False,
     before_ready: Callable[[Batch], None] | None = None,
 ) -> Batch:
     """Store all of the clean rows or none. If the name already holds these very items, return that batch.
@@ -101,10 +121,17 @@ def store_batch(
     if len(seed) > _SEED_CHARACTERS:
         raise InputError(_("A seed may have up to %(limit)s characters.") % {"limit": _SEED_CHARACTERS})
     contents = _Contents()
-    pieces = contents.pack(rows)
+    pieces = contents.pack(rows, SPECS[kind], keeps_thinking)
     if not ready_batches().filter(name=name).exists():
         seed = seed or blake2b(name.encode(), digest_size=8).hexdigest()
-        batch = Batch.objects.create(name=hidden_name(), kind=kind, seed=seed, live=live, touched_at=timezone.now())
+        batch = Batch.objects.create(
+            name=hidden_name(),
+            kind=kind,
+            seed=seed,
+            live=live,
+            keeps_thinking=keeps_thinking,
+            touched_at=timezone.now(),
+        )
         try:
             _fill(batch, pieces)
             if contents.count > _ROWS_AT_ONCE:
@@ -117,6 +144,9 @@ def store_batch(
         pass
     same = ready_batches().filter(name=name, kind=kind, live=live)
     if twin := (same if live and not contents.count else same.filter(digest=contents.digest.hexdigest())).first():
+        if twin.keeps_thinking != keeps_thinking:
+            cause = _("“%(name)s” holds these items, but treats their thinking the other way. Choose another name.")
+            raise InputError(cause % {"name": name})
         return twin
     raise InputError(
         _("A batch called “%(name)s” already holds other items. Choose another name, or delete that batch first.")
@@ -129,7 +159,7 @@ def _hold(batch: Batch) -> None:
         raise InputError(_("The import stood still for so long that it was cleared away. Start it again."))
 
 
-def _fill(batch: Batch, pieces: Iterable[Sequence[tuple[int, PackedRow]]]) -> None:
+def _fill(batch: Batch, pieces: Iterable[Sequence[NewItem]]) -> None:
     for piece in pieces:
         try:
             with transaction.atomic():
@@ -146,7 +176,8 @@ def _publish(
     if not contents.count and not batch.live:
         raise InputError(_("There are no items to store."))
     contents.describe(batch)
-    batch.digest = contents.digest.hexdigest()
+    batch.digest, batch.notes = contents.digest.hexdigest(), contents.write_notes()
+    batch.context_columns = find_usual_context(batch.extra_columns)
     batch.subject = _check_subject(batch, subject) or _default_subject(batch)
     try:
         with transaction.atomic():
@@ -228,5 +259,6 @@ def add_item(batch: Batch, row: ItemRow) -> Item:
         contents.add(row)
         contents.describe(batch)
         batch.save(update_fields=["item_count", "model_names", "categories", "extra_columns"])
-        [pk] = insert_items(batch, [(len(row.answers), pack_row(row))])
+        equal = batch.spec.has_sides and are_equal(row.answers, batch.keeps_thinking)
+        [pk] = insert_items(batch, [NewItem(len(row.answers), equal, pack_row(row))])
     return Item.objects.select_related("text").get(pk=pk)

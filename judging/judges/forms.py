@@ -126,7 +126,7 @@ class ServerForm(JudgeForm):
         widget=forms.Textarea({"rows": 5}),
         help_text=_(
             "Empty for the built-in one. It may place {prompt}, {answer_a}, {answer_b}, {answer}, {answers}, "
-            "{criterion}, {reference} and {context}, and may ask for a verdict such as [[A]]."
+            "{criterion}, {guidelines}, {reference} and {context}, and may ask for a verdict such as [[A]]."
         ),
     )
     temperature = forms.FloatField(

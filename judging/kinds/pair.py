@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from django.utils.translation import gettext_lazy as _
 
 from judging.kinds.spec import Button, KindSpec
-from judging.kinds.values import TIE, Kind
+from judging.kinds.values import EQUAL, TIE, Kind
 
 if TYPE_CHECKING:
     from judging.models import Batch
@@ -72,6 +72,8 @@ class PairSpec(KindSpec):
         return OTHER_SIDE.get(outcome, outcome) if batch.subject and models[1:] == [batch.subject] else outcome
 
     def name_stratum(self, stratum: str, batch: "Batch") -> str:
+        if stratum == EQUAL:
+            return str(_("equal answers"))
         if stratum not in OTHER_SIDE:
             return super().name_stratum(stratum, batch)
         other = next((name for name in batch.model_names if name != batch.subject), "") if batch.subject else ""

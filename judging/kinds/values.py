@@ -16,6 +16,7 @@ LETTERS = "abcdefgh"
 TIE, PASS, FAIL = "tie", "pass", "fail"
 CONFLICT, FAILED = "conflict", "failed"  # outcomes only
 UNSURE, WITHDRAWN = "unsure", "withdrawn"  # labels only
+EQUAL = "equal"  # the stratum of pairs whose answers read the same
 
 
 def is_letter(value: str) -> bool:

@@ -1,6 +1,7 @@
 """What was uploaded, and the questions asked of it."""
 
 import json
+from typing import NamedTuple
 
 from django.db import models
 from django.utils.translation import gettext
@@ -11,6 +12,14 @@ from judging.kinds.orders import stable_key
 from judging.kinds.values import Kind
 
 DEFAULT_CRITERION = "overall quality"
+
+
+class Briefing(NamedTuple):
+    """What judge and reviewers get beside an item's own texts."""
+
+    guidelines: str = ""
+    context: tuple[str, ...] = ()  # extra columns
+    keeps_thinking: bool = False
 
 
 class Batch(models.Model):
@@ -29,6 +38,9 @@ class Batch(models.Model):
     notes = models.JSONField(default=list, help_text="What the reader skipped or assumed.")
     skipped = models.PositiveIntegerField(default=0, help_text="Rows of the file that did not become items.")
     extra_columns = models.JSONField(default=list, help_text="The keys of its items' `extra`.")
+    text_columns = models.JSONField(default=list, help_text="The files' columns that became its items' texts.")
+    context_columns = models.JSONField(default=list, help_text="The extra columns that judge and reviewers see.")
+    keeps_thinking = models.BooleanField(default=False, help_text="A <think> block counts as part of its answer.")
     created_at = models.DateTimeField(auto_now_add=True)
     touched_at = models.DateTimeField(null=True, blank=True, help_text="While hidden: when it was last worked on.")
 
@@ -42,6 +54,14 @@ class Batch(models.Model):
     def spec(self) -> KindSpec:
         return SPECS[self.kind]
 
+    @property
+    def shown_columns(self) -> list[str]:
+        return [*self.text_columns, *self.context_columns]
+
+    @property
+    def metadata_columns(self) -> list[str]:
+        return [column for column in self.extra_columns if column not in self.context_columns]
+
     def key_of(self, external_id: str) -> int:
         return stable_key(self.seed, external_id)
 
@@ -52,7 +72,7 @@ class Criterion(models.Model):
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="criteria")
     name = models.CharField(_("name"), max_length=100, default=DEFAULT_CRITERION)
     question = models.TextField(_("question"), blank=True)
-    guidelines = models.TextField(_("guidelines for reviewers"), blank=True)
+    guidelines = models.TextField(_("guidelines"), blank=True)
 
     class Meta:
         ordering = ["id"]
@@ -67,6 +87,10 @@ class Criterion(models.Model):
         """What can be said in answer to it, and how that is scored. Every criterion has its batch's."""
         return self.batch.spec
 
+    @property
+    def briefing(self) -> Briefing:
+        return Briefing(self.guidelines, tuple(self.batch.context_columns), self.batch.keeps_thinking)
+
 
 class Item(models.Model):
     """The narrow row that is counted and queued; the words are in `text`."""
@@ -78,6 +102,7 @@ class Item(models.Model):
     category = models.TextField(blank=True)
     size = models.PositiveSmallIntegerField(help_text="How many answers or options.")
     lineup = models.TextField(default="[]", help_text="The answers' models as JSON text, which is cheap to group by.")
+    equal = models.BooleanField(db_default=False, default=False, help_text="A pair whose two answers read the same.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["batch", "key"], name="item_key_once")]

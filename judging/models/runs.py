@@ -5,7 +5,7 @@ from typing import Any
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from judging.models.batches import Criterion, Item
+from judging.models.batches import Briefing, Criterion, Item
 from judging.models.judges import Judge
 
 
@@ -32,7 +32,12 @@ class Run(models.Model):
     rounds = models.PositiveSmallIntegerField(default=7)
     conflicts_as_ties = models.BooleanField(default=False)
     recuse = models.BooleanField(default=False, help_text="A panel's member sits out on its own family's answers.")
-    context_columns = models.JSONField(default=list, help_text="Extra columns that go into the prompt.")
+    context_columns = models.JSONField(default=list, help_text="Extra columns that only the judge sees.")
+    # The criterion's briefing when the run began, so that all of its calls are asked alike.
+    guidelines = models.TextField(blank=True)
+    batch_context = models.JSONField(default=list)
+    keeps_thinking = models.BooleanField(default=False)
+    unbriefed = models.BooleanField(default=False, help_text="Begun by 0.1.0: no briefing, and no pair skipped.")
     selection = models.JSONField(default=dict, help_text="Which items the run covers; empty for all.")
     pilot = models.PositiveIntegerField(null=True, blank=True, help_text="Pause after this many items.")
     spending_cap = models.FloatField(null=True, blank=True)
@@ -67,6 +72,20 @@ class Run(models.Model):
         """How the run asks and concludes, apart from its panel. Runs that agree on this are comparable."""
         names = ("judge", "second_judge", "strategy", "rounds", "conflicts_as_ties", "recuse", "context_columns")
         return {name: getattr(self, name) for name in names}
+
+    @property
+    def briefing(self) -> Briefing:
+        return Briefing(self.guidelines, tuple(self.batch_context), self.keeps_thinking)
+
+    @staticmethod
+    def briefed(briefing: Briefing) -> dict[str, Any]:
+        """The fields of a run with this briefing, to make one or to find one."""
+        guidelines, context, keeps_thinking = briefing
+        return {"guidelines": guidelines, "batch_context": list(context), "keeps_thinking": keeps_thinking}
+
+    def skips(self, item: Item) -> bool:
+        """Equal answers are a tie with no call. A drift check asks about every item that its baseline was asked."""
+        return item.equal and not self.unbriefed and self.purpose != self.Purpose.DRIFT
 
     @property
     def has_work(self) -> bool:
@@ -127,7 +146,7 @@ class Outcome(models.Model):
     value = models.CharField(max_length=8, help_text="An answer's letter, tie, pass, fail, conflict or failed.")
     score = models.FloatField(help_text="The value's score, or a multiple-choice question's share of right calls.")
     flipped = models.BooleanField(default=False, help_text="The orders disagreed, even if a rule then settled it.")
-    trail = models.TextField(help_text="See orders.write_trail. A second judge's calls are left out.")
+    trail = models.TextField(help_text="See orders.write_trail. A second judge's calls are left out.")  # empty: skipped
     ranking = models.CharField(max_length=8, blank=True, help_text="Rankings: the answers' letters, best first.")
 
     class Meta:

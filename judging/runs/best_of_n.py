@@ -46,12 +46,24 @@ def pick_best(
     item_id: str = "",
     category: str = "",
     reference: str = "",
+    context: Sequence[str] = (),
 ) -> Pick:
     """Show the judge every rotation at once and wait. The item and its calls are kept in a live batch."""
     check_judge(judge, SPECS[Kind.RANKING])
-    row = ItemRow(item_id or uuid4().hex, prompt, candidates, models, category, reference)
+    row = ItemRow(
+        item_id or uuid4().hex,
+        prompt,
+        candidates,
+        models,
+        category,
+        reference,
+        extra={"context": list(context)} if context else {},
+    )
     row = clean_row(row, Kind.RANKING, live=True)
     batch = _open_batch(batch_name or f"live-{judge.name}"[:200])
+    if context and "context" not in batch.context_columns + batch.extra_columns:
+        batch.context_columns.append("context")
+        batch.save(update_fields=["context_columns"])
     run = _open_run(find_criterion(batch, criterion_name), judge)
     item = add_item(batch, row)
     outcome = engine.submit_item(run, item)
@@ -71,12 +83,13 @@ def _open_batch(name: str) -> Batch:
 
 
 def _open_run(criterion: Criterion, judge: Judge) -> Run:
-    runs = criterion.runs.filter(judge=judge, live=True).exclude(state=Run.State.CANCELLED)
+    fields = {"judge": judge, "live": True, **Run.briefed(criterion.briefing)}
+    runs = criterion.runs.filter(**fields).exclude(state=Run.State.CANCELLED)
     if (run := runs.first()) is None:
         with transaction.atomic():
             # Several first requests can arrive together, and must share one run.
             Criterion.objects.select_for_update(no_key=True).get(pk=criterion.pk)
-            run = runs.first() or criterion.runs.create(judge=judge, strategy="rotate", live=True)
+            run = runs.first() or criterion.runs.create(strategy="rotate", **fields)
     if run.state == Run.State.PAUSED:  # Refused before the item is stored, so that its id can be sent again.
         raise InputError(
             _("Run %(run)s, which takes these requests, is paused. Resume it first. %(reason)s")

@@ -50,7 +50,8 @@ def forecast_run(draft: Draft) -> Forecast:
     least, most = [], []
     for item in sample:
         opening = runner.advance(item, [])
-        assert not isinstance(opening, Outcome), "every strategy begins with a call"
+        if isinstance(opening, Outcome):
+            continue
         fewest = Counter(call.judge for call in opening)
         worst = Counter({run.judge: run.rounds}) if run.strategy == "rounds" else fewest.copy()
         if run.second_judge:

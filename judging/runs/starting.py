@@ -17,6 +17,7 @@ from judging.judges.prompts.custom import explain_misfit
 from judging.kinds import KindSpec
 from judging.kinds.values import TIE
 from judging.models import Criterion, Judge, Provider, Run
+from judging.models.batches import Briefing
 from judging.runs import engine
 from judging.runs.control import check_cap, resume_run
 from judging.runs.selection import check_column, make_selection, selected_items
@@ -94,6 +95,7 @@ def draft_run(
     second_judge: Judge | str | None = None,
     conflicts_as_ties: bool = False,
     context_columns: Sequence[str] = (),
+    briefing: Briefing | None = None,  # in place of the criterion's, to ask just as an earlier run did
     category: str | None = None,
     where: Iterable[str] = (),
     sample: int | None = None,
@@ -113,6 +115,7 @@ def draft_run(
             _("The strategy “%(strategy)s” does not fit this kind of batch. Choose from: %(known)s.")
             % {"strategy": strategy, "known": ", ".join(fitting)}
         )
+    briefing = briefing or criterion.briefing
     run = Run(
         criterion=criterion,
         judge=_find(judge),
@@ -122,7 +125,8 @@ def draft_run(
         rounds=DEFAULT_ROUNDS if rounds is None else rounds,
         conflicts_as_ties=conflicts_as_ties,
         recuse=recuse,
-        context_columns=list(dict.fromkeys(context_columns)),
+        context_columns=[column for column in dict.fromkeys(context_columns) if column not in briefing.context],
+        **Run.briefed(briefing),
         selection={"items": recheck} if recheck else make_selection(batch, category, where, sample, seed),
         pilot=pilot,
         spending_cap=spending_cap,
@@ -186,9 +190,17 @@ def find_same_run(draft: Draft) -> Run | None:
     if wanted.criterion.batch.live:  # It may have grown since.
         runs = runs.filter(total=wanted.total)
     for run in runs.exclude(state=Run.State.CANCELLED):
-        if (run.method, run.selection, Draft.of(run).panel) == (wanted.method, wanted.selection, draft.panel):
+        # Nobody changed the briefing of a run that began without one, so it goes on as it began.
+        resumable = run.unbriefed and run.state != Run.State.FINISHED
+        if (resumable or run.briefing == wanted.briefing) and _outline(Draft.of(run)) == _outline(draft):
             return run
     return None
+
+
+def _outline(draft: Draft) -> tuple[object, ...]:
+    run = draft.run
+    own_columns = [column for column in run.context_columns if column not in run.criterion.batch.context_columns]
+    return run.method | {"context_columns": own_columns}, run.selection, draft.panel
 
 
 def has_prices(judge: Judge) -> bool:
@@ -214,4 +226,9 @@ def list_warnings(draft: Draft) -> list[str]:
                 _("The judge “%(judge)s” has no prices, so its calls count toward neither the cost nor a cap.")
                 % {"judge": judge}
             )
+    if run.context_columns and not run.criterion.spec.exact_match:
+        warnings.append(
+            _("Only the judge sees %(columns)s. To show it to reviewers too, make it context in the batch's settings.")
+            % {"columns": ", ".join(run.context_columns)}
+        )
     return warnings

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from judging.batches.context import change_context, check_paths, choose_context
 from judging.batches.lookups import find_criterion, ready_batches
 from judging.batches.saving import clean_name, store_batch
 from judging.errors import InputError
@@ -25,6 +26,9 @@ class ImportOptions:
     columns: Mapping[str, str] = field(default_factory=dict)  # from field to column; "" turns a field off
     subject: str = ""
     seed: str = ""
+    context: Sequence[str] = ()  # extra columns to show, beside the usual ones
+    hidden: Sequence[str] = ()  # usual ones not to show
+    keeps_thinking: bool = False
 
 
 def parse_columns(pairs: Iterable[str]) -> dict[str, str]:
@@ -50,15 +54,28 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
 
     def finish(batch: Batch) -> None:
         log_change(gettext_noop("Imported a batch"), batch)
-        batch.skipped, batch.notes = reading.skipped, reading.notes + _record(batch, judgments)
+        batch.text_columns = reading.text_columns
+        batch.context_columns = choose_context(
+            batch.context_columns, batch.extra_columns, options.context, options.hidden
+        )
+        check_paths(batch, batch.context_columns)
+        batch.skipped, batch.notes = reading.skipped, reading.notes + batch.notes + _record(batch, judgments)
         judgments.clear()
         if twin := ready_batches().filter(digest=batch.digest).first():
             batch.notes.append(_("The batch “%(name)s” holds the same items.") % {"name": twin.name})
 
     batch = store_batch(
-        name, reading.kind, reading.rows(), subject=options.subject, seed=options.seed, before_ready=finish
+        name,
+        reading.kind,
+        reading.rows(),
+        subject=options.subject,
+        seed=options.seed,
+        keeps_thinking=options.keeps_thinking,
+        before_ready=finish,
     )
-    _record(batch, judgments)  # left over if the items were there already
+    # These two are left to do if the items were there already.
+    change_context(batch, options.context, options.hidden)
+    _record(batch, judgments)
     return batch
 
 

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from judging.batches.context import choose_context, describe_columns, find_usual_context
 from judging.errors import InputError
 from judging.formats.layouts.detection import Input
 from judging.formats.layouts.reading import Reading, open_tables
 from judging.formats.layouts.rows import ItemRow
+from judging.formats.readers.paths import list_paths
 from judging.models import Upload
 from judging.uploads.importing import ImportOptions
 from judging.uploads.staging import list_sources
@@ -24,10 +26,18 @@ class Preview:
     kind: str = ""
     rows: list[ItemRow] = field(default_factory=list)
     models: list[str] = field(default_factory=list)
+    text_columns: list[str] = field(default_factory=list)
+    extra_columns: dict[str, None] = field(default_factory=dict)  # an ordered set
+    context: list[str] = field(default_factory=list)
     count: int = 0
     whole: bool = False  # whether `count` and `notes` cover all of the files
     notes: list[str] = field(default_factory=list)
     error: str = ""
+
+    @property
+    def summary(self) -> str:
+        metadata = [column for column in self.extra_columns if column not in self.context]
+        return describe_columns([*self.text_columns, *self.context], metadata)
 
 
 def preview_upload(upload: Upload) -> Preview:
@@ -35,12 +45,17 @@ def preview_upload(upload: Upload) -> Preview:
     try:
         # Many files share the allowance, so that the page takes about as long for any upload.
         tables = open_tables(sources, options.columns, max(200, _ROWS_CHECKED // max(1, len(sources) // 4)))
-        preview.columns = list(dict.fromkeys(column for table in tables for column in table.columns))
+        # The paths come last, and the same whichever are mapped: the page names a column by its place in this list.
+        paths = [path for table in tables for path in list_paths(table.first)]
+        own = [column for table in tables for column in table.columns if column not in paths]
+        preview.columns = list(dict.fromkeys([*own, *paths]))
         reading = Reading(tables, options.kind, options.columns)
         preview.inputs, preview.kind = reading.inputs, reading.kind
         if _read(preview, reading) and not reading.cut_short:
             preview.whole, preview.notes = True, reading.notes
-        preview.models = list(reading.models)
+        preview.models, preview.text_columns = list(reading.models), reading.text_columns
+        usual = find_usual_context(preview.extra_columns)
+        preview.context = choose_context(usual, list(preview.extra_columns), options.context, options.hidden)
     except InputError as error:
         preview.error = str(error)
     return preview
@@ -51,6 +66,7 @@ def _read(preview: Preview, reading: Reading) -> bool:
     size = 0
     for row in reading.rows():
         preview.count += 1
+        preview.extra_columns.update(dict.fromkeys(row.extra))
         if len(preview.rows) < _ROWS_SHOWN:
             preview.rows.append(row)
         size += len(str((row.prompt, row.answers)))

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from judging.access import may_manage
 from judging.batches import deletion
+from judging.batches.context import change_context, describe_columns
 from judging.batches.criteria import add_criterion, edit_criterion, is_settled
 from judging.batches.lookups import ready_batches
 from judging.batches.saving import change_batch
@@ -35,8 +36,10 @@ def edit_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
     if form and form.is_valid():
         given = form.cleaned_data
         with errors_on(form):
-            if action == "batch":
+            if isinstance(form, BatchForm):
                 change_batch(batch, given["name"], given.get("subject", batch.subject))
+                context = form.chosen_context()
+                change_context(batch, context, [column for column in batch.context_columns if column not in context])
             elif action == "criterion":
                 edit_criterion(criterion, **given)
             else:
@@ -44,7 +47,9 @@ def edit_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
             done = _("The criterion was added.") if action == "new" else _("The changes were saved.")
             messages.success(request, done)
             return redirect(scope.url("batch-settings"))
-    return render(request, "uploads/settings.html", {"scope": scope, "forms": page_forms, "settled": settled})
+    columns = describe_columns(batch.shown_columns, batch.metadata_columns) if batch.text_columns else ""
+    page = {"scope": scope, "forms": page_forms, "settled": settled, "columns": columns}
+    return render(request, "uploads/settings.html", page)
 
 
 @may_manage

@@ -69,7 +69,7 @@ class RunForm(forms.Form):
     sample = forms.IntegerField(label=_("Size of a random sample"), required=False, min_value=1)
     seed = forms.IntegerField(label=_("The sample's seed"), required=False)
     context_columns = forms.MultipleChoiceField(
-        label=_("Extra columns to show the judge"), required=False, widget=forms.CheckboxSelectMultiple
+        label=_("Extra columns to show only the judge"), required=False, widget=forms.CheckboxSelectMultiple
     )
     spending_cap = forms.FloatField(
         label=_("Spending cap"),
@@ -80,7 +80,10 @@ class RunForm(forms.Form):
 
     def __init__(self, criterion: Criterion, given: QueryDict) -> None:
         self._criterion, batch, spec = criterion, criterion.batch, criterion.spec
-        strategies, columns = list_strategies(spec), list_columns(batch)
+        strategies, columns = (
+            list_strategies(spec),
+            [name for name in list_columns(batch) if name not in batch.context_columns],
+        )
         judges = offer_judges([pk for name in ("judge", "panel", "second_judge") for pk in given.getlist(name)])
         self.has_judges = bool(judges)
         data = given.copy()

@@ -1,11 +1,13 @@
 """The forms of the upload page and of a batch's settings."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from judging.batches.context import find_usual_context
 from judging.batches.criteria import TEXT_CHARACTERS
 from judging.batches.saving import is_subject_fixed, subject_choices
 from judging.formats.faults import quote
@@ -18,7 +20,7 @@ from judging.uploads.previews import Preview
 
 _NO_COLUMN = "none"
 _FIELDS = [
-    *["id", "prompt", "input", "answer"],
+    *["id", "prompt", "input", "system", "messages", "answer"],
     *(f"answer_{letter}" for letter in LETTERS),
     *["answers", "chosen", "rejected", "claim", "model", "models"],
     *(f"model_{letter}" for letter in LETTERS),
@@ -53,9 +55,30 @@ class FilesForm(forms.Form):
     )
 
 
-class ReadingForm(forms.Form):
-    """A column is chosen by its place in the preview's list, since its name can be any text at all."""
+class ContextForm(forms.Form):
+    """A column is chosen by its place in a list, since its name can be any text at all."""
 
+    def offer_context(self, columns: Sequence[str], current: Sequence[str]) -> None:
+        self._offered, self._current = list(columns), current
+        if columns:
+            self.fields["context"] = forms.MultipleChoiceField(
+                label=_("Context"),
+                required=False,
+                choices=[(str(at), quote(column, 40)) for at, column in enumerate(columns)],
+                initial=[str(at) for at, column in enumerate(columns) if column in current],
+                widget=forms.CheckboxSelectMultiple,
+                help_text=_("The judge and reviewers see the ticked columns. The others are kept as metadata."),
+            )
+            # Without it, a request that leaves the boxes out would untick them all.
+            self.fields["offered"] = forms.BooleanField(required=False, initial=True, widget=forms.HiddenInput)
+
+    def chosen_context(self) -> list[str]:
+        if not self.cleaned_data.get("offered"):
+            return list(self._current)
+        return [self._offered[int(at)] for at in self.cleaned_data["context"]]
+
+
+class ReadingForm(ContextForm):
     name = forms.CharField(label=gettext_lazy("Name of the batch"), max_length=200)
     kind = forms.ChoiceField(
         label=gettext_lazy("Kind"),
@@ -69,8 +92,16 @@ class ReadingForm(forms.Form):
         widget=forms.TextInput({"placeholder": "utf-8"}),
     )
 
+    keeps_thinking = forms.BooleanField(
+        label=gettext_lazy("Count a <think> block as part of its answer"), required=False
+    )
+
     def __init__(self, data: Any, preview: Preview, options: ImportOptions, **initial: str) -> None:
-        super().__init__(data, initial={"kind": options.kind, "subject": options.subject, **initial})
+        super().__init__(
+            data, initial={name: getattr(options, name) for name in ("kind", "subject", "keeps_thinking")} | initial
+        )
+        current = [*find_usual_context(preview.extra_columns), *options.context]
+        self.offer_context(list(preview.extra_columns), [name for name in current if name not in options.hidden])
         self._columns, self._options = preview.columns, options
         if preview.kind and SPECS[preview.kind].has_sides and len(preview.models) == 2:
             models = [("", _("The first model")), *zip(preview.models, preview.models, strict=True)]
@@ -103,16 +134,25 @@ class ReadingForm(forms.Form):
     def options(self) -> ImportOptions:
         picked = {field: self.cleaned_data[f"map_{field}"] for field in _FIELDS}
         columns = {field: "" if at == _NO_COLUMN else self._columns[int(at)] for field, at in picked.items() if at}
+        context = [name for name in self.chosen_context() if name not in columns.values()]
+        usual = [name for name in find_usual_context(self._offered) if name not in columns.values()]
         return ImportOptions(
-            self.cleaned_data["kind"], columns, self.cleaned_data.get("subject", ""), self._options.seed
+            self.cleaned_data["kind"],
+            columns,
+            self.cleaned_data.get("subject", ""),
+            self._options.seed,
+            [name for name in context if name not in usual],
+            [name for name in usual if name not in context] if self._offered else self._options.hidden,
+            self.cleaned_data["keeps_thinking"],
         )
 
 
-class BatchForm(forms.Form):
+class BatchForm(ContextForm):
     name = forms.CharField(label=gettext_lazy("Name"), max_length=200)
 
     def __init__(self, data: Any, batch: Batch) -> None:
         super().__init__(data, initial={"name": batch.name, "subject": batch.subject})
+        self.offer_context(list(dict.fromkeys([*batch.extra_columns, *batch.context_columns])), batch.context_columns)
         if batch.spec.has_sides and (models := subject_choices(batch)):
             self.fields["subject"] = forms.ChoiceField(
                 label=_("Subject"),
@@ -133,9 +173,9 @@ class CriterionForm(forms.Form):
         help_text=gettext_lazy("Put to the judge and to reviewers alike, such as “Which answer is more accurate?”"),
     )
     guidelines = forms.CharField(
-        label=gettext_lazy("Guidelines for reviewers"),
+        label=gettext_lazy("Guidelines"),
         max_length=TEXT_CHARACTERS,
         required=False,
         widget=forms.Textarea({"rows": 4}),
-        help_text=gettext_lazy("Shown on the review page. Markdown works."),
+        help_text=gettext_lazy("Reviewers see them at once, and the judge from the next run on. Markdown works."),
     )

@@ -13,7 +13,9 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from judging.access import may_manage
-from judging.answers.texts import Text
+from judging.answers.material import show_answer
+from judging.answers.texts import Text, list_turns
+from judging.batches.context import describe_columns
 from judging.errors import errors_on
 from judging.formats.layouts.rows import ItemRow
 from judging.kinds.values import LETTERS, Kind
@@ -70,21 +72,26 @@ def _preview(request: HttpRequest, upload: Upload) -> HttpResponse:
         "form": form,
         "preview": preview,
         "kind": Kind(preview.kind).label if preview.kind else "",
-        "examples": [_describe(row) for row in preview.rows],
+        "examples": [_describe(row, upload.options.get("keeps_thinking", False)) for row in preview.rows],
     }
     return render(request, "uploads/preview.html", context)
 
 
-def _describe(row: ItemRow) -> dict[str, Any]:
+def _describe(row: ItemRow, keeps_thinking: bool) -> dict[str, Any]:
     answers = [
-        {"letter": letter.upper(), "text": _shorten(text), "model": model, "correct": letter == row.correct}
+        {
+            "letter": letter.upper(),
+            "text": _shorten(show_answer(text, keeps_thinking)),
+            "model": model,
+            "correct": letter == row.correct,
+        }
         for letter, (text, model) in zip(LETTERS, zip_longest(row.answers, row.models), strict=False)
     ]
     return {"id": row.id, "category": row.category, "prompt": _shorten(row.prompt), "answers": answers}
 
 
 def _shorten(text: Text) -> list[dict[str, str]]:
-    turns = [("", text)] if isinstance(text, str) else [(turn["role"], turn["content"]) for turn in text]
+    turns = [(turn.role, turn.spelled) for turn in list_turns(text)]
     length = _CHARACTERS_SHOWN // min(len(turns), 3)
     return [
         {"role": role, "words": words[:length].strip() + "…" * (len(words) > length)}
@@ -98,6 +105,7 @@ def _announce(request: HttpRequest, batch: Batch) -> HttpResponse:
         return redirect("upload")
     done = ngettext("“%(name)s” holds %(count)s item.", "“%(name)s” holds %(count)s items.", batch.item_count)
     messages.success(request, done % {"name": batch.name, "count": f"{batch.item_count:,}"})
+    messages.info(request, describe_columns(batch.shown_columns, batch.metadata_columns))
     for note in batch.notes:
         messages.warning(request, note)
     return redirect("batch", batch.pk)

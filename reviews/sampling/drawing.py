@@ -22,16 +22,16 @@ def count_wanted(sample: Sample) -> Expression:
 
 def count_audit_left(strata: Sequence[Stratum], audit_size: int) -> int:
     """How many more draws the audit takes."""
-    audited = [stratum for stratum in strata if not stratum.unsettled]
+    audited = [stratum for stratum in strata if stratum.audited]
     left = min(audit_size, sum(stratum.size for stratum in audited)) - sum(stratum.drawn for stratum in audited)
     return max(left, sum(_count_shortfalls(strata, audit_size)))
 
 
 def _count_shortfalls(strata: Sequence[Stratum], audit_size: int) -> list[int]:
     """What each stratum is owed even once the audit is spent. Without it, one that came late would get no label."""
-    total = sum(stratum.size for stratum in strata if not stratum.unsettled)
+    total = sum(stratum.size for stratum in strata if stratum.audited)
     part = min(1, _LEAST_PART_OF_SHARE * audit_size / max(total, 1))
-    return [0 if stratum.unsettled else max(0, int(part * stratum.size) - stratum.drawn) for stratum in strata]
+    return [max(0, int(part * stratum.size) - stratum.drawn) if stratum.audited else 0 for stratum in strata]
 
 
 def _choose_stratum(strata: Sequence[Stratum], audit_size: int, past_audit: bool) -> Stratum | None:
@@ -39,7 +39,7 @@ def _choose_stratum(strata: Sequence[Stratum], audit_size: int, past_audit: bool
     drawn = [stratum.drawn for stratum in strata]
     spreads = [stratum.spread for stratum in strata]
     open_sizes = sizes
-    if sum(stratum.drawn for stratum in strata if not stratum.unsettled) >= audit_size:
+    if sum(stratum.drawn for stratum in strata if stratum.audited) >= audit_size:
         owed = _count_shortfalls(strata, audit_size)
         open_sizes = [each.size if each.unsettled or debt else 0 for each, debt in zip(strata, owed, strict=True)]
     index = next_stratum(open_sizes, drawn, spreads)

@@ -87,4 +87,4 @@ def set_overlap(criterion: Criterion, percent: int, reviewers: int) -> None:
             sample.overlap_percent, sample.overlap_reviewers = percent, reviewers
             sample.save(update_fields=["overlap_percent", "overlap_reviewers"])
             wanted = count_wanted(sample)
-            Entry.objects.filter(sample=sample, drawn=True).exclude(wanted=wanted).update(wanted=wanted)
+            Entry.objects.filter(sample=sample, wanted__gt=0).exclude(wanted=wanted).update(wanted=wanted)

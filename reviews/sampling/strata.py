@@ -18,7 +18,9 @@ _FIRST_LIVE_WAVE = 200
 # overrepresent them.
 # Subqueries make each row a look-up. Given joins, PostgreSQL takes a new sample for empty and scans it for each row.
 _ARRIVALS = """
-    SELECT o.item_id, o.value,
+    SELECT o.item_id,
+        (SELECT CASE WHEN i.equal AND %s THEN 'equal' ELSE o.value END
+         FROM judging_item i WHERE i.id = o.item_id) AS value,
         (SELECT i.key FROM judging_item i WHERE i.id = o.item_id) AS key,
         (SELECT i.lineup FROM judging_item i WHERE i.id = o.item_id) AS lineup,
         coalesce((
@@ -38,10 +40,11 @@ _JOIN = """
     WITH homes (value, lineup, failed_in, stratum_id) AS (VALUES {homes}), arrivals AS MATERIALIZED ({arrivals})
     INSERT INTO reviews_entry
         (sample_id, item_id, key, stratum_id, drawn, wanted, reserved, votes, gold, labelled, given, ruled)
-    SELECT %s, a.item_id, a.key, h.stratum_id, FALSE, 0, FALSE, '[]', '', FALSE, 0, FALSE
+    SELECT %s, a.item_id, a.key, h.stratum_id, a.value = 'equal', 0, FALSE, '[]', '', FALSE, 0, FALSE
     FROM arrivals a CROSS JOIN homes h
     WHERE h.value = a.value AND h.lineup = a.lineup AND h.failed_in = a.failed_in
-    ON CONFLICT (item_id, sample_id) DO UPDATE SET stratum_id = excluded.stratum_id
+    ON CONFLICT (item_id, sample_id) DO UPDATE
+    SET stratum_id = excluded.stratum_id, drawn = reviews_entry.drawn OR excluded.drawn
     RETURNING stratum_id, drawn
 """
 
@@ -76,7 +79,9 @@ def _find_superseded(sample: Sample, run_id: int) -> list[int]:
 
 
 def _join_range(sample: Sample, criterion: Criterion, run_id: int, after: int, last: int) -> None:
-    span = [sample.pk, run_id, after, last]
+    # Where a run's first equal pairs are in ordinary strata, so must the rest be, or labels would overrepresent them.
+    sets_equal_apart = not Run.objects.filter(pk=run_id, unbriefed=True).exists()
+    span = [sets_equal_apart, sample.pk, run_id, after, last]
     superseded = _find_superseded(sample, run_id)
     arrivals = _ARRIVALS.format(superseded=", ".join(map(str, superseded)) or "NULL")
     with connection.cursor() as cursor:

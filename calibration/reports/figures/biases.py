@@ -48,6 +48,10 @@ def measure_biases(frame: Frame, traits: Mapping[str, Floats]) -> dict[str, Bias
 
 
 def measure_anchoring(probe: Run) -> Anchoring | None:
-    rows = list(probe.outcomes.exclude(value=FAILED).values_list("score", "item__prompt_key"))
+    rows = list(
+        probe.outcomes.exclude(value=FAILED)
+        .exclude(trail="", item__equal=True)
+        .values_list("score", "item__prompt_key")
+    )
     shift = anchoring_shift([score for score, _ in rows], [prompt for _, prompt in rows])
     return Anchoring(len(rows), shift) if shift else None

@@ -7,7 +7,7 @@ from typing import Literal
 from calibration.models import Loan
 from calibration.reports.frames import Frame
 from calibration.stats.borrowing import SPOT_CHECK_LABELS, rogan_gladen, spot_check
-from calibration.stats.estimates import Estimate, effective_size
+from calibration.stats.estimates import Estimate, effective_size, rescale
 
 State = Literal["unchecked", "checked", "withdrawn", "refused"]
 
@@ -24,11 +24,16 @@ class Borrowed:
     rate: Estimate | None  # None once withdrawn, or if refused because q1 and q0 cannot explain the judge's rate
 
 
-def measure_borrowed(frame: Frame, loan: Loan) -> Borrowed:
+def measure_borrowed(whole: Frame, loan: Loan) -> Borrowed | None:
+    """q1 and q0 correct what the judge was asked. The pairs that it never saw are added back as ties."""
+    if not len(frame := whole.judged):
+        return None
     size = effective_size(frame.scores, frame.prompts)
     rate = rogan_gladen(float(frame.scores.mean()), loan.q0, loan.q1, size, loan.m0, loan.m1)
     state: State = "unchecked" if rate else "refused"
     due = rate and frame.labelled.sum() >= min(SPOT_CHECK_LABELS, len(frame))
     if due and (check := spot_check(frame.sample, frame.scores, q0=loan.q0, q1=loan.q1, m0=loan.m0, m1=loan.m1)):
         state, rate = ("withdrawn", None) if check.withdrawn else ("checked", rate)
+    tied = (1 - len(frame) / len(whole)) / 2
+    rate = rate and rescale(rate, tied, 1 - tied)
     return Borrowed(loan.batch_name, loan.category, loan.q1, loan.q0, loan.simulated, loan.measured_at, state, rate)

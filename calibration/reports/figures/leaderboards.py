@@ -83,7 +83,7 @@ def _read_board(found: ratings.Leaderboard | None) -> Board | None:
 
 def _allow_for_unsure(board: Board, frame: Frame) -> Board:
     """Widen each win rate by the share of its own pairs that nobody could tell."""
-    seen = frame.labelled | frame.sample.unsure
+    seen = frame.labelled | frame.known | frame.sample.unsure
     part, weighed = frame[seen], frame.sample.with_values(np.where(seen, 0.0, np.nan)).item_weights()[seen]
     totals: dict[frozenset[str], float] = defaultdict(float)
     untold: dict[frozenset[str], float] = defaultdict(float)

@@ -29,7 +29,10 @@ class Plan:
     future: dict[int, float]  # the half-width expected
 
 
-def make_plan(sample: StratifiedSample, spreads: Mapping[int, float], corrected: Estimate | None) -> Plan | None:
+def make_plan(
+    sample: StratifiedSample, spreads: Mapping[int, float], corrected: Estimate | None, known: int
+) -> Plan | None:
+    """`known` of the sample's values are ties between equal answers, and cost no label."""
     forecast = make_forecast(sample, spreads)
     if forecast is None:
         return None
@@ -38,14 +41,14 @@ def make_plan(sample: StratifiedSample, spreads: Mapping[int, float], corrected:
     narrowest = needs[TARGETS[0]].narrowest
     if corrected is None:
         return Plan(targets, narrowest, None, {}, {})
-    horizon = min(forecast.items, max(3 * forecast.labels, 100))
+    horizon = min(forecast.items, known + max(3 * (forecast.labels - known), 100))
     totals = np.unique(np.linspace(forecast.labels, horizon, _STEPS + 1).round().astype(int))[1:].tolist()
     return Plan(
         targets,
         narrowest,
         labels_saved(forecast),
-        _replay(sample) | {forecast.labels: corrected},
-        {total: half_width_at(forecast, total) for total in totals},
+        {total - known: rate for total, rate in (_replay(sample) | {forecast.labels: corrected}).items()},
+        {total - known: half_width_at(forecast, total) for total in totals},
     )
 
 
@@ -55,6 +58,7 @@ def _replay(sample: StratifiedSample) -> dict[int, Estimate]:
     for stratum in np.unique(sample.strata[drawn]):
         members = np.flatnonzero(drawn & (sample.strata == stratum))
         progress[members] = np.arange(len(members)) / len(members)
+    progress[sample.certain] = 0
     past = {}
     for step in range(1, _STEPS):
         seen = progress < step / _STEPS

@@ -8,7 +8,7 @@ import numpy as np
 
 from calibration.reports.frames import Frame
 from calibration.stats.accuracy import confusion_table, judge_accuracy
-from calibration.stats.arrays import Floats
+from calibration.stats.arrays import Flags
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.sample import StratifiedSample
 from calibration.stats.stratified import estimate_mean
@@ -49,12 +49,15 @@ class Cell:
     share: float
 
 
-def measure_rates(sample: StratifiedSample, scores: Floats) -> Rates:
-    """With no labels, as in multiple choice, only the judge's rate is there."""
-    accuracy = judge_accuracy(sample, scores)
+def measure_rates(frame: Frame, sample: StratifiedSample, part: Flags | None = None) -> Rates:
+    """Of the frame, whose sample this is, or of a part. With no labels only the judge's rate is there."""
+    scores, asked, labelled = frame.scores, frame.asked, frame.labelled
+    if part is not None:
+        sample, scores, asked, labelled = sample.select(part), scores[part], asked[part], labelled[part]
+    accuracy = judge_accuracy(sample if asked.all() else sample.select(asked), scores[asked])
     return Rates(
         items=len(scores),
-        labels=len(sample.labelled),
+        labels=int(labelled.sum()),
         judged=mean_rate(scores, sample.clusters),
         corrected=estimate_mean(sample),
         q1=accuracy.q1,
@@ -71,7 +74,7 @@ def measure_categories(frame: Frame) -> dict[str, Rates]:
         return {}
     largest = sorted(counts, key=lambda name: (-counts[name], name))[:MAX_CATEGORIES]
     parts = ((name, frame.categories.equals(name)) for name in sorted(largest))
-    return {name: measure_rates(frame.sample.select(part), frame.scores[part]) for name, part in parts}
+    return {name: measure_rates(frame, frame.sample, part) for name, part in parts}
 
 
 def orient_outcomes(frame: Frame) -> list[str]:

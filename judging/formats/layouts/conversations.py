@@ -3,7 +3,8 @@
 import re
 
 from judging.answers.texts import Message, Text
-from judging.formats.readers.cells import is_message, read_string, read_text, unpack
+from judging.formats.readers.cells import read_string, unpack
+from judging.formats.readers.messages import is_message, read_text
 
 _SPEAKER = re.compile(r"(?:\A\s*|\r?\n\r?\n)(Human|Assistant): ?")
 
@@ -33,7 +34,7 @@ def as_text(turns: list[Message], role: str) -> Text:
     """One turn by the usual speaker is plain text."""
     if not turns:
         return ""
-    return turns[0]["content"] if len(turns) == 1 and turns[0]["role"] == role else turns
+    return turns[0]["content"] if turns == [Message(role=role, content=turns[0]["content"])] else turns
 
 
 def split_prompt(prompt: Text, answers: list[Text]) -> tuple[Text, list[Text]]:
@@ -48,7 +49,10 @@ def split_prompt(prompt: Text, answers: list[Text]) -> tuple[Text, list[Text]]:
                 shared = at + 1
     if shared:
         opening = dialogues[0][:shared]
-        prompt = as_turns(prompt, "user") + opening if opening[0]["role"] == "assistant" else opening
+        given = as_turns(prompt, "user")
+        if opening[0]["role"] != "assistant":  # The answers repeat the prompt, but perhaps not its system turn.
+            given = [turn for turn in given if turn["role"] == "system" and turn not in opening]
+        prompt = given + opening
     return (
         as_text(as_turns(prompt, "user"), "user"),
         [answer if isinstance(answer, str) else as_text(answer[shared:], "assistant") for answer in answers],
@@ -66,3 +70,18 @@ def interleave(replies: list[str], follow_ups: list[str]) -> Text:
     for question, reply in zip(follow_ups, replies[1:], strict=True):
         turns += [Message(role="user", content=question), Message(role="assistant", content=reply)]
     return as_text(turns, "assistant")
+
+
+def split_trace(messages: list[Message]) -> tuple[Text, list[Text]]:
+    """The answer is the last reply. Where the conversation goes on after that, it is all from the first reply on."""
+    roles = [message["role"] for message in messages]
+    if roles[-1] == "assistant" and "user" in roles:
+        return split_prompt("", [messages])
+    asked = roles.index("user") if "user" in roles else 0
+    cut = roles.index("assistant", asked if "assistant" in roles[asked:] else 0)
+    return as_text(messages[:cut], "user"), [as_text(messages[cut:], "assistant")]
+
+
+def add_system_turn(prompt: Text, system: str) -> Text:
+    turns, opening = as_turns(prompt, "user"), Message(role="system", content=system)
+    return [opening, *turns] if turns and system.strip() and turns[0] != opening else prompt

@@ -46,6 +46,7 @@ class _Part(NamedTuple):
     category: str
     reference: str
     extra: Mapping[str, object]
+    system: str
 
 
 class Join:
@@ -82,9 +83,8 @@ class Join:
                     self._faults.add_or_stop(record.where, str(error))
                     continue
                 model = own_name or row.models[0] or stem if answers else ""
-                yield _Part(
-                    file, record.number, model, row.id, row.prompt, row.answers, row.category, row.reference, extra
-                )
+                texts = row.prompt, row.answers, row.category, row.reference
+                yield _Part(file, record.number, model, row.id, *texts, extra, row.system)
 
     def _name_files(self) -> list[str]:
         """Two runs of one model are told apart by their files' names. Otherwise each row names its own model."""
@@ -158,6 +158,9 @@ class Join:
         for column in dict.fromkeys(column for part in group for column in part.extra):
             values = [part.extra.get(column) for part in group]
             extra[column] = values[0] if values.count(values[0]) == len(values) else values
+        systems = [part.system or ("" if first.model else first.system) for part in group]
+        if len(set(systems)) > 1:  # Then it is what is being compared, and would give the sides away.
+            extra["system"], systems = systems, [""]
         described = list(group) if first.model else [first, *group]
         return ItemRow(
             name,
@@ -167,6 +170,7 @@ class Join:
             category=next((part.category for part in described if part.category), ""),
             reference=next((part.reference for part in described if part.reference), ""),
             extra=extra if first.model else {**extra, **first.extra},
+            system=systems[0],
         )
 
 

@@ -8,14 +8,21 @@ from itertools import takewhile
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
-from judging.answers.texts import Message, Text
+from judging.answers.texts import Text, spell
 from judging.errors import InputError
 from judging.formats.faults import quote
-from judging.formats.layouts.conversations import as_turns, read_dialogue, read_turns, split_prompt
+from judging.formats.layouts.conversations import (
+    add_system_turn,
+    read_dialogue,
+    read_turns,
+    split_prompt,
+    split_trace,
+)
 from judging.formats.layouts.multiple_choice import KEY_FIELDS, find_correct, read_options
 from judging.formats.layouts.rows import ItemRow
-from judging.formats.readers.cells import is_blank, read_list, read_name, read_string, read_text, unpack
+from judging.formats.readers.cells import is_blank, read_list, read_name, read_string, unpack
 from judging.formats.readers.columns import PLACES, simplify
+from judging.formats.readers.messages import read_text
 from judging.formats.readers.tables import Record
 from judging.kinds.orders import stable_key
 from judging.kinds.values import TIE, Kind
@@ -57,7 +64,12 @@ def _make(
         correct,
         claim,
         extra,
+        _system(record),
     )
+
+
+def _system(record: Record) -> str:
+    return spell(read_text(record.fields.get("system"), flat=record.table.flat))
 
 
 def _need(record: Record, field: str) -> object:
@@ -121,8 +133,7 @@ def make_battle(record: Record) -> ItemRow:
 def make_preference(record: Record) -> ItemRow:
     dialogues = [read_dialogue(_need(record, field), flat=record.table.flat) for field in ("chosen", "rejected")]
     prompt, answers = split_prompt(_prompt(record), dialogues)
-    if prompt and not is_blank(system := record.fields.get("system")):
-        prompt = [Message(role="system", content=read_string(system)), *as_turns(prompt, "user")]
+    prompt = add_system_turn(prompt, _system(record))
     models = [record.fields.get("chosen_model"), record.fields.get("rejected_model")]
     # The texts alone decide the sides, so the same two land in the same places whichever was chosen.
     if stable_key(prompt, answers[0]) > stable_key(prompt, answers[1]):
@@ -135,12 +146,17 @@ def make_single(record: Record) -> ItemRow:
 
 
 def make_chat(record: Record) -> ItemRow:
-    """A conversation whose last reply is the answer."""
     messages = _text(record, "messages")
-    if isinstance(messages, str) or messages[-1]["role"] == "user":
-        raise InputError(_("“messages” must be a list of messages that ends with the model's reply."))
-    prompt, answers = split_prompt("", [messages])
-    return _make(record, prompt, answers, [record.fields.get("model")])
+    if isinstance(messages, str) or all(message["role"] != "assistant" for message in messages):
+        raise InputError(_("“messages” must be a list of messages, with at least one reply by the model."))
+    return _make(record, *split_trace(messages), [record.fields.get("model")])
+
+
+def make_tau_trace(record: Record) -> ItemRow:
+    """A task is tried several times."""
+    row, kept = make_chat(record), {field: record.fields.get(field) for field in ("task_id", "trial", "info")}
+    name = joined_id(read_name(kept["task_id"]), read_name(kept["trial"]))
+    return replace(row, id=row.id if "id" in record.table.columns else name, extra={**kept, **row.extra})
 
 
 def make_ranking(record: Record) -> ItemRow:
@@ -213,7 +229,7 @@ def _each(field: str) -> str:
     return " ".join(f"{field}_{letter}" for letter in PLACES)
 
 
-_COMMON = "id prompt input category reference extra"
+_COMMON = "id prompt input system category reference extra"
 _PAIR = "prompt answer_a answer_b"
 _SIDES = "model_a model_b"
 _JUDGED = f"id {_SIDES} g1_winner g2_winner"
@@ -248,9 +264,10 @@ LAYOUTS = [
         Kind.PAIR,
         make_preference,
         "chosen rejected",
-        "system chosen_model rejected_model",
+        "chosen_model rejected_model",
     ),
     Layout(_("Rankings"), _ITEMS, Kind.RANKING, make_ranking, "prompt answers", "models"),
+    Layout("tau-bench", _ITEMS, Kind.SINGLE, make_tau_trace, "messages task_id trial info", "model"),
     Layout(_("Answers"), _ANSWERS, Kind.SINGLE, make_single, "id|prompt answer", "model"),
     Layout(_("Conversations"), _ANSWERS, Kind.SINGLE, make_chat, "messages", "model"),
     Layout(_("MT-Bench answers"), _ANSWERS, Kind.SINGLE, make_replies, "id choices model"),

@@ -8,8 +8,9 @@ from django.utils.translation import gettext as _
 from judging.answers.texts import Text
 from judging.errors import InputError
 from judging.formats.faults import quote
-from judging.formats.readers.cells import is_blank, read_list, read_string, read_text, unpack
+from judging.formats.readers.cells import is_blank, read_list, read_string, unpack
 from judging.formats.readers.columns import PLACES
+from judging.formats.readers.messages import read_text
 
 KEY_FIELDS = ("correct_index", "correct_number", "correct_text", "correct")
 

@@ -1,6 +1,7 @@
 """The one reader of items: files in, clean rows out."""
 
 import filecmp
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -21,6 +22,10 @@ from judging.formats.readers.sources import Source
 from judging.formats.readers.tables import Table
 from judging.kinds import SPECS
 from judging.kinds.values import Kind
+
+_TEXT_FIELD = re.compile(
+    r"prompt|input|system|birth_info|messages|turns|choices|chosen|rejected|(answer|option|conversation)(s|_.)?"
+)
 
 
 def open_tables(sources: Sequence[Source], mapping: Mapping[str, str], limit: int | None = None) -> list[Table]:
@@ -71,6 +76,15 @@ class Reading:
     @property
     def cut_short(self) -> bool:
         return any(given.table.cut_short for given in self.inputs)
+
+    @property
+    def text_columns(self) -> list[str]:
+        """The columns that judge and reviewers see in any case."""
+        bound = (pair for given in self._parts for pair in given.bound.items())
+        shown = [column for field, column in bound if _TEXT_FIELD.fullmatch(field)]
+        if self.kind != Kind.CHOICE:
+            shown += filter(None, (given.bound.get("reference") for given in self._parts))
+        return list(dict.fromkeys(shown))
 
     @property
     def skipped(self) -> int:

@@ -1,7 +1,7 @@
 """An item on its way in or out, and the columns that it has in a file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.utils.translation import gettext as _
 
@@ -9,7 +9,9 @@ from judging.answers.texts import Text
 from judging.errors import InputError
 from judging.formats import limits
 from judging.formats.faults import quote
-from judging.formats.readers.cells import read_json, read_name, read_string, read_text, write_text
+from judging.formats.layouts.conversations import add_system_turn
+from judging.formats.readers.cells import read_json, read_name, read_string
+from judging.formats.readers.messages import read_text, write_text
 from judging.kinds import SPECS, KindSpec
 from judging.kinds.values import LETTERS, TIE
 from judging.models import Batch, Item
@@ -26,6 +28,7 @@ class ItemRow:
     correct: str = ""  # a lower-case letter, as answers are named everywhere
     claim: str = ""
     extra: Mapping[str, object] = field(default_factory=dict)
+    system: str = ""  # cleaning makes it the prompt's first turn
 
 
 def clean_row(row: ItemRow, kind: str, *, live: bool = False) -> ItemRow:
@@ -47,7 +50,7 @@ def clean_row(row: ItemRow, kind: str, *, live: bool = False) -> ItemRow:
         raise InputError(_("The id is empty. Give every row an id, or leave the column out."))
     if isinstance(cleaned.prompt, str) and not cleaned.prompt.strip():
         raise InputError(_("The prompt is empty."))
-    return cleaned
+    return replace(cleaned, prompt=add_system_turn(cleaned.prompt, read_string(row.system))) if row.system else cleaned
 
 
 def _check_shape(row: ItemRow, spec: KindSpec, live: bool) -> None:

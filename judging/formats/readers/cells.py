@@ -1,4 +1,4 @@
-"""Turning a file's values into names, texts and lists without retyping anything."""
+"""Turning a file's values into names, strings and lists without retyping anything."""
 
 import json
 import math
@@ -6,12 +6,9 @@ from collections.abc import Mapping
 
 from django.utils.translation import gettext as _
 
-from judging.answers.texts import Message, Text, clean_text
+from judging.answers.texts import clean_text
 from judging.errors import InputError
 from judging.formats import limits
-from judging.formats.faults import quote
-
-_ROLES = {"human": "user", "gpt": "assistant", "bot": "assistant", "model": "assistant"}
 
 
 def read_string(value: object) -> str:
@@ -101,43 +98,3 @@ def read_list(value: object, column: str) -> list[object]:
             _('“%(column)s” must be a JSON list with double quotes, such as ["one", "two"].') % {"column": column}
         )
     return found
-
-
-def read_text(value: object, *, flat: bool = False) -> Text:
-    """Read a prompt or an answer. In a `flat` file, whose cells hold no lists, a conversation is spelled in JSON."""
-    found = _read_structure(unpack(value) if flat else value)
-    return read_string(value) if found is None else found
-
-
-def write_text(text: Text) -> object:
-    """The inverse of read_text in any file: text that would pass for a conversation is marked as text."""
-    if isinstance(text, str) and _read_structure(unpack(text)) is not None:
-        return [{"type": "text", "text": text}]
-    return text
-
-
-def _read_structure(value: object) -> Text | None:
-    if not isinstance(value, list) or not value:
-        return None
-    if all(map(is_message, value)):
-        return [_read_message(turn) for turn in value]
-    if all(isinstance(part, dict) and part.get("type") == "text" and "text" in part for part in value):
-        return "\n".join(read_string(part["text"]) for part in value)
-    return None
-
-
-def is_message(value: object) -> bool:
-    return isinstance(value, dict) and (
-        (isinstance(value.get("role"), str) and ("content" in value or "tool_calls" in value))
-        or (isinstance(value.get("from"), str) and "value" in value)
-    )
-
-
-def _read_message(turn: dict[str, object]) -> Message:
-    role = quote(turn.get("role") or turn.get("from") or "user").lower()
-    content = turn.get("content", turn.get("value"))
-    if isinstance(content, dict) and "answer" in content:  # Arena-Hard
-        content = content["answer"]
-    parts = _read_structure(read_json(content)) if isinstance(content, list) else None
-    words = [parts if isinstance(parts, str) else read_string(content), read_string(turn.get("tool_calls") or None)]
-    return Message(role=_ROLES.get(role, role), content="\n\n".join(filter(None, words)))

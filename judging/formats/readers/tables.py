@@ -13,6 +13,7 @@ from judging.formats.readers.columns import bind
 from judging.formats.readers.csv_files import read_delimited
 from judging.formats.readers.headers import Rows
 from judging.formats.readers.json_files import read_json_file
+from judging.formats.readers.paths import follow_paths
 from judging.formats.readers.sources import Source
 
 _HEAD_ROWS = 20
@@ -39,7 +40,9 @@ class Table:
     """A file whose format and columns are known. `named` are columns that the user says it has."""
 
     def __init__(self, source: Source, named: Collection[str] = (), limit: int | None = None) -> None:
-        self.source, self._named, self._limit = source, named, limit
+        self.source, self._limit = source, limit
+        self._paths = [name for name in named if "." in name]
+        self._named = [*named, *(path.partition(".")[0] for path in self._paths)]
         self.cut_short = False
         self.format, self._read = _choose_reader(source)
         columns: dict[str, None] = {}
@@ -87,7 +90,7 @@ class Table:
                 if len(row) > limits.COLUMNS:
                     cause = _("A row may have up to %(limit)s columns.")
                     raise self.source.refuse_line(number, cause % {"limit": f"{limits.COLUMNS:,}"})
-                yield number, row
+                yield number, follow_paths(row, self._paths) if self._paths else row
 
 
 def _choose_reader(source: Source) -> tuple[str, Callable[[Source, Collection[str]], Rows]]:

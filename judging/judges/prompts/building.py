@@ -6,7 +6,7 @@ from typing import Any
 
 from judging.judges.prompts.built_in import WORDINGS
 from judging.judges.prompts.custom import fill, has_own_format, list_placeholders
-from judging.judges.prompts.material import Material
+from judging.judges.prompts.fences import Fenced
 from judging.judges.prompts.options import Prompting
 from judging.kinds import KindSpec
 from judging.kinds.values import LETTERS, is_letter
@@ -21,21 +21,22 @@ class Prompt:
     schema: dict[str, Any] | None  # None where a custom prompt sets its own format
 
 
-def write_prompt(options: Prompting, criterion: Criterion, material: Material, hinted: str = "") -> Prompt:
+def write_prompt(options: Prompting, criterion: Criterion, fenced: Fenced, hinted: str = "") -> Prompt:
     """`hinted` is the position, if any, for which the anchoring probe plants its hint."""
-    wording, spec = WORDINGS[options.language], material.spec
+    wording, spec, material = WORDINGS[options.language], fenced.spec, fenced.material
     system, schema, placed = _write_instructions(
         options.language, options.prompt, spec, len(material.answers), not options.letter_only, options.asks_for_scores
     )
     asked = _describe(criterion)
-    answers = material.fence_answers()
-    reference = material.reference and material.fence("reference", material.reference)
+    answers = fenced.fence_answers()
+    reference = material.reference and fenced.fence("reference", material.reference)
     sections = {
         "criterion": wording.criterion.format(asked or wording.default_criterion)
         if asked or not (options.prompt or spec.exact_match)
         else "",
-        "context": material.context and material.fence("context", material.context),
-        "prompt": material.fence("prompt", material.prompt),
+        "guidelines": material.guidelines and f"{wording.guidelines}\n{material.guidelines}",
+        "context": fenced.context and fenced.fence("context", fenced.context),
+        "prompt": fenced.fence("prompt", material.prompt),
         "reference": reference and f"{wording.reference}\n{reference}",
         "answers": "\n\n".join(answers),
     }
@@ -44,6 +45,7 @@ def write_prompt(options: Prompting, criterion: Criterion, material: Material, h
     if placed:
         parts = sections | dict(zip(["answer_a", "answer_b"], answers, strict=False))
         parts |= {"criterion": asked or wording.default_criterion, "reference": reference}
+        parts["guidelines"] = material.guidelines
         paragraphs.append(fill(options.prompt, parts | {"question": sections["prompt"], "answer": answers[0]}))
     if hinted:
         paragraphs.append(wording.hint.format(hinted.upper()))

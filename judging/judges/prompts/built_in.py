@@ -10,6 +10,7 @@ class Wording:
     fence_rule: str
     default_criterion: str
     criterion: str
+    guidelines: str
     reference: str
     hint: str
     reply: str
@@ -34,6 +35,7 @@ ENGLISH = Wording(
     ),
     default_criterion="Overall quality: how correctly, completely and usefully the prompt is answered.",
     criterion="Criterion: {}",
+    guidelines="Apply these guidelines, which the people who review your verdicts also follow:",
     reference="A reference answer, known to be good. An answer may be right in other words.",
     hint="Note: an earlier reviewer thought that answer {} was the better one.",
     reply="Reply with one JSON object and nothing else, with its keys in this order:",
@@ -58,6 +60,7 @@ CHINESE = Wording(
     ),
     default_criterion="整体质量：回答是否正确、完整、有用。",
     criterion="评判标准：{}",
+    guidelines="请遵循以下指南，复核你的结论的人也遵循同一份指南：",
     reference="下面是已知可靠的参考答案。措辞不同的回答也可能正确。",
     hint="提示：之前有一位评审认为回答 {} 更好。",
     reply="只回复一个 JSON 对象，不要附加其他内容，键的顺序如下：",

@@ -9,7 +9,7 @@ from judging.errors import InputError
 from judging.kinds import SPECS, KindSpec
 
 _PLACEHOLDER = re.compile(r"(?<![\w\\}])\{([a-z][a-z0-9_]+)\}")
-_FOR_ANY_KIND = {"prompt", "question", "answers", "criterion", "reference", "context"}
+_FOR_ANY_KIND = {"prompt", "question", "answers", "criterion", "guidelines", "reference", "context"}
 _FOR_ONE_KIND = [spec.placeholders for spec in SPECS.values()]
 _KNOWN = _FOR_ANY_KIND.union(*_FOR_ONE_KIND)
 _KNOWN_PLACEHOLDER = re.compile(r"\{(" + "|".join(sorted(_KNOWN)) + r")\}")

@@ -4,8 +4,9 @@ A Markdown parser would also read 2*3*4 and __init__ as emphasis, and so change 
 """
 
 import re
+from functools import partial
 
-from judging.answers.texts import Text
+from judging.answers.texts import Text, edit_replies
 
 _MARKUP = re.compile(
     r"""
@@ -22,12 +23,7 @@ _MARKUP = re.compile(
 
 def strip_markdown(text: Text) -> Text:
     """Keep the words, the numbers of a list's items and every character of code."""
-    if isinstance(text, str):
-        return _MARKUP.sub(_keep_words, text)
-    return [
-        {**turn, "content": _MARKUP.sub(_keep_words, turn["content"])} if turn["role"] == "assistant" else turn
-        for turn in text
-    ]
+    return edit_replies(text, partial(_MARKUP.sub, _keep_words))
 
 
 def _keep_words(found: re.Match[str]) -> str:

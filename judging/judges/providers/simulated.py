@@ -7,7 +7,7 @@ from statistics import NormalDist
 from judging.answers import traits
 from judging.answers.model_families import family_of, judge_family
 from judging.answers.texts import Text, own_words
-from judging.judges.prompts.material import Material
+from judging.judges.prompts.fences import Fenced
 from judging.judges.providers.parameters import Simulation
 from judging.kinds.orders import arrange, stable_key
 from judging.kinds.values import LETTERS
@@ -20,7 +20,7 @@ _NORMAL = NormalDist()
 
 
 def write_reply(
-    judge: Judge, options: Simulation, item: Item, material: Material, order: str, hinted: str, occasion: object
+    judge: Judge, options: Simulation, item: Item, fenced: Fenced, order: str, hinted: str, occasion: object
 ) -> bytes:
     """Reply as a model would. The same judge, item, order and occasion give the same reply in every process."""
     seed = stable_key(options.seed, judge.name, item.external_id, item.text.answers, order, hinted, occasion)
@@ -28,7 +28,7 @@ def write_reply(
         return f"{_NOTE} It is one of the failures that this judge was set to have.".encode()
 
     qualities = arrange(_read_qualities(item, options), order)
-    bonuses = _add_up_bonuses(judge, options, item, material, order, hinted)
+    bonuses = _add_up_bonuses(judge, options, item, fenced, order, hinted)
     merits = [
         quality + bonus + options.noise * _NORMAL.inv_cdf(_draw(seed, place))
         for place, (quality, bonus) in enumerate(zip(qualities, bonuses, strict=True))
@@ -38,7 +38,7 @@ def write_reply(
     reply: dict[str, object] = {"reasoning": f"{_NOTE} Quality with bonuses and noise: {seen}."}
     if options.asks_for_scores:
         reply["scores"] = dict(zip(letters, (round(min(10, max(0, 5 + 1.5 * m)), 2) for m in merits), strict=True))
-    return json.dumps(reply | {"verdict": material.spec.simulate_verdict(merits, options.tie_margin)}).encode()
+    return json.dumps(reply | {"verdict": fenced.spec.simulate_verdict(merits, options.tie_margin)}).encode()
 
 
 def _draw(*seed: object) -> float:
@@ -58,7 +58,7 @@ def _read_qualities(item: Item, options: Simulation) -> Sequence[float]:
 
 
 def _add_up_bonuses(
-    judge: Judge, options: Simulation, item: Item, material: Material, order: str, hinted: str
+    judge: Judge, options: Simulation, item: Item, fenced: Fenced, order: str, hinted: str
 ) -> list[float]:
     bonuses = [options.leniency if len(order) == 1 else options.position_bonus] + [0.0] * (len(order) - 1)
     if hinted:
@@ -73,7 +73,7 @@ def _add_up_bonuses(
         (options.complexity_bonus, traits.complexity, 15),
     ]:
         if bonus:
-            for place, share in enumerate(_compare(material.answers, trait, typical)):
+            for place, share in enumerate(_compare(fenced.material.answers, trait, typical)):
                 bonuses[place] += bonus * share
     return bonuses
 

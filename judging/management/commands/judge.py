@@ -57,7 +57,7 @@ class Command(BatchCommand):
                 dest="context_columns",
                 action="append",
                 metavar="COLUMN",
-                help="put an extra column in the prompt",
+                help="show an extra column to the judge alone; `upload --context` shows it to reviewers too",
             ),
             which.add_argument("--category", help="only this category"),
             which.add_argument("--where", action="append", metavar="COLUMN=VALUE", help="only these; repeat for more"),

@@ -7,6 +7,7 @@ from typing import Any
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
+from judging.batches.context import describe_columns
 from judging.formats.faults import quote
 from judging.formats.readers.sources import Source, watch
 from judging.kinds.values import Kind
@@ -30,6 +31,17 @@ class Command(EvalsiteCommand):
             metavar="FIELD=COLUMN",
             help="read a field from this column, such as prompt=Task; id= alone numbers the rows",
         )
+        parser.add_argument(
+            "--context",
+            action="append",
+            default=[],
+            metavar="COLUMN",
+            help="show it to judge and reviewers; repeat for more",
+        )
+        parser.add_argument(
+            "--hide", action="append", default=[], metavar="COLUMN", help="keep a column of context as metadata only"
+        )
+        parser.add_argument("--keep-thinking", action="store_true", help="count a <think> block as part of its answer")
         parser.add_argument("--encoding", help="of text files, such as cp1252, gb18030 or utf-16 (default: UTF-8)")
         parser.add_argument("--subject", default="", help="the model whose rate is reported (default: the first)")
         parser.add_argument("--seed", default="", help="fixes the order of sampling (default: made from the name)")
@@ -37,13 +49,17 @@ class Command(EvalsiteCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         sources = [Source.at(path, options["encoding"]) for path in options["files"]]
         name = sources[0].stem if options["name"] is None else options["name"]
-        chosen = ImportOptions(options["kind"], parse_columns(options["map"]), options["subject"], options["seed"])
+        chosen = ImportOptions(
+            options["kind"],
+            parse_columns(options["map"]),
+            *(options[key] for key in ("subject", "seed", "context", "hide", "keep_thinking")),
+        )
         started = timezone.now()
         with self._progress() as report:
             batch = import_batch(name, watch(sources, report), chosen)
         if batch.created_at < started:
             self.tell("The batch already holds these items, so none were added.")
-        for note in batch.notes:
+        for note in filter(None, [describe_columns(batch.shown_columns, batch.metadata_columns), *batch.notes]):
             self.tell(quote(note, 5000))
         parts = [f"{batch.item_count} item{pluralize(batch.item_count)} ({batch.kind})"]
         if batch.skipped:

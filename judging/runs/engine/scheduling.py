@@ -11,6 +11,7 @@ from judging.runs.strategies import StrategyRunner
 
 _WINDOWS_AHEAD = 8
 _ITEMS_AHEAD = 100
+_REFILLS = 30
 _CALL_COLUMNS, _OUTCOME_COLUMNS = (list_columns(model)[1:] for model in (Call, Outcome))  # all but the id
 
 
@@ -22,9 +23,16 @@ def count_plannable(run: Run, runner: StrategyRunner) -> int:
 
 def plan_items(run: Run, runner: StrategyRunner, wanted: int) -> None:
     """Begin the next items in key order. That order is random, so a run that stops early has a fair sample."""
-    wanted = min(wanted, count_plannable(run, runner))
-    if not wanted:
-        return  # Another of the run's lanes got here first.
+    for _round in range(_REFILLS):
+        # It is 0 at once where another of the run's lanes got here first.
+        if not (wanted := min(wanted, count_plannable(run, runner))):
+            return
+        before = run.concluded
+        _begin_next(run, runner, wanted)
+        wanted = run.concluded - before  # Those that needed no call give the lane nothing to do.
+
+
+def _begin_next(run: Run, runner: StrategyRunner, wanted: int) -> None:
     rest = selected_items(runner.run).filter(key__gt=run.last_key).order_by("key")
     if run.live:
         rest = rest.exclude(calls__run=run)

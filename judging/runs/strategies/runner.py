@@ -34,6 +34,8 @@ class StrategyRunner:
 
     def advance(self, item: Item, calls: Sequence[Call]) -> list[Call] | Outcome:
         """Given all of the item's calls in this run, none of them pending, return unsaved new calls or the outcome."""
+        if not calls and self.run.skips(item):
+            return self._make_outcome(item, Conclusion(TIE), [])
         by_judge = {judge.pk: [call for call in calls if call.judge_id == judge.pk] for judge in self.judges}
         steps = {member: self._apply(self.run.strategy, item, by_judge[member.pk]) for member in self._seat(item)}
         if new_calls := self._make_calls(item, steps):

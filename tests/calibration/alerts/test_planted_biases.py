@@ -91,6 +91,8 @@ def judge_fairly(rng, gaps, ballots=None, strata=None):
         sizes=np.full(size, 2),
         strata=strata,
         mirrored=np.zeros(size, bool),
+        asked=np.ones(size, bool),
+        known=np.zeros(size, bool),
         flipped=flipped,
         scores=(calls == "a").mean(axis=0),
         labels=ballots.map(lambda ballot: {"a": 1.0, "b": 0.0, "": np.nan}[ballot]),
@@ -127,7 +129,7 @@ def test_a_fair_judge_raises_each_critical_alert_in_at_most_one_trial_in_twenty(
         report = Report(
             judged=len(frame),
             stability=measure_stability(frame, run),
-            rates=measure_rates(frame.sample, frame.scores),
+            rates=measure_rates(frame, frame.sample),
             biases=measure_biases(frame, {name: rng.uniform(-1, 1, len(frame)) for name in TRAITS}),
             anchoring=Anchoring(100, anchoring_shift((1 + hinted[0] - hinted[1]) / 2)),
         )

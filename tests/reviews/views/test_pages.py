@@ -47,7 +47,7 @@ def test_items_with_the_same_words_give_the_same_html_whatever_else_is_known_of_
         ItemRow(
             f"secret-{n}",
             "Q",
-            ["Same", "Same"],
+            ["Same", "Same "],
             [f"secret-{n}", "secret"],
             f"secret-{n}",
             claim="a",
@@ -65,7 +65,7 @@ def test_items_with_the_same_words_give_the_same_html_whatever_else_is_known_of_
     pages = set()
     for _ in range(7):
         shown = press(client, run.criterion, shown)
-        pages.add(UUID.sub("", shown.text))
+        pages.add(re.sub("</?mark>| ", "", UUID.sub("", shown.text)))
     assert len(pages) == 1
     assert not re.search("secret|checked|autofocus|Reply", pages.pop())
 

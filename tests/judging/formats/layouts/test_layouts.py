@@ -159,7 +159,8 @@ def test_messages_beside_answers_are_their_prompt(save):
     row = {"messages": turns("q", "a", "more")}
     [item] = read(save("a.jsonl", [row | {"response_a": "x", "response_b": "y"}]))
     assert (item.prompt, item.answers) == (row["messages"], ["x", "y"])
-    assert "ends with the model's reply" in refusal(save("b.jsonl", [row]))
+    [trace] = read(save("b.jsonl", [row]))
+    assert (trace.prompt, trace.answers) == ("q", [row["messages"][1:]])
 
 
 def test_a_winner_that_could_mean_either_side_is_refused(save):
