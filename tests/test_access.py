@@ -150,6 +150,20 @@ def test_who_gets_in_and_that_nobody_sees_the_key(world, who):
     assert {word for word in UNSEEN if word in "".join(texts)} == (set(UNSEEN) if sees_results else set())
 
 
+def test_switching_language_at_any_address_that_takes_a_post_ends_on_a_page(world):
+    browser, ends = {"Accept": "text/html,*/*;q=0.8"}, {}
+    client = open_client(world, "admin")
+    ids = world.ids | {"token_id": 1, "label_id": 1}
+    for name, arguments in list_routes():
+        url = reverse(name, kwargs={argument: ids[argument] for argument in arguments})
+        if not name.startswith("api:") and client.get(url).status_code == 405:
+            page = client.post("/language/", {"language": "en"}, headers=browser | {"Referer": url}, follow=True)
+            assert page.status_code == 200, name
+            ends[name] = page.resolver_match.url_name
+    expected = {"password": "account", "person-role": "people", "labelling-draw": "labelling", "judge-test": "judge"}
+    assert expected.items() <= ends.items()
+
+
 def test_a_reviewer_goes_through_the_whole_queue_without_a_hint(world):
     client, criterion = open_client(world, "reviewer"), [world.run.criterion_id]
     shown = [ask(reverse("review", args=criterion)).text for ask in (client.get, client.post)]

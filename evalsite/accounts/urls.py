@@ -1,14 +1,13 @@
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import path
-from django.views.i18n import set_language
 
-from evalsite.accounts.views import account, links, oidc, people, sessions
+from evalsite.accounts.views import account, languages, links, oidc, people, sessions
 
 urlpatterns = [
     path("login/", sessions.SignInView.as_view(), name="login"),
     path("logout/", login_not_required(LogoutView.as_view(next_page="login")), name="logout"),
-    path("language/", login_not_required(set_language), name="set_language"),
+    path("language/", languages.switch_language, name="set_language"),
     path("link/<slug:secret>/", links.follow_link, name="link"),
     path("link/<slug:secret>/oidc/", oidc.accept_invitation, name="link-oidc"),
     path("oidc/start/", oidc.sign_in, name="oidc-start"),

@@ -11,6 +11,7 @@ from django.core.exceptions import PermissionDenied
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -20,6 +21,7 @@ from evalsite.accounts import people, tokens
 from evalsite.accounts.forms import ChangePasswordForm, NewPasswordForm, TokenForm
 from evalsite.accounts.identities import provider_name
 from evalsite.accounts.models import User
+from evalsite.accounts.new_secrets import NewSecret, redirect_to_secret, shows_secret
 from evalsite.accounts.throttling import check_password
 from evalsite.accounts.visitors import current_user
 from judging.errors import errors_on
@@ -31,8 +33,9 @@ _forms_may_leave: Callable[..., Any] = csp_replace({"form-action": None})
 
 @_forms_may_leave
 @require_safe
-def show_account(request: HttpRequest) -> HttpResponse:
-    return _page(request)
+@shows_secret
+def show_account(request: HttpRequest, **secret: Any) -> HttpResponse:
+    return _page(request, **secret)
 
 
 @_forms_may_leave
@@ -61,8 +64,8 @@ def create_token(request: HttpRequest) -> HttpResponse:
     form = TokenForm(request.POST)
     if form.is_valid():
         with errors_on(form, "name"):
-            # No redirect: the secret would have to wait in the session or a cookie.
-            return _page(request, secret=tokens.create_token(current_user(request), form.cleaned_data["name"]))
+            token = tokens.create_token(current_user(request), form.cleaned_data["name"])
+            return redirect_to_secret(request, NewSecret(reverse("account"), token))
     return _page(request, status=400, token_form=form)
 
 

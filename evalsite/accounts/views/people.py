@@ -1,11 +1,13 @@
 """The page on which admins invite people and change their accounts."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.contrib import messages
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -14,6 +16,7 @@ from django.views.decorators.http import require_POST, require_safe
 from evalsite.accounts import invitations, people
 from evalsite.accounts.forms import InvitationForm
 from evalsite.accounts.models import Link, Role, User
+from evalsite.accounts.new_secrets import NewSecret, redirect_to_secret, shows_secret
 from evalsite.accounts.visitors import current_user, site_url
 from judging.access import may_manage
 from judging.errors import InputError
@@ -36,8 +39,9 @@ def _on_person(act: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
 
 @may_manage
 @require_safe
-def list_people(request: HttpRequest) -> HttpResponse:
-    return _page(request)
+@shows_secret
+def list_people(request: HttpRequest, **secret: Any) -> HttpResponse:
+    return _page(request, **secret)
 
 
 @may_manage
@@ -47,13 +51,13 @@ def invite(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         return _page(request, status=400, form=form)
     url = invitations.invitation_link(base_url=site_url(request), created_by=current_user(request), **form.cleaned_data)
-    return _page(request, new_link=url)
+    return redirect_to_secret(request, NewSecret(reverse("people"), url))
 
 
 @_on_person
 def make_reset_link(request: HttpRequest, person: User) -> HttpResponse:
     url = invitations.reset_link(person, site_url(request), created_by=current_user(request))
-    return _page(request, new_link=url, new_link_user=person)
+    return redirect_to_secret(request, NewSecret(reverse("people"), url, person.username))
 
 
 @may_manage

@@ -34,7 +34,7 @@ def test_an_account_with_no_password_can_set_one(client):
 
 
 def test_a_token_is_shown_once_stored_as_a_digest_and_revocable(admin_client, admin):
-    response = admin_client.post("/account/tokens/", {"name": "gate"})
+    response = admin_client.post("/account/tokens/", {"name": "gate"}, follow=True)
     secret = re.search(r"evalsite_[\w-]{43}", response.text)[0]
     assert "no-store" in response["Cache-Control"]
     assert secret not in admin_client.get("/account/").text + str(list(Token.objects.values()))

@@ -19,7 +19,7 @@ def shown_link(response):
 
 def test_an_invitation_is_shown_once_and_can_be_revoked(admin_client, settings):
     settings.EVALSITE_URL = "http://evalsite.test"
-    response = admin_client.post("/people/invite/", {"role": "viewer", "note": "<b>Bo</b>"})
+    response = admin_client.post("/people/invite/", {"role": "viewer", "note": "<b>Bo</b>"}, follow=True)
     link = shown_link(response)
     assert link.startswith("http://evalsite.test/link/")
     assert "no-store" in response["Cache-Control"]
@@ -66,7 +66,7 @@ def test_reactivating_brings_back_the_password_alone(admin_client, viewer):
 
 
 def test_a_reset_link_is_for_the_person_chosen(admin_client, viewer):
-    link = shown_link(admin_client.post(f"/people/{viewer.pk}/reset/"))
+    link = shown_link(admin_client.post(f"/people/{viewer.pk}/reset/", follow=True))
     assert "<strong>viewer</strong>" in Client().get(link).text
 
 
@@ -79,7 +79,7 @@ def test_the_last_admin_stays(admin_client, admin, action):
 
 def test_an_admin_who_steps_down_loses_their_invitations(admin_client, admin):
     people.create_account("next", "admin")
-    link = shown_link(admin_client.post("/people/invite/", {"role": "admin"}))
+    link = shown_link(admin_client.post("/people/invite/", {"role": "admin"}, follow=True))
     assert admin_client.post(f"/people/{admin.pk}/role/", {"role": "viewer"}).url == "/account/"
     assert Client().get(link).status_code == 404
 
