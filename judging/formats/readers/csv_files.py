@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import count, islice
 
 from django.utils.translation import gettext as _
 
@@ -12,9 +12,8 @@ from judging.formats import limits
 from judging.formats.readers.cells import too_long
 from judging.formats.readers.headers import HEAD_ROWS, Cells, Rows, count_names, is_empty, name_cells
 from judging.formats.readers.lines import Lines
-from judging.formats.readers.sources import Source
+from judging.formats.readers.sources import SEPARATORS, Source
 
-_SEPARATORS = ",\t;|"
 _SAMPLE = 1 << 16
 
 # The default of 131,072 is less than a long answer. The module has one limit for the whole process.
@@ -24,13 +23,15 @@ csv.field_size_limit(limits.CELL_CHARACTERS)
 def read_delimited(source: Source, named: Collection[str]) -> Rows:
     with source.open_text() as text:
         sample = text.read(_SAMPLE)
-    heads = {separator: _parse_head(sample, separator) for separator in _SEPARATORS}
+    heads = {separator: _parse_head(sample, separator) for separator in SEPARATORS}
     separator = max(heads, key=lambda candidate: _rate(heads[candidate], named))
     header = max(heads[separator], key=lambda cells: count_names(cells, named), default=[])
     # In a file typed as "prompt, answer", the space belongs to the separator. In any other it is the cell's own.
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     with source.open_text() as text:
-        yield from name_cells(source, _parse(source, Lines(source, text), separator, spaced), named, separator)
+        yield from name_cells(
+            source, _parse(source, Lines(source, text, source.refuse_row), separator, spaced), named, separator
+        )
 
 
 def _parse_head(sample: str, separator: str) -> list[list[str]]:
@@ -50,9 +51,10 @@ def _rate(head: list[list[str]], named: Collection[str]) -> tuple[int, int, int]
 
 
 def _parse(source: Source, lines: Lines, separator: str, spaced: bool) -> Iterator[Cells]:
+    """Rows are numbered as in a spreadsheet: an empty line is a row, and a line break inside a cell is not."""
     # Without `strict`, a quote that is never closed would swallow the rows after it.
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
-    while True:
+    for row in count(1):
         start = lines.number + 1
         try:
             cells = next(reader)
@@ -60,10 +62,10 @@ def _parse(source: Source, lines: Lines, separator: str, spaced: bool) -> Iterat
             return
         except csv.Error as error:
             if "field limit" in str(error):
-                raise source.refuse_line(start, too_long()) from None
+                raise source.refuse_row(row, too_long()) from None
             if separator != "\t" or lines.number != start:
                 cause = _('A cell opens with a double quote and does not end with one. Inside quotes, write " as "".')
-                raise source.refuse_line(start, cause) from None
+                raise source.refuse_row(row, cause) from None
             cells = lines.last.rstrip("\r\n").split("\t")  # many TSV files quote nothing, so this quote is text
-        yield start, cells
+        yield row, cells
         lines.end_row()

@@ -39,12 +39,12 @@ def name_cells(source: Source, grid: Iterable[Cells], named: Collection[str], se
     start, header = _find_header(head, named)
     columns = _name_columns(source, header)
     width = max(columns) + 1
-    place, faults = source.name_line if separator else source.name_row, Faults()
+    faults = Faults()
     for number, cells in chain(head[start:], filled):
         if cells == header:  # files that were joined end to end
             continue
         if (separator and len(cells) < width) or not is_empty(cells[width:]):
-            faults.add_or_stop(place(number), _explain_width(len(cells), width, separator))
+            faults.add_or_stop(source.name_row(number), _explain_width(len(cells), width, separator))
         elif not faults.count:
             row = {name: _unguard(cells[at]) if at < len(cells) else "" for at, name in columns.items()}
             yield number, row

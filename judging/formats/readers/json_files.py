@@ -60,7 +60,7 @@ def _opening_lines(text: IO[str]) -> tuple[str, str]:
 
 
 def _read_lines(source: Source, text: IO[str]) -> Rows:
-    lines, faults = Lines(source, text), Faults()
+    lines, faults = Lines(source, text, source.refuse_line), Faults()
     for line in lines:
         lines.end_row()
         if not (spelling := line.strip().removeprefix("\ufeff").removesuffix(",")):

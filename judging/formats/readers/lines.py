@@ -1,10 +1,11 @@
 """A text's lines, none of them longer than a row may be."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 
 from django.utils.translation import gettext as _
 
+from judging.errors import InputError
 from judging.formats import limits
 from judging.formats.readers.sources import Source
 
@@ -12,8 +13,8 @@ from judging.formats.readers.sources import Source
 class Lines:
     """Call `end_row` after each row: in CSV one can span any number of lines."""
 
-    def __init__(self, source: Source, text: IO[str]) -> None:
-        self._source, self._text = source, text
+    def __init__(self, source: Source, text: IO[str], refuse: Callable[[int, str], InputError]) -> None:
+        self._source, self._text, self._refuse = source, text, refuse
         self.number, self.last = 0, ""
         self._rows = self._row_characters = 0
 
@@ -22,7 +23,7 @@ class Lines:
             self.number, self.last = self.number + 1, line
             self._row_characters += len(line)
             if self._row_characters > limits.ROW_CHARACTERS:
-                raise self._source.refuse_line(self.number, describe_long_row())
+                raise self._refuse(self._rows + 1, describe_long_row())
             yield line
 
     def end_row(self) -> None:

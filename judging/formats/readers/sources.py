@@ -1,11 +1,12 @@
 """A file to be read, wherever it came from."""
 
+import csv
 import gzip
 import io
 import shutil
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -23,7 +24,10 @@ from judging.formats.faults import quote
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
+SEPARATORS = ",\t;|"
 _GZIP = b"\x1f\x8b"
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_DELIMITED_SUFFIXES = (".csv", ".tsv")
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,13 @@ class Source:
     def refuse_line(self, number: int, cause: object) -> InputError:
         return InputError(f"{self.name_line(number)}: {cause}")
 
+    def refuse_row(self, number: int, cause: object) -> InputError:
+        return InputError(f"{self.name_row(number)}: {cause}")
+
+    def is_json(self, opening: str) -> bool:
+        """Whether a text that starts with `opening` is JSON. Any other text is CSV or TSV."""
+        return self.suffix in _JSON_SUFFIXES or (self.suffix not in _DELIMITED_SUFFIXES and opening[:1] in "[{")
+
     def size(self) -> int:
         try:
             if not self.path.is_file():
@@ -70,12 +81,12 @@ class Source:
         return size
 
     @contextmanager
-    def open_bytes(self) -> Iterator[io.BufferedReader]:
-        """Read from the start, through gzip if the file has it."""
+    def open_bytes(self, stop: int | None = None) -> Iterator[io.BufferedReader]:
+        """Read from the start, through gzip if the file has it, and no more than `stop` bytes."""
         size = self.size()
         try:
             with self.path.open("rb") as file:
-                yield io.BufferedReader(_Metered(self, file, size), 1 << 16)
+                yield io.BufferedReader(_Metered(self, file, size, stop), 1 << 16)
         except (OSError, EOFError, zlib.error) as error:
             raise self._unreadable(error) from None
 
@@ -110,24 +121,38 @@ class Source:
 
     def _undecodable(self, error: UnicodeError, read: int) -> InputError:
         offset = read - len(error.object) + error.start if isinstance(error, UnicodeDecodeError) else 0
-        line, left = 1, offset
+        cause = _(
+            "Byte %(byte)s of the file is not %(encoding)s text. Save the file as UTF-8, or name its "
+            "encoding, such as cp1252, gb18030 or utf-16, on the page or with --encoding."
+        ) % {"byte": offset + 1, "encoding": quote(self.encoding or "UTF-8")}
         with self.open_bytes() as stream:
-            while left > 0 and (block := stream.read(min(left, limits.MB))):
-                line, left = line + block.count(b"\n"), left - len(block)
-        return self.refuse(
-            _(
-                "Line %(line)s (byte %(byte)s) is not %(encoding)s text. Save the file as UTF-8, or name its "
-                "encoding, such as cp1252, gb18030 or utf-16, on the page or with --encoding."
-            )
-            % {"line": line, "byte": offset + 1, "encoding": quote(self.encoding or "UTF-8")}
-        )
+            is_json = self.is_json(stream.peek().decode("ascii", "ignore").lstrip("\0 \t\r\n"))
+        with self.open_bytes(stop=offset + 1) as stream:
+            text = io.TextIOWrapper(stream, self.encoding or "utf-8-sig", "replace", newline="")
+            lines = iter(partial(text.readline, limits.ROW_CHARACTERS), "")
+            if is_json:
+                return self.refuse_line(_count(lines), cause)
+            # The separator is not known while the text cannot be read, so a quoted cell may follow any of them.
+            commas = str.maketrans(dict.fromkeys(SEPARATORS, ","))
+            return self.refuse_row(_count(csv.reader(line.translate(commas) for line in lines)), cause)
+
+
+def _count(rows: Iterable[object]) -> int:
+    """The number of the last row, or of the first that cannot be read."""
+    count = 0
+    try:
+        for _row in rows:
+            count += 1
+    except (csv.Error, UnicodeError):
+        return count + 1
+    return max(count, 1)
 
 
 class _Metered(io.RawIOBase):
     """Unpacks gzip, stops a file that unpacks beyond reason, and reports progress."""
 
-    def __init__(self, source: Source, file: io.BufferedReader, size: int) -> None:
-        self._source, self._file, self._size, self._given = source, file, size, 0
+    def __init__(self, source: Source, file: io.BufferedReader, size: int, stop: int | None) -> None:
+        self._source, self._file, self._size, self._stop, self._given = source, file, size, stop, 0
         self._content = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
 
     def readable(self) -> bool:
@@ -137,6 +162,8 @@ class _Metered(io.RawIOBase):
         return self._given
 
     def readinto(self, buffer: "WriteableBuffer") -> int:
+        if self._stop is not None:
+            buffer = memoryview(buffer)[: self._stop - self._given]
         count = self._content.readinto(buffer)
         self._given += count
         consumed = self._file.tell()

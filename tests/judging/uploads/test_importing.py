@@ -127,7 +127,7 @@ def test_the_command_maps_columns_and_reports_what_it_skipped(save, capsys):
     call_command(*arguments)
     out, err = capsys.readouterr()
     assert out == "quiz: 1 item (choice); 1 skipped\n"
-    assert "quiz.csv, line 3: The question has no right answer." in err
+    assert "quiz.csv, row 3: The question has no right answer." in err
     call_command(*arguments)
     assert "none were added" in capsys.readouterr().err
     with pytest.raises(CommandError, match="Write FIELD=COLUMN"):

@@ -46,7 +46,7 @@ def test_a_fault_beyond_the_preview_is_shown_and_stores_nothing(admin_client, mo
     monkeypatch.setattr(previews, "_ROWS_CHECKED", 200)
     url = send(admin_client, {"a.csv": b"prompt,answer\n" + b"p,a\n" * 300 + b",a\n"})
     assert "The first rows are sound" in admin_client.get(url).text
-    assert "line 302: The prompt is empty." in admin_client.post(url, {"name": "a", "import": ""}, follow=True).text
+    assert "row 302: The prompt is empty." in admin_client.post(url, {"name": "a", "import": ""}, follow=True).text
     assert not Batch.objects.exists()
 
 

@@ -12,7 +12,7 @@ def test_answer_files_are_joined_by_id_whatever_their_order_and_format(save):
     reading = start_reading(save("new.csv", answers("x", "3124")), save("old.jsonl", answers("y", "1235")))
     assert list(reading.rows()) == [ItemRow(n, f"q{n}", [f"x{n}", f"y{n}"], ["new", "old"]) for n in "312"]
     assert reading.skipped == 2
-    assert "new.csv, line 5; old.jsonl, line 4: Too few of the files answer this prompt." in reading.notes[0]
+    assert "new.csv, row 5; old.jsonl, line 4: Too few of the files answer this prompt." in reading.notes[0]
 
 
 def test_alpacaeval_outputs_are_joined_by_prompt(save):
@@ -61,7 +61,7 @@ def test_ids_that_stand_for_different_prompts_are_refused(save):
 
 
 def test_a_repeated_id_is_refused(save):
-    assert "old.csv, line 4: An earlier row has the same id." in refusal(
+    assert "old.csv, row 4: An earlier row has the same id." in refusal(
         save("new.csv", answers("x")), save("old.csv", answers("y", "121"))
     )
 

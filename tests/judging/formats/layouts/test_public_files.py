@@ -60,7 +60,7 @@ def test_counts(files, patterns, kind, count):
         (MT_JUDGMENTS, "These judgments come without the texts"),
         ("formats/mtbench/model_judgment/gpt-4_single.jsonl", "has verdicts or labels"),
         ("formats/arena-hard/arena_hard_battles.jsonl", "has verdicts or labels"),
-        ("nq301/NQ301_text-davinci-003.tsv", "line 6: The header has 5 cells and this row has 4. A tab is missing"),
+        ("nq301/NQ301_text-davinci-003.tsv", "row 6: The header has 5 cells and this row has 4. A tab is missing"),
         ("nq301/NQ301_human.tsv", "--map id="),
     ],
 )

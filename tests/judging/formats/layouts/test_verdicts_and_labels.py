@@ -22,7 +22,7 @@ def test_labels_however_they_are_typed(save, format):
 
 def test_a_blind_sheet_has_tickets_for_ids(save):
     [row] = read_labels(save("l.csv", "ticket,prompt,left,right,label,note\nt1,p,x,y,Left,close\n"))
-    assert (row.where, row.id, row.ticket, row.label, row.note) == ("l.csv, line 2", "", "t1", "left", "close")
+    assert (row.where, row.id, row.ticket, row.label, row.note) == ("l.csv, row 2", "", "t1", "left", "close")
 
 
 def test_a_column_for_each_reviewer(save):
@@ -40,7 +40,7 @@ def test_a_column_for_each_reviewer(save):
     ("read", "text", "cause"),
     [
         (read_labels, "id,choice\n1,a\n", "needs the columns id and label. It has: id, choice."),
-        (read_labels, "id,label\n1,a\n,b\n", "line 3: The row has no id."),
+        (read_labels, "id,label\n1,a\n,b\n", "row 3: The row has no id."),
         (read_verdicts, "id,label\n1,a\n", "needs the columns id and verdict"),
     ],
 )
