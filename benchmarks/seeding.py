@@ -8,7 +8,8 @@ from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.models import Criterion, Judge, Provider, Run
-from reviews.offline.importing import draw_items, import_labels
+from reviews.offline.draws import draw_items
+from reviews.offline.importing import import_labels
 
 _TEXTS = 1_000
 _CATEGORIES = ("coding", "maths", "reasoning", "writing")

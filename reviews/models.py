@@ -117,6 +117,14 @@ class Entry(models.Model):
     def __str__(self) -> str:
         return f"entry for item {self.item_id}"
 
+    @property
+    def is_awaited(self) -> bool:
+        return self.given < self.wanted and not self.ruled
+
+    @property
+    def is_disputed(self) -> bool:
+        return self.labelled and not self.gold and not self.is_awaited
+
 
 class Label(models.Model):
     """Append-only: a change of mind or an undo is one more row, and only `standing` changes on the old one."""
@@ -168,6 +176,7 @@ class Lease(models.Model):
     source = models.CharField(max_length=6, choices=Label.Source, default=Label.Source.QUEUE)
     queued = models.BooleanField(default=False, help_text="Served by a queue, which moves on afterwards.")
     used = models.BooleanField(default=False, help_text="A label has come of it.")
+    note = models.TextField(blank=True, help_text="To show in the note's box: withdrawn by an undo, or not yet sent.")
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True, blank=True, help_text="Until then it keeps others off the item.")
 
@@ -178,11 +187,30 @@ class Lease(models.Model):
         return str(self.id)
 
 
+class Draw(models.Model):
+    """Items that were reserved together for offline labelling."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, help_text="Its sheet's tickets are derived from it.")
+    sample = models.ForeignKey(Sample, models.CASCADE, related_name="draws", db_index=False)
+    number = models.PositiveIntegerField()
+    key = models.TextField(blank=True, help_text="Of the request, so that repeating it draws nothing more.")
+    entry_ids = models.JSONField(help_text="In the order drawn.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["sample", "number"], name="draw_once")]
+
+    def __str__(self) -> str:
+        return f"draw {self.number}"
+
+
 class Assignment(models.Model):
-    """Limits both sides: the reviewer to the batches assigned, and the batch to the reviewers assigned."""
+    """To label limits both sides: the reviewer to the batches assigned, and the batch to the reviewers assigned."""
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="assignments", db_index=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="assignments")
+    labels = models.BooleanField(default=True)
     adjudicates = models.BooleanField(default=False)
 
     class Meta:

@@ -31,7 +31,7 @@
       if (key === "Escape") target.blur();
       return;
     }
-    if (key.startsWith("Arrow") && (event.shiftKey || target.matches("pre"))) return; // selecting, or scrolling code
+    if (key.startsWith("Arrow") && (event.shiftKey || target.matches("[tabindex]"))) return; // selecting, or scrolling
     const control = review.querySelector(`[aria-keyshortcuts~="${CSS.escape(key)}" i]`);
     if (!control) return;
     event.preventDefault();
@@ -70,7 +70,8 @@
     });
   }
 
-  review.addEventListener("htmx:afterSwap", () => {
+  review.addEventListener("htmx:afterSwap", ({ target }) => {
+    if (target !== review) return; // the same item, raw or typeset
     setReady(false);
     settling = setTimeout(setReady, SETTLE_MS, true);
     if (review.getBoundingClientRect().top < 0) review.scrollIntoView();

@@ -16,7 +16,8 @@ from evalsite.api.root import api
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.uploads.staging import receive_upload
-from reviews.queue.assignments import assign_reviewers
+from reviews.offline.draws import make_draw
+from reviews.queue.assignments import BOTH, assign_reviewers
 from reviews.queue.leases import save_label, serve_next
 from tests.support.api import jsonl_file
 from tests.support.judge_server import error
@@ -35,7 +36,7 @@ TABLE = {
         api-reference api:read_openapi api:read_account
     """,
     "reviewer admin": """
-        queues review review-label review-undo adjudicate own-labels revise-label
+        queues review review-label review-undo adjudicate own-labels revise-label review-material gold-labels overrule
     """,
     "viewer admin": """
         alerts batch biases comparison leaderboard items item reviewers exports download labelling
@@ -48,6 +49,7 @@ TABLE = {
         upload upload-preview upload-discard batch-settings batch-delete
         judge-new judge-edit judge-test run-new run-forecast run-import run-pause run-resume run-cancel run-retry
         review-item labelling-settings labelling-draw labelling-release labelling-import labelling-assign
+        labelling-download api:list_draws
         alert-acknowledge plan-labels adjust borrow watch
         api:upload api:read_upload api:delete_batch api:add_criterion api:save_judge api:test_judge
         api:start_run api:forecast api:record_verdicts api:pause_run api:resume_run api:cancel_run api:retry_run
@@ -82,7 +84,7 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
     ]
     batch = create_batch("release", "pair", rows)
     run = judge_batch(batch, judge_server.add_judge("walrus-judge", key_variable="WALRUS_API_KEY"))
-    assign_reviewers(batch, {reviewer.pk: True})
+    assign_reviewers(batch, {reviewer.pk: BOTH})
     for user in (admin, reviewer):
         save_label(run.criterion, user, serve_next(run.criterion, user, "queue").pk, "left", "")
     users = {"admin": admin, "viewer": viewer, "reviewer": reviewer}
@@ -97,6 +99,8 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
         "secret": sign_in_link(viewer, "").split("/")[-2],
         "link_id": Link.objects.get().pk,
         "user_id": viewer.pk,
+        "entry_id": reviewer.labels.get().entry_id,
+        "number": make_draw(run.criterion, 1).number,
     }
     tokens = {who: create_token(user, "test") for who, user in users.items()}
     return SimpleNamespace(users=users, ids=ids, tokens=tokens, run=run)

@@ -11,10 +11,13 @@ from django.utils.translation import gettext_lazy as _
 from calibration.alerts.findings import TRAIT_ALERTS, AlertKind
 from calibration.analysis.item_filters import ItemFilter, find_items
 from judging.access import may_view
-from judging.answers.texts import Text
+from judging.answers.material import gather_material
+from judging.answers.texts import Text, first_question, spell
 from judging.batches.scope import read_scope
+from judging.kinds.orders import uploaded_order
 from judging.kinds.values import LETTERS
 from judging.models import Criterion
+from judging.templatetags.prose import typeset
 from reviews.models import Entry
 
 _ANY = ("", _("Any"))
@@ -62,9 +65,8 @@ def items(request: HttpRequest, batch_id: int) -> HttpResponse:
 
 
 def _excerpt(prompt: Text) -> str:
-    if not isinstance(prompt, str):
-        prompt = next((turn["content"] for turn in prompt if turn["role"] == "user"), "")
-    return prompt if len(prompt) <= _EXCERPT else prompt[:_EXCERPT] + "…"
+    words = first_question(prompt)
+    return words if len(words) <= _EXCERPT else words[:_EXCERPT] + "…"
 
 
 @may_view
@@ -77,11 +79,20 @@ def item(request: HttpRequest, batch_id: int, item_id: int) -> HttpResponse:
     entry = Entry.objects.filter(item=found, sample__criterion=scope.criterion).select_related("sample").first()
     held_out = bool(entry and entry.sample.holds_out(found.key))
     labels = entry.labels.all() if entry and not held_out else []
+    material, raw = gather_material(found, scope.criterion.briefing, uploaded_order(found.size)), "raw" in request.GET
+    shown = typeset(material, raw)
+    stored = zip(found.text.answers, material.answers, strict=True)
+    thoughtful = [spell(whole) if whole != answer else "" for whole, answer in stored]
+    extra = {column: cell for column, cell in found.text.extra.items() if column not in scope.batch.context_columns}
+    if found.text.correct and found.text.reference:
+        extra["reference"] = found.text.reference
     context = {
         "scope": scope,
         "item": found,
-        "extra": json.dumps(found.text.extra, ensure_ascii=False, indent=2) if found.text.extra else "",
-        "answers": list(zip(LETTERS, found.text.answers, found.model_names or [""] * found.size, strict=False)),
+        "shown": shown,
+        "raw": raw,
+        "extra": json.dumps(extra, ensure_ascii=False, indent=2) if extra else "",
+        "answers": list(zip(LETTERS, shown.answers, found.model_names or [""] * found.size, thoughtful, strict=False)),
         "calls": [(call, name_value(call.verdict)) for call in calls],
         "outcomes": [(outcome, name_value(outcome.value)) for outcome in outcomes],
         "entry": entry,

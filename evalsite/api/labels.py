@@ -3,14 +3,16 @@
 from typing import Literal
 
 from django.http import HttpRequest, StreamingHttpResponse
+from django.utils.translation import gettext as _
 from ninja import Field, File, Form, Router, Schema, UploadedFile
 
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, describe_file, get_criterion
+from judging.errors import InputError
 from judging.formats.layouts.verdicts_and_labels import read_labels
 from judging.formats.readers.sources import receive
 from judging.formats.writers import send_file
-from reviews.offline import importing
+from reviews.offline import draws, importing
 from reviews.offline.sheets import write_draw
 from reviews.queue.status import Status, read_status
 
@@ -29,16 +31,19 @@ class QueueOut(Schema):
 
 
 class DrawIn(Body):
-    count: int = Field(ge=1, le=importing.MAX_DRAW)
+    count: int = Field(ge=1, le=draws.MAX_DRAW)
     sheet: bool = Field(False, description="A CSV sheet with tickets and shuffled sides, in place of JSON Lines.")
+    key: str = Field("", max_length=200, description="Any text. A request with the same key and count draws no more.")
 
 
 class LabelsIn(Schema):
     sampling: Literal["", "drawn", "random", "picked"] = Field("", description="How the items were chosen.")
-    reviewer: str = Field(importing.DEFAULT_REVIEWER, description="Who labelled the rows that name nobody.")
+    reviewer: str = Field("", description="Who labelled the rows that name nobody.")
     column: list[str] = Field([], description="Columns that each hold one reviewer's labels.")
     encoding: str = ""
     simulated: bool = Field(False, description="The labels were not given by people.")
+    replace: bool = Field(False, description="Let rows that name nobody replace earlier such votes.")
+    overrule: bool = Field(False, description="Store the labels as rulings, which become the gold labels.")
 
 
 @router.get("/batches/{batch_id}/queue", auth=VIEWERS, response=QueueOut)
@@ -51,15 +56,27 @@ def read_queue(request: HttpRequest, batch_id: int, criterion: CriterionName = "
 def draw(request: HttpRequest, batch_id: int, body: DrawIn, criterion: CriterionName = "") -> StreamingHttpResponse:
     """Reserve the queue's next items, and return them without model names or verdicts."""
     found = get_criterion(batch_id, criterion)
-    pieces = write_draw(found, importing.draw_items(found, body.count), sheet=body.sheet)
+    pieces = write_draw(found, draws.make_draw(found, body.count, body.key), sheet=body.sheet)
     return send_file(pieces, "drawn", "csv" if body.sheet else "jsonl")
 
 
+@router.get("/batches/{batch_id}/draws", auth=ADMINS, response=list[draws.OpenDraw])
+def list_draws(request: HttpRequest, batch_id: int, criterion: CriterionName = "") -> list[draws.OpenDraw]:
+    """The draws that still have items reserved, newest first."""
+    return draws.list_open_draws(get_criterion(batch_id, criterion))
+
+
 @router.post("/batches/{batch_id}/release", auth=ADMINS, response=QueueOut)
-def release(request: HttpRequest, batch_id: int, criterion: CriterionName = "") -> Status:
-    """Give the reserved items back to the queue."""
+def release(
+    request: HttpRequest,
+    batch_id: int,
+    criterion: CriterionName = "",
+    number: int | None = None,
+    count: int | None = None,
+) -> Status:
+    """Give the reserved items back to the queue: all, those of the draw with this number, or the last so many."""
     found = get_criterion(batch_id, criterion)
-    importing.release_items(found)
+    draws.release_items(found, number, count)
     return read_status(found)
 
 
@@ -75,4 +92,8 @@ def import_labels(
     found = get_criterion(batch_id, criterion)
     with receive(file, options.encoding) as source:
         rows = read_labels(source, options.column)
-    return importing.import_labels(found, rows, options.sampling, options.reviewer, options.simulated)
+    try:
+        return importing.import_labels(found, rows, **options.model_dump(exclude={"column", "encoding"}))
+    except importing.UnnamedVotesError as error:
+        advice = _("If these are another person's labels, send reviewer. To replace the votes, send replace=true.")
+        raise InputError(f"{error}\n{advice}") from None

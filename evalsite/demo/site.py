@@ -11,7 +11,8 @@ from judging.kinds.values import Kind
 from judging.models import Criterion, Judge, Provider
 from judging.runs.engine import work_until_done
 from judging.runs.starting import start_run
-from reviews.offline.importing import draw_items, import_labels
+from reviews.offline.draws import draw_items
+from reviews.offline.importing import import_labels
 from reviews.queue.status import read_status
 
 MAIN_BATCH = "new-model against old-model"

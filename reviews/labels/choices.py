@@ -46,7 +46,12 @@ def check_note(note: str) -> None:
 
 
 def describe_choice(spec: KindSpec, value: str, order: str) -> str:
-    """Put a label into the words of a page that shows the answers in this order."""
+    """Put a label into the words of a page that shows the answers in this order, or with none into a file's."""
+    if is_letter(value) and not order:
+        return _("Answer %(number)s") % {"number": value.upper()}
     if is_letter(value):
         return _("Answer %(number)s") % {"number": order.index(value) + 1}
-    return next((str(button.text) for button in spec.buttons(len(order)) if button.word == value), _("Cannot tell"))
+    return next(
+        (str(button.text) for button in spec.buttons(len(order) or spec.sizes[0]) if button.word == value),
+        _("Cannot tell"),
+    )

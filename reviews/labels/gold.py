@@ -1,14 +1,24 @@
 """Adding labels, and the gold label that follows from them."""
 
+import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from judging.batches.lookups import in_pieces
 from judging.kinds.values import WITHDRAWN
-from reviews.models import Entry, Label, Sample
+from judging.sql import execute, insert, select, slots
+from reviews.models import Label, Sample
 
 # An entry's standing labels: a vote under each reviewer's name, and at most one ruling, under None.
 _Standing = dict[str | None, Label]
+_SET_RESULT = "UPDATE reviews_entry SET votes = %s, given = %s, gold = %s, labelled = %s, ruled = %s, reserved = FALSE"
+
+
+class Changes(NamedTuple):
+    added: int
+    changed: int  # these replaced or withdrew their reviewer's label, or a ruling
+    unchanged: int
 
 
 def choose_gold(votes: Sequence[str], ruling: str = "") -> str:
@@ -19,30 +29,43 @@ def choose_gold(votes: Sequence[str], ruling: str = "") -> str:
     return value if 2 * count > len(votes) else ""
 
 
-def add_labels(sample: Sample, labels: Sequence[Label]) -> int:
-    """Save the labels that say something new, and return how many did. The caller holds the sample's lock."""
+def add_labels(sample: Sample, labels: Sequence[Label]) -> Changes:
+    """Save the labels that say something new. The caller holds the sample's lock."""
     by_entry: dict[int, list[Label]] = defaultdict(list)
     for label in labels:
         by_entry[label.entry_id].append(label)
-    added = sum(_add_piece({pk: by_entry[pk] for pk in piece}) for piece in in_pieces(list(by_entry)))
-    if added:
+    counts = [_add_piece({pk: by_entry[pk] for pk in piece}) for piece in in_pieces(list(by_entry))]
+    saved, changed = sum(saved for saved, _changed in counts), sum(changed for _saved, changed in counts)
+    if saved:
         sample.revision += 1
-        sample.save(update_fields=["revision"])
-    return added
+        execute("UPDATE reviews_sample SET revision = %s WHERE id = %s", sample.revision, sample.pk)
+    return Changes(saved - changed, changed, len(labels) - saved)
 
 
-def _add_piece(by_entry: dict[int, list[Label]]) -> int:
+def find_earlier(labels: Sequence[Label]) -> Iterator[tuple[Label, Label]]:
+    """Pair each label with the standing one whose place it would take."""
+    for piece in in_pieces(labels):
+        standing = _read_standing([label.entry_id for label in piece])
+        yield from ((label, earlier) for label in piece if (earlier := standing[label.entry_id].get(_seat(label))))
+
+
+def _read_standing(entry_ids: Sequence[int]) -> dict[int, _Standing]:
     standing: dict[int, _Standing] = defaultdict(dict)
-    for label in Label.objects.filter(entry_id__in=list(by_entry), standing=True):
+    for label in select(Label, f"WHERE standing AND entry_id IN {slots(entry_ids)}", *entry_ids):
         standing[label.entry_id][_seat(label)] = label
+    return standing
 
+
+def _add_piece(by_entry: dict[int, list[Label]]) -> tuple[int, int]:
+    """Return how many labels were saved, and how many of those replaced one."""
+    standing = _read_standing(list(by_entry))
     added: list[Label] = []
     replaced: list[int] = []
     by_result: dict[tuple[tuple[str, ...], str], list[int]] = defaultdict(list)
     for entry_id, labels in by_entry.items():
         seats, before = standing[entry_id], len(added)
         for label in labels:
-            if not _is_news(label, seats.get(_seat(label))):
+            if not is_news(label, seats.get(_seat(label))):
                 continue
             if earlier := seats.pop(_seat(label), None):
                 earlier.standing = False
@@ -54,32 +77,25 @@ def _add_piece(by_entry: dict[int, list[Label]]) -> int:
             added.append(label)
         if len(added) > before:
             by_result[_tally(seats)].append(entry_id)
-
     for piece in in_pieces(replaced):
         Label.objects.filter(pk__in=piece).update(standing=False)
-    Label.objects.bulk_create(added)
+    insert(added)
     for (votes, ruling), entry_ids in by_result.items():
-        Entry.objects.filter(pk__in=entry_ids).update(
-            votes=list(votes),
-            given=len(votes),
-            gold=choose_gold(votes, ruling),
-            labelled=bool(votes or ruling),
-            ruled=bool(ruling),
-            reserved=False,
-        )
-    return len(added)
+        result = [json.dumps(votes), len(votes), choose_gold(votes, ruling), bool(votes or ruling), bool(ruling)]
+        execute(f"{_SET_RESULT} WHERE id IN {slots(entry_ids)}", *result, *entry_ids)
+    return len(added), len(replaced)
 
 
 def _seat(label: Label) -> str | None:
     return None if label.source == Label.Source.RULING else label.reviewer
 
 
-def _is_news(label: Label, earlier: Label | None) -> bool:
+def is_news(label: Label, earlier: Label | None) -> bool:
     if label.value == WITHDRAWN:
         return earlier is not None and earlier.reviewer == label.reviewer
     if earlier is None:
         return True
-    return (label.value, label.simulated) != (earlier.value, earlier.simulated) or label.note not in ("", earlier.note)
+    return (label.value, label.simulated, label.note) != (earlier.value, earlier.simulated, earlier.note)
 
 
 def _tally(seats: _Standing) -> tuple[tuple[str, ...], str]:

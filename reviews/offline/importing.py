@@ -1,13 +1,14 @@
-"""Labelling away from the review page: reserving items, and importing files of labels."""
+"""Importing files of labels."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.contrib.auth import get_user_model
 from django.db.models import F
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
@@ -16,16 +17,15 @@ from judging.errors import InputError
 from judging.formats.faults import Faults, quote
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.kinds import KindSpec
-from judging.models import Criterion, Item
+from judging.models import Criterion
 from judging.signals import log_change, send_on_commit
 from reviews.labels.choices import check_note, read_choice, read_label
-from reviews.labels.gold import add_labels
-from reviews.models import AWAITED, Entry, Label, Lease, Sample, Stratum
-from reviews.sampling.drawing import count_wanted, draw_entries
+from reviews.labels.gold import add_labels, find_earlier
+from reviews.models import Entry, Label, Lease, Sample, Stratum
+from reviews.sampling.drawing import mark_drawn
 from reviews.sampling.samples import check_reviewable, lock_sample
 from reviews.signals import labels_imported
 
-MAX_DRAW = 100_000
 DEFAULT_REVIEWER = "imported"
 SAMPLINGS = (Label.Source.DRAWN.value, Label.Source.RANDOM.value, Label.Source.PICKED.value)
 _MAX_NAME = 200
@@ -34,8 +34,16 @@ _MAX_NAME = 200
 @dataclass(frozen=True)
 class Imported:
     added: int
-    unchanged: int  # rows that said what their reviewer's standing label says
+    changed: int  # rows that replaced their reviewer's label
+    unchanged: int
     notes: list[str]
+
+    def describe(self) -> str:
+        return _("Labels added: %(added)s. Changed: %(changed)s. Unchanged: %(unchanged)s.") % vars(self)
+
+
+class UnnamedVotesError(InputError):
+    """Each caller adds how, with its own options, to name the reviewer or to replace the votes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,83 +65,98 @@ class _Vote:
     note: str
 
 
-def draw_items(criterion: Criterion, count: int) -> list[Item]:
-    """Reserve the queue's next items, past the audit if need be. They come in order, with texts not yet loaded."""
-    check_reviewable(criterion)
-    if not 1 <= count <= MAX_DRAW:
-        raise InputError(_("Draw from 1 to %(most)s items at a time.") % {"most": f"{MAX_DRAW:,}"})
-    with lock_sample(criterion) as sample:
-        if not sample.strata.exists():
-            raise InputError(_("Nothing has been judged yet, so there is nothing to draw. Run a judge first."))
-        leased = sample.leases.filter(expires_at__gt=timezone.now()).values("entry")
-        abandoned = sample.entries.filter(AWAITED, reserved=False, labelled=False).exclude(pk__in=leased)
-        entry_ids = list(abandoned.order_by("key").values_list("pk", flat=True)[:count])
-        entry_ids += draw_entries(sample, count - len(entry_ids), past_audit=True)
-        items = []
-        for piece in in_pieces(entry_ids):
-            Entry.objects.filter(pk__in=piece).update(reserved=True)
-            entries = Entry.objects.select_related("item").in_bulk(piece)
-            items += [entries[pk].item for pk in piece]
-        if items:
-            log_change(gettext_noop("Drew items for offline labelling"), criterion)
-    return items
-
-
-def release_items(criterion: Criterion) -> int:
-    """Give the reserved items back to the queue, which serves them first. Their labels can still be imported."""
-    with lock_sample(criterion) as sample:
-        if released := sample.entries.filter(AWAITED, reserved=True).update(reserved=False):
-            log_change(gettext_noop("Released reserved items"), criterion)
-    return released
-
-
 def import_labels(
     criterion: Criterion,
     rows: Iterable[LabelRow],
     sampling: str | None = None,
-    reviewer: str = DEFAULT_REVIEWER,
+    reviewer: str = "",
     simulated: bool = False,
+    *,
+    replace: bool = False,
+    overrule: bool = False,
 ) -> Imported:
-    """Store all of the rows or none. `reviewer` stands in where a row names nobody."""
+    """Store all of the rows or none. `reviewer` stands in where a row names nobody.
+
+    Rows that are still nobody's may change a vote only with `replace`. With `overrule`, the rows are rulings.
+    """
     check_reviewable(criterion)
     if sampling and sampling not in SAMPLINGS:
         raise InputError(_("The sampling is drawn, random or picked, not “%(name)s”.") % {"name": quote(sampling)})
+    if sampling and overrule:
+        raise InputError(_("Rulings are on items that have labels already, so they take no sampling."))
     rows = list(rows)
     filled = [row for row in rows if row.label.strip() or not row.ticket]
     if not filled:
         raise InputError(_("The file has no labels."))
-    votes = _read_votes(criterion, filled, reviewer.strip() or DEFAULT_REVIEWER)
+    votes = _read_votes(criterion, filled, reviewer.strip() or DEFAULT_REVIEWER, overrule)
     keys = {vote.target.item_id: vote.target.key for vote in votes}
-    if len(keys) == criterion.batch.item_count and not criterion.batch.live:
+    if overrule:
+        sampling = Label.Source.RULING
+    elif len(keys) == criterion.batch.item_count and not criterion.batch.live:
         sampling = Label.Source.RANDOM
-
     with lock_sample(criterion) as sample:
         entries = _find_entries(sample, keys)
         undrawn = {item_id: entry for item_id, entry in entries.items() if not entry.drawn}
         if sampling == Label.Source.DRAWN:
-            _refuse_undrawn([vote for vote in votes if vote.target.item_id in undrawn])
+            cause = _("The item was not drawn. Leave it out, or import the file as random or picked.")
+            _refuse((vote for vote in votes if vote.target.item_id in undrawn), cause)
         if sampling == Label.Source.RANDOM:
             _count_as_drawn(sample, list(undrawn.values()))
+        if overrule:
+            cause = _("The item has no label to overrule.")
+            _refuse((vote for vote in votes if not entries[vote.target.item_id].labelled), cause)
         labels = [_make_label(vote, entries[vote.target.item_id], sampling, simulated) for vote in votes]
-        added = add_labels(sample, labels)
-        if added or (undrawn and sampling == Label.Source.RANDOM):
-            log_change(gettext_noop("Imported labels"), criterion)
+        _compare_with_earlier(votes, labels, replace or overrule)
+        added, changed, _unchanged = add_labels(sample, labels)
+        if added or changed or (undrawn and sampling == Label.Source.RANDOM):
+            log_change(gettext_noop("Overruled labels") if overrule else gettext_noop("Imported labels"), criterion)
         send_on_commit(labels_imported, criterion_id=criterion.pk)
     notes = _write_notes(blank=len(rows) - len(filled), picked=0 if sampling else len(undrawn))
-    return Imported(added, len(filled) - added, notes)
+    return Imported(added, changed, len(filled) - added - changed, notes)
 
 
-def _read_votes(criterion: Criterion, rows: Sequence[LabelRow], reviewer: str) -> list[_Vote]:
+def _compare_with_earlier(votes: Sequence[_Vote], labels: Sequence[Label], may_replace: bool) -> None:
+    """A row without a note keeps the note of the label that it repeats."""
+    places, faults = {id(label): vote.where for vote, label in zip(votes, labels, strict=True)}, Faults()
+    for label, earlier in find_earlier(labels):
+        if label.value == earlier.value:
+            label.note = label.note or earlier.note
+        loses = (label.value, label.simulated) != (earlier.value, earlier.simulated) or earlier.note not in (
+            "",
+            label.note,
+        )
+        if loses and label.reviewer == DEFAULT_REVIEWER and not may_replace:
+            faults.add(
+                places[id(label)], _("An earlier file with no reviewer's name gave this item another label or note.")
+            )
+    if faults.count:
+        raise UnnamedVotesError("\n".join([_("Nothing was stored, because votes would be lost:"), *faults.describe()]))
+
+
+def _name_accounts(criterion: Criterion, names: set[str]) -> dict[str, str]:
+    """An account's name in another case is that account's, unless labels here already go by that spelling."""
+    accounts = {name.lower(): name for name in get_user_model().objects.values_list("username", flat=True)}
+    respelled = {name: accounts[name.lower()] for name in names if accounts.get(name.lower(), name) != name}
+    in_use = Label.objects.filter(entry__sample__criterion=criterion, reviewer__in=respelled)
+    for name in in_use.order_by().values_list("reviewer", flat=True).distinct():
+        del respelled[name]
+    return respelled
+
+
+def _read_votes(criterion: Criterion, rows: Sequence[LabelRow], reviewer: str, overrule: bool) -> list[_Vote]:
     found = find_items(criterion.batch, {row.id for row in rows if not row.ticket}, "pk", "key", "size")
     by_id = {name: _Target(*columns) for name, columns in found.items()}
     by_ticket = _find_tickets(criterion, {row.ticket for row in rows if row.ticket})
+    accounts = _name_accounts(criterion, {row.reviewer.strip() or reviewer for row in rows} - {DEFAULT_REVIEWER})
     votes: dict[tuple[int, str], _Vote] = {}
     faults = Faults()
     for row in rows:
         try:
             target = by_ticket.get(row.ticket) if row.ticket else by_id.get(row.id)
             vote = _read_vote(criterion.spec, row, target, reviewer)
-            if votes.setdefault((vote.target.item_id, vote.reviewer), vote).value != vote.value:
+            if vote.reviewer in accounts:
+                vote = dataclasses.replace(vote, reviewer=accounts[vote.reviewer])
+            if votes.setdefault((vote.target.item_id, "" if overrule else vote.reviewer), vote).value != vote.value:
                 raise InputError(
                     _("An earlier row gives this item another label. If two people labelled it, name the reviewers.")
                 )
@@ -173,23 +196,22 @@ def _find_entries(sample: Sample, keys: dict[int, int]) -> dict[int, Entry]:
     """Map items to their entries, making one without a stratum for each that has not been judged."""
     entries: dict[int, Entry] = {}
     for piece in in_pieces(list(keys)):
-        found = sample.entries.filter(item_id__in=piece).only("sample", "item", "stratum", "drawn")
+        found = sample.entries.filter(item_id__in=piece).only("sample", "item", "stratum", "drawn", "labelled")
         entries.update((entry.item_id, entry) for entry in found)
         missing = [Entry(sample=sample, item_id=pk, key=keys[pk]) for pk in piece if pk not in entries]
         entries.update((entry.item_id, entry) for entry in Entry.objects.bulk_create(missing))
     return entries
 
 
-def _refuse_undrawn(votes: list[_Vote]) -> None:
+def _refuse(votes: Iterable[_Vote], cause: str) -> None:
     faults = Faults()
     for vote in votes:
-        faults.add(vote.where, _("The item was not drawn. Leave it out, or import the file as random or picked."))
+        faults.add(vote.where, cause)
     faults.raise_if_any()
 
 
 def _count_as_drawn(sample: Sample, entries: list[Entry]) -> None:
-    for piece in in_pieces([entry.pk for entry in entries]):
-        Entry.objects.filter(pk__in=piece).update(drawn=True, wanted=count_wanted(sample))
+    mark_drawn(sample, [entry.pk for entry in entries])
     for stratum_id, count in Counter(entry.stratum_id for entry in entries if entry.stratum_id).items():
         Stratum.objects.filter(pk=stratum_id).update(drawn=F("drawn") + count)
     if entries:

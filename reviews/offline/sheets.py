@@ -1,65 +1,113 @@
-"""Drawn items as files. Neither kind names a model, a verdict or a stratum."""
+"""A draw as a file. Neither kind names a model, a verdict or a stratum, and neither has the metadata columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from uuid import uuid5
 
-from judging.answers.texts import Text
+from judging.answers.material import Material
+from judging.answers.texts import Text, list_turns
 from judging.batches.lookups import in_pieces
-from judging.formats.layouts.rows import item_columns, item_fields
+from judging.formats.readers.messages import write_text
 from judging.formats.writers import write_rows
-from judging.kinds.orders import arrange
-from judging.models import Batch, Criterion, Item, ItemText
+from judging.kinds.orders import uploaded_order
+from judging.models import Criterion
+from reviews.labels.blinding import blind_material
 from reviews.labels.choices import shuffle_order
-from reviews.models import Entry, Label, Lease
+from reviews.models import Draw, Entry, Label, Lease
 
-# Extra columns stay out as well: they can hold anything, a model's name included.
-_BLIND_COLUMNS = ("id", "prompt", "answer", "answer_a", "answer_b", "answers", "reference")
+# Excel holds 32,767 UTF-16 units in a cell. A character may take two, and the guard against formulas two more.
+_CELL_UNITS = 32_000
 
 
-def write_draw(criterion: Criterion, items: Sequence[Item], *, sheet: bool = False) -> Iterator[bytes]:
-    """Write JSON Lines with ids and the answers as uploaded, or a CSV sheet with tickets and shuffled answers."""
+def write_draw(criterion: Criterion, draw: Draw | None, *, sheet: bool = False) -> Iterator[bytes]:
+    """Write JSON Lines with ids and the answers in uploaded order, or a CSV sheet with tickets and shuffled answers."""
+    asked = {"criterion": criterion.question, "guidelines": criterion.guidelines}
+    opening = [name for name, used in (asked | {"context": criterion.batch.context_columns}).items() if used]
     if sheet:
-        sides = criterion.spec.sheet_columns(max((item.size for item in items), default=0))
-        columns = dict.fromkeys(["ticket", "prompt", "reference", *sides, "label", "reviewer", "note"], str)
-        return write_rows(_sheet_rows(criterion, items, sides), columns, "csv")
-    return write_rows(blind_rows(criterion.batch, items), _blind_columns(criterion.batch), "jsonl")
+        return _write_sheet(criterion, draw, opening)
+    answers = [name for name in criterion.batch.spec.columns if name.startswith("answer")]
+    columns = dict.fromkeys(["id", *opening, "prompt", *answers, "reference"], object)
+    return write_rows(_list_lines(criterion, draw), columns, "jsonl")
 
 
-def blind_rows(batch: Batch, items: Sequence[Item]) -> Iterator[dict[str, object]]:
-    columns = _blind_columns(batch)
-    for piece in _load_texts(items):
-        for item in piece:
-            fields = item_fields(item, batch.spec)
-            yield {name: fields[name] for name in columns}
+def _list_entries(draw: Draw | None) -> Iterator[list[Entry]]:
+    """Yield the entries with their texts, a piece at a time, so that a large draw is never all in memory."""
+    for piece in in_pieces(draw.entry_ids if draw else []):
+        entries = Entry.objects.select_related("item__text").in_bulk(piece)
+        yield [entries[pk] for pk in piece]
 
 
-def _blind_columns(batch: Batch) -> dict[str, type]:
-    return {name: kind for name, kind in item_columns(batch).items() if name in _BLIND_COLUMNS}
+def _list_lines(criterion: Criterion, draw: Draw | None) -> Iterator[dict[str, object]]:
+    spec = criterion.batch.spec
+    for item in (entry.item for piece in _list_entries(draw) for entry in piece):
+        material = blind_material(criterion, item, uploaded_order(item.size))
+        answers = spec.write_cells([write_text(answer) for answer in material.answers], [], "", "")
+        yield dict(zip(spec.columns, answers, strict=True)) | {
+            "id": item.external_id,
+            "criterion": criterion.question,
+            "guidelines": material.guidelines,
+            "context": dict(material.context),
+            "prompt": write_text(material.prompt),
+            "reference": material.reference,
+        }
 
 
-def _load_texts(items: Sequence[Item]) -> Iterator[list[Item]]:
-    """Yield copies with their texts, a piece at a time, so that a large draw is never all in memory."""
-    for piece in in_pieces([item.pk for item in items]):
-        texts = ItemText.objects.select_related("item").in_bulk(piece)
-        yield [texts[pk].item for pk in piece]
+def _write_sheet(criterion: Criterion, draw: Draw | None, opening: list[str]) -> Iterator[bytes]:
+    # The columns depend on the longest texts, so the rows are gone through twice.
+    present = {column: None for row in _list_sheet_rows(criterion, draw) for column in row}
+    sides = [side for side in criterion.spec.sheet_columns(criterion.spec.sizes[-1]) if side in present]
+    columns = ["ticket"]
+    for name in [*opening, "prompt", "reference", *sides]:
+        columns += [name, *(column for column in present if column.startswith(f"{name}_continued_"))]
+    blanks = ["label", "reviewer", "note"]
+    return write_rows(_list_sheet_rows(criterion, draw), dict.fromkeys(columns + blanks, str), "csv")
 
 
-def _sheet_rows(criterion: Criterion, items: Sequence[Item], sides: list[str]) -> Iterator[dict[str, object]]:
-    for piece in _load_texts(items):
-        entries = {each.item_id: each for each in Entry.objects.filter(sample__criterion=criterion, item__in=piece)}
-        tickets = Lease.objects.bulk_create(
-            Lease(
-                sample_id=entries[item.pk].sample_id,
-                entry=entries[item.pk],
-                order=shuffle_order(item.size),
-                source=Label.Source.DRAWN,
-            )
-            for item in piece
+def _list_sheet_rows(criterion: Criterion, draw: Draw | None) -> Iterator[dict[str, str]]:
+    for piece in _list_entries(draw):
+        assert draw is not None
+        for entry, ticket in zip(piece, _issue_tickets(draw, piece), strict=True):
+            cells = _spell_material(criterion, blind_material(criterion, entry.item, ticket.order))
+            yield {"ticket": str(ticket.pk)} | {name: part for cell in cells.items() for name, part in _split(*cell)}
+
+
+def _issue_tickets(draw: Draw, entries: list[Entry]) -> list[Lease]:
+    """A draw's tickets and their orders are fixed when its sheet is first written, so every copy is the same."""
+    tickets = [
+        Lease(
+            id=uuid5(draw.pk, str(entry.pk)),
+            sample_id=draw.sample_id,
+            entry=entry,
+            order=shuffle_order(entry.item.size),
+            source=Label.Source.DRAWN,
         )
-        for item, ticket in zip(piece, tickets, strict=True):
-            answers = map(_spell, arrange(item.text.answers, ticket.order))
-            row = {"ticket": str(ticket.pk), "prompt": _spell(item.text.prompt), "reference": item.text.reference}
-            yield {**row, **dict(zip(sides, answers, strict=False))}
+        for entry in entries
+    ]
+    ids = [ticket.pk for ticket in tickets]
+    if len(stored := Lease.objects.in_bulk(ids)) < len(ids):
+        Lease.objects.bulk_create(tickets, ignore_conflicts=True)
+        stored = Lease.objects.in_bulk(ids)
+    return [stored[pk] for pk in ids]
+
+
+def _spell_material(criterion: Criterion, material: Material) -> dict[str, str]:
+    sides = criterion.spec.sheet_columns(len(material.answers))
+    return {
+        "criterion": criterion.question,
+        "guidelines": material.guidelines,
+        "context": "\n\n".join(f"[{name}]\n{words}" for name, words in material.context),
+        "prompt": _spell(material.prompt),
+        "reference": material.reference,
+        **dict(zip(sides, map(_spell, material.answers), strict=True)),
+    }
 
 
 def _spell(text: Text) -> str:
-    return text if isinstance(text, str) else "\n\n".join(f"[{turn['role']}]\n{turn['content']}" for turn in text)
+    return text if isinstance(text, str) else "\n\n".join(f"[{turn.role}]\n{turn.spelled}" for turn in list_turns(text))
+
+
+def _split(column: str, words: str) -> Iterator[tuple[str, str]]:
+    """A text that a spreadsheet would cut off goes on in the next columns."""
+    size = _CELL_UNITS if max(words, default="") < "\U00010000" else _CELL_UNITS // 2
+    yield column, words[:size]
+    for number, start in enumerate(range(size, len(words), size), 1):
+        yield f"{column}_continued_{number}", words[start : start + size]

@@ -5,30 +5,34 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.contrib.auth.models import AbstractUser
-from django.db import connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError, NotFoundError
 from judging.kinds.values import WITHDRAWN
-from judging.models import Criterion, Item
+from judging.models import Criterion, Item, ItemText
+from judging.sql import execute, insert, select, select_joined
 from reviews.labels.choices import check_note, read_choice, shuffle_order
-from reviews.labels.gold import add_labels
+from reviews.labels.gold import add_labels, find_earlier
 from reviews.models import Entry, Label, Lease, Sample
-from reviews.queue.assignments import read_rights
+from reviews.queue.assignments import Rights, read_rights
 from reviews.queue.status import disputed_entries
 from reviews.sampling.drawing import draw_entries
 from reviews.sampling.samples import lock_sample
 
 LEASE_TIME = timedelta(minutes=10)
 
-# Spells out models.AWAITED. Building this with the ORM was the largest single cost of a key press.
+# Spells out models.AWAITED.
 # With NOT EXISTS in place of the count, PostgreSQL reads every label for a reviewer whom it has no statistics on.
 _AWAITED = """
     SELECT e.id, e.wanted, e.given FROM reviews_entry e
     WHERE e.sample_id = %s AND e.reserved = %s AND e.given < e.wanted AND NOT e.ruled
       AND (SELECT count(*) FROM reviews_label l WHERE l.entry_id = e.id AND l.reviewer = %s AND l.standing) = 0
     ORDER BY e.key LIMIT %s
+"""
+_WITH_TEXTS = """
+    reviews_entry JOIN judging_item ON judging_item.id = reviews_entry.item_id
+    JOIN judging_itemtext ON judging_itemtext.item_id = judging_item.id WHERE reviews_entry.id = %s
 """
 
 
@@ -39,7 +43,7 @@ def serve_next(criterion: Criterion, user: AbstractUser, source: str = Label.Sou
 
 
 def save_label(
-    criterion: Criterion, user: AbstractUser, lease_id: UUID, choice: str, note: str = ""
+    criterion: Criterion, user: AbstractUser, lease_id: UUID, choice: str, note: str = "", rights: Rights | None = None
 ) -> tuple[Lease, Lease | None]:
     """Save a choice among the answers as the lease showed them. Return that lease, and the queue's next if any.
 
@@ -47,35 +51,43 @@ def save_label(
     """
     check_note(note)
     with lock_sample(criterion) as sample:
-        lease = _find_lease(sample, user, lease_id)
-        if lease.source == Label.Source.RULING and not read_rights(user, criterion.batch).adjudicates:
-            raise InputError(_("You no longer adjudicate in this batch, so the ruling was not saved."))
+        lease = find_lease(sample, user, lease_id)
+        if not (rights or read_rights(user, criterion.batch)).allow(lease.source):
+            if lease.source == Label.Source.RULING:
+                raise InputError(_("You no longer adjudicate in this batch, so the ruling was not saved."))
+            raise InputError(_("You no longer label in this batch, so the label was not saved."))
         label = _make_label(lease, user, read_choice(criterion.spec, lease.order, choice))
         label.note = note.strip()
         if lease.queued and not lease.used:
             label.seconds = (timezone.now() - lease.created_at).total_seconds()
         add_labels(sample, [label])
-        Lease.objects.filter(pk=lease.pk).update(used=True, expires_at=None)
+        execute("UPDATE reviews_lease SET used = TRUE, expires_at = NULL, note = '' WHERE id = %s", lease.pk)
         return lease, _lease_next(sample, user, lease.source) if lease.queued else None
 
 
-def undo_label(criterion: Criterion, user: AbstractUser, source: str, shown_id: UUID | None) -> Lease:
+def undo_label(criterion: Criterion, user: AbstractUser, source: str, shown_id: UUID | None, note: str = "") -> Lease:
     """Withdraw the label given before the item now on show, and lease its item again in the same order.
 
-    Going by the item on show makes a repeated request harmless.
+    Going by the item on show makes a repeated request harmless. That item keeps `note` for when it comes back.
     """
+    check_note(note)
     with lock_sample(criterion) as sample:
         earlier = Lease.objects.filter(user_id=user.pk, sample=sample, source=source, queued=True, used=True)
         if shown_id:
-            earlier = earlier.filter(created_at__lt=_find_lease(sample, user, shown_id).created_at)
+            shown = find_lease(sample, user, shown_id)
+            Lease.objects.filter(pk=shown.pk).update(note=note)
+            earlier = earlier.filter(created_at__lt=shown.created_at)
         lease = earlier.order_by("-created_at").first()
         if lease is None:
             raise InputError(_("There is no earlier label to undo."))
-        add_labels(sample, [_make_label(lease, user, WITHDRAWN)])
+        withdrawal = _make_label(lease, user, WITHDRAWN)
+        for _withdrawal, given in find_earlier([withdrawal]):
+            lease.note = given.note if given.reviewer == withdrawal.reviewer else lease.note
+        add_labels(sample, [withdrawal])
         return _renew(lease)
 
 
-def pick_item(criterion: Criterion, user: AbstractUser, item: Item, source: str) -> Lease:
+def pick_item(criterion: Criterion, user: AbstractUser, item: Item, source: str = Label.Source.PICKED) -> Lease:
     """Show an item that someone chose. Nobody is kept off it, and it is no more drawn than it was."""
     with lock_sample(criterion) as sample:
         entry = Entry.objects.get_or_create(sample=sample, item=item, defaults={"key": item.key})[0]
@@ -86,12 +98,14 @@ def reopen_label(label: Label, user: AbstractUser) -> Lease:
     """Show a label's item again, as it was shown then, so that its reviewer can revise it."""
     entry = label.entry
     order = label.order or shuffle_order(entry.item.size)
-    return entry.leases.create(sample_id=entry.sample_id, user_id=user.pk, order=order, source=label.source)
+    return entry.leases.create(
+        sample_id=entry.sample_id, user_id=user.pk, order=order, source=label.source, note=label.note
+    )
 
 
-def _find_lease(sample: Sample, user: AbstractUser, lease_id: UUID) -> Lease:
+def find_lease(sample: Sample, user: AbstractUser, lease_id: UUID) -> Lease:
     # By its key alone, so that no planner goes through all of this person's leases.
-    for lease in Lease.objects.filter(pk=lease_id):
+    for lease in select(Lease, "WHERE id = %s", lease_id):
         if (lease.sample_id, lease.user_id) == (sample.pk, user.pk):
             return lease
     raise NotFoundError(_("This item was not shown to your account, so nothing was saved. Reload the page."))
@@ -110,39 +124,69 @@ def _make_label(lease: Lease, user: AbstractUser, value: str) -> Label:
 
 def _renew(lease: Lease) -> Lease:
     lease.expires_at = timezone.now() + LEASE_TIME
-    lease.save(update_fields=["expires_at"])
+    lease.save(update_fields=["expires_at", "note"])
     return lease
 
 
 def _lease_next(sample: Sample, user: AbstractUser, source: str) -> Lease | None:
     now = timezone.now()
     # There are only as many live leases as people at work, so they are sorted out here and not in each query.
-    live = list(Lease.objects.filter(sample=sample, expires_at__gt=now, source=source))
-    if own := [lease for lease in live if lease.user_id == user.pk]:
-        return _renew(min(own, key=lambda lease: lease.created_at))
-    held = Counter(lease.entry_id for lease in live)
+    live = execute(
+        "SELECT user_id, source, entry_id FROM reviews_lease WHERE sample_id = %s AND expires_at > %s", sample.pk, now
+    )
+    if any(user_id == user.pk for user_id, *_rest in live) and (own := _resume(sample, user, source)):
+        return own
+    held = Counter(entry_id for user_id, held_for, entry_id in live if held_for == source and user_id != user.pk)
     if source == Label.Source.RULING:
         disputes = disputed_entries(sample).exclude(pk__in=held).order_by("key")
-        entry_ids = list(disputes.values_list("pk", flat=True)[:1])
+        again = list(disputes.values_list("pk", flat=True)[:1])
     else:
-        entry_ids = _find_awaited(sample, user, held) or draw_entries(sample, 1)
-    if not entry_ids:
+        again = _find_awaited(sample, user, held)
+        if not again and (fresh := draw_entries(sample, 1)):
+            return _lease(sample, user, fresh[0], source, "")
+        # A draw that found nothing may have passed picked items that want a second vote.
+        again = again or _find_awaited(sample, user, held)
+    if not again:
         return None
-    entry = Entry.objects.select_related("item__text").get(pk=entry_ids[0])
-    return Lease.objects.create(
+    notes = Lease.objects.filter(entry=again[0], user_id=user.pk, source=source).order_by("-created_at")
+    return _lease(sample, user, again[0], source, notes.values_list("note", flat=True).first() or "")
+
+
+def _resume(sample: Sample, user: AbstractUser, source: str) -> Lease | None:
+    """Renew the person's oldest lease, and give up those from their other queue or on items settled meanwhile."""
+    live = sample.leases.filter(user_id=user.pk, expires_at__gt=timezone.now()).select_related("entry")
+    kept = [lease for lease in live.order_by("created_at") if lease.source == source and _is_due(lease, user)]
+    live.exclude(pk__in=[lease.pk for lease in kept]).update(expires_at=None)
+    return _renew(kept[0]) if kept else None
+
+
+def _is_due(lease: Lease, user: AbstractUser) -> bool:
+    entry = lease.entry
+    if lease.source == Label.Source.RULING:
+        return entry.is_disputed
+    # An item whose label was undone comes back, even if it has enough votes without that one.
+    wanted = entry.is_awaited or (lease.used and not entry.ruled)
+    return wanted and not entry.labels.filter(reviewer=user.get_username(), standing=True).exists()
+
+
+def _lease(sample: Sample, user: AbstractUser, entry_id: int, source: str, note: str) -> Lease:
+    [(entry, item, text)] = select_joined([Entry, Item, ItemText], _WITH_TEXTS, entry_id)
+    entry.item, item.text = item, text
+    lease = Lease(
         sample=sample,
         entry=entry,
         user_id=user.pk,
-        order=shuffle_order(entry.item.size),
+        order=shuffle_order(item.size),
         source=source,
         queued=True,
-        expires_at=now + LEASE_TIME,
+        note=note,
+        expires_at=timezone.now() + LEASE_TIME,
     )
+    insert([lease])
+    return lease
 
 
 def _find_awaited(sample: Sample, user: AbstractUser, held: Counter[int]) -> list[int]:
     """Find drawn entries that were abandoned or want another vote, and that this person has not voted on."""
-    with connection.cursor() as cursor:
-        cursor.execute(_AWAITED, [sample.pk, False, user.get_username(), len(held) + 1])
-        first = cursor.fetchall()
+    first = execute(_AWAITED, sample.pk, False, user.get_username(), len(held) + 1)
     return [pk for pk, wanted, given in first if given + held[pk] < wanted]

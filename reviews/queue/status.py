@@ -1,15 +1,28 @@
 """How a queue stands."""
 
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from itertools import chain
+from operator import or_
+from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.contrib.auth.models import AbstractUser
+from django.db.models import Case, Count, Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models.lookups import LessThan
 from django.utils import timezone
 
-from judging.kinds.values import UNSURE
+from judging.batches.lookups import in_pieces
+from judging.kinds.values import CONFLICT, FAILED, UNSURE
 from judging.models import Criterion, Run
-from reviews.models import AWAITED, DEADLOCKED, Entry, Sample
-from reviews.sampling.drawing import count_audit_left
-from reviews.sampling.samples import catch_up
+from reviews.models import AWAITED, DEADLOCKED, Entry, Label, Lease, Sample, Stratum
+from reviews.sampling.drawing import count_audit_left, foresee_draws
+from reviews.sampling.samples import join_runs
+
+_Counts = dict[int, Counter[str]]  # by sample
+_RULING = Label.Source.RULING
+_STRATA_AT_ONCE = 300
 
 
 @dataclass(frozen=True)
@@ -26,11 +39,17 @@ class Status:
     leased: int = 0
     reserved: int = 0
     disputed: int = 0
+    open_items: int = 0  # what the queue would now serve to the person asking
+    open_disputes: int = 0
     running: bool = False  # a run is going or paused, so more may come
 
     @property
     def waiting(self) -> int:
         return self.audit_left + self.conflicts_left
+
+    @property
+    def with_others(self) -> int:
+        return self.waiting - self.open_items
 
     @property
     def done(self) -> bool:
@@ -42,35 +61,108 @@ def disputed_entries(sample: Sample) -> QuerySet[Entry]:
     return sample.entries.filter(DEADLOCKED).exclude(AWAITED)
 
 
-def read_status(criterion: Criterion) -> Status:
-    sample = catch_up(criterion)
-    strata = list(sample.strata.all())
-    unsettled = Q(stratum__in=[stratum.pk for stratum in strata if stratum.unsettled])
-    audited = Q(stratum__in=[stratum.pk for stratum in strata if not stratum.unsettled])
-    labels = sample.entries.filter(labelled=True).aggregate(
-        count=Count("pk"),
-        picked=Count("pk", filter=Q(drawn=False)),
-        picked_unsettled=Count("pk", filter=Q(drawn=False) & unsettled),
-        picked_audited=Count("pk", filter=Q(drawn=False) & audited),
-        unsure=Count("pk", filter=Q(gold=UNSURE)),
-    )
-    awaited = sample.entries.filter(AWAITED).aggregate(
-        count=Count("pk"), unsettled=Count("pk", filter=unsettled), offline=Count("pk", filter=Q(reserved=True))
-    )
+def read_status(criterion: Criterion, user: AbstractUser | None = None) -> Status:
+    return read_statuses([criterion], user)[0]
+
+
+def read_statuses(criteria: Sequence[Criterion], user: AbstractUser | None = None) -> list[Status]:
+    """The number of queries does not depend on the number of criteria."""
+    join_runs(criteria)
+    samples = {sample.pk: sample for sample in Sample.objects.filter(criterion__in=criteria)}
+    strata: dict[int, list[Stratum]] = defaultdict(list)
+    for stratum in Stratum.objects.filter(sample__in=samples):
+        strata[stratum.sample_id].append(stratum)
+    votes = Label.objects.filter(standing=True, reviewer=user.get_username() if user else "").exclude(source=_RULING)
+    counts: _Counts = defaultdict(Counter)
+    _count_entries(counts, samples, votes)
+    _count_picks(counts, samples, strata, votes)
+    _count_leases(counts, samples, votes, user)
+    unfinished = Run.objects.filter(purpose=Run.Purpose.EVALUATION, state__in=[Run.State.RUNNING, Run.State.PAUSED])
+    running = set(unfinished.filter(criterion__in=criteria).values_list("criterion", flat=True))
+    by_criterion = {sample.criterion_id: sample for sample in samples.values()}
+    found = [by_criterion.get(criterion.pk) or Sample(criterion=criterion) for criterion in criteria]
+    return [_add_up(each, strata[each.pk], counts[each.pk], each.criterion_id in running) for each in found]
+
+
+def _add_up(sample: Sample, strata: Sequence[Stratum], counts: Counter[str], running: bool) -> Status:
     undrawn_unsettled = sum(stratum.size - stratum.drawn for stratum in strata if stratum.unsettled)
-    undrawn_audited = sum(stratum.size - stratum.drawn for stratum in strata if not stratum.unsettled)
-    audit_to_draw = min(count_audit_left(strata, sample.audit_size), undrawn_audited - labels["picked_audited"])
-    unfinished = [Run.State.RUNNING, Run.State.PAUSED]
+    audit_left = count_audit_left(strata, sample.audit_size) - counts["audited_done"] + counts["awaited_audited"]
+    conflicts_left = undrawn_unsettled - counts["unsettled_done"] + counts["awaited"] - counts["awaited_audited"]
     return Status(
         audit_size=sample.audit_size,
-        audit_left=max(0, audit_to_draw) + awaited["count"] - awaited["unsettled"],
-        conflicts_left=max(0, undrawn_unsettled - labels["picked_unsettled"]) + awaited["unsettled"],
+        audit_left=audit_left,
+        conflicts_left=conflicts_left,
         judged=sum(stratum.size for stratum in strata),
-        labelled=labels["count"],
-        picked=labels["picked"],
-        unsure=labels["unsure"],
-        leased=sample.leases.filter(expires_at__gt=timezone.now()).values("entry").distinct().count(),
-        reserved=awaited["offline"],
-        disputed=disputed_entries(sample).count(),
-        running=criterion.runs.filter(purpose=Run.Purpose.EVALUATION, state__in=unfinished).exists(),
+        labelled=counts["count"],
+        picked=counts["picked"],
+        unsure=counts["unsure"],
+        leased=counts["leased"],
+        reserved=counts["offline"],
+        disputed=counts["disputed"],
+        open_items=audit_left + conflicts_left - counts["offline"] - counts["voted"] - counts["taken"],
+        open_disputes=counts["disputed"] - counts["taken_disputes"],
+        running=running,
     )
+
+
+def _count_entries(counts: _Counts, samples: Mapping[int, Sample], votes: QuerySet[Label]) -> None:
+    entries = Entry.objects.filter(sample__in=samples).values("sample")
+    labelled = entries.filter(labelled=True).annotate(
+        count=Count("pk"),
+        picked=Count("pk", filter=Q(drawn=False)),
+        unsure=Count("pk", filter=Q(gold=UNSURE)),
+        disputed=Count("pk", filter=DEADLOCKED & ~AWAITED),
+    )
+    awaited = entries.filter(AWAITED).annotate(
+        awaited=Count("pk"),
+        awaited_audited=Count("pk", filter=~Q(stratum__outcome__in=[CONFLICT, FAILED])),
+        offline=Count("pk", filter=Q(reserved=True)),
+        voted=Count("pk", filter=Q(Exists(votes.filter(entry=OuterRef("pk"))), reserved=False)),
+    )
+    for row in chain(labelled, awaited):
+        own: dict[str, Any] = dict(row)
+        counts[own.pop("sample")].update(own)
+
+
+def _count_picks(
+    counts: _Counts, samples: Mapping[int, Sample], strata: Mapping[int, list[Stratum]], votes: QuerySet[Label]
+) -> None:
+    """Find the labelled items that the draw is going to reach. Each takes a place in the audit and needs no label."""
+    reached = []
+    for sample in (sample for sample in samples.values() if counts[sample.pk]["picked"]):
+        ahead = foresee_draws(strata[sample.pk], sample.audit_size)
+        for stratum in (stratum for stratum in strata[sample.pk] if ahead[stratum.pk]):
+            last = stratum.entries.filter(drawn__in=[False]).order_by("key").values("key")[ahead[stratum.pk] - 1 :][:1]
+            whole = stratum.drawn + ahead[stratum.pk] == stratum.size
+            reached.append(Q(stratum=stratum) if whole else Q(stratum=stratum, key__lte=Subquery(last)))
+    overlaps: Any = LessThan(F("key") / 100 % 100, F("sample__overlap_percent"))
+    done = Q(ruled=True) | Q(
+        given__gte=Case(When(overlaps, then=F("sample__overlap_reviewers")), default=1, output_field=IntegerField())
+    )
+    unsettled = Q(stratum__outcome__in=[CONFLICT, FAILED])
+    for piece in in_pieces(reached, _STRATA_AT_ONCE):
+        picks = Entry.objects.filter(reduce(or_, piece), sample__in=samples, labelled=True, drawn=False)
+        for row in picks.values("sample").annotate(
+            audited_done=Count("pk", filter=done & ~unsettled),
+            unsettled_done=Count("pk", filter=done & unsettled),
+            voted=Count("pk", filter=~done & Q(Exists(votes.filter(entry=OuterRef("pk"))))),
+        ):
+            own: dict[str, Any] = dict(row)
+            counts[own.pop("sample")].update(own)
+
+
+def _count_leases(
+    counts: _Counts, samples: Mapping[int, Sample], votes: QuerySet[Label], user: AbstractUser | None
+) -> None:
+    live = Lease.objects.filter(sample__in=samples, expires_at__gt=timezone.now()).select_related("entry")
+    by_entry: dict[Entry, list[Any]] = defaultdict(list)
+    for lease in live.annotate(voted=Exists(votes.filter(entry=OuterRef("entry")))):
+        by_entry[lease.entry].append(lease)
+    for entry, leases in by_entry.items():
+        own = counts[entry.sample_id]
+        others = [lease for lease in leases if not user or lease.user_id != user.pk]
+        own["leased"] += entry.is_awaited or entry.is_disputed
+        if entry.is_disputed:
+            own["taken_disputes"] += any(lease.source == _RULING for lease in others)
+        elif entry.is_awaited and others == leases and not (entry.reserved or leases[0].voted):
+            own["taken"] += entry.given + sum(lease.source != _RULING for lease in others) >= entry.wanted

@@ -1,23 +1,31 @@
 """The draw: which entries chance reaches next. Whoever changes anything holds the sample's lock."""
 
 from collections.abc import Iterator, Sequence
-
-from django.db.models import Case, Expression, F, Value, When
-from django.db.models.lookups import LessThan
+from copy import copy
 
 from judging.batches.lookups import in_pieces
-from reviews.models import Entry, Sample, Stratum
+from judging.sql import execute, select, slots
+from reviews.models import Sample, Stratum
 from reviews.sampling.allocation import next_stratum
 
 # Well under the least that adaptive allocation gives a stratum, so that only a latecomer falls short of it.
 _LEAST_PART_OF_SHARE = 0.25
+# For `NOT drawn`, SQLite could not use the index.
+_UNDRAWN = """
+    SELECT id, labelled, key FROM reviews_entry WHERE stratum_id = %s AND drawn = %s AND key > %s ORDER BY key LIMIT %s
+"""
 
 
-def count_wanted(sample: Sample) -> Expression:
-    """How many people an entry goes to. It goes by digits of the key that neither draw nor held-out share uses."""
-    if not sample.overlap_percent:
-        return Value(1)
-    return Case(When(LessThan(F("key") / 100 % 100, sample.overlap_percent), then=sample.overlap_reviewers), default=1)
+def mark_drawn(sample: Sample, entry_ids: Sequence[int]) -> None:
+    for piece in in_pieces(entry_ids):
+        execute(
+            f"UPDATE reviews_entry SET drawn = TRUE, wanted = {spell_wanted(sample)} WHERE id IN {slots(piece)}", *piece
+        )
+
+
+def spell_wanted(sample: Sample) -> str:
+    """SQL for how many people an entry goes to: by digits of the key that neither draw nor held-out share uses."""
+    return f"CASE WHEN key / 100 %% 100 < {sample.overlap_percent:d} THEN {sample.overlap_reviewers:d} ELSE 1 END"
 
 
 def count_audit_left(strata: Sequence[Stratum], audit_size: int) -> int:
@@ -48,12 +56,22 @@ def _choose_stratum(strata: Sequence[Stratum], audit_size: int, past_audit: bool
     return None if index is None else strata[index]
 
 
+def foresee_draws(strata: Sequence[Stratum], audit_size: int) -> dict[int, int]:
+    """How many more entries the queue will draw from each stratum, if the allocation stays as it is."""
+    if audit_size >= sum(stratum.size for stratum in strata if stratum.audited):
+        return {stratum.pk: stratum.size - stratum.drawn for stratum in strata}
+    copies = [copy(stratum) for stratum in strata]
+    for stratum in copies:
+        stratum.drawn = stratum.drawn if stratum.audited else stratum.size
+    while chosen := _choose_stratum(copies, audit_size, False):
+        chosen.drawn += 1
+    return {after.pk: after.drawn - before.drawn for before, after in zip(strata, copies, strict=True)}
+
+
 def _walk(stratum: Stratum, page: int) -> Iterator[tuple[int, bool]]:
     """Yield the ids of the undrawn entries in key order, each with whether it has a label."""
-    # `drawn=False` would be written as NOT drawn, for which SQLite cannot use the index.
-    undrawn = Entry.objects.filter(stratum=stratum, drawn__in=[False]).order_by("key")
     after = -1
-    while rows := list(undrawn.filter(key__gt=after).values_list("pk", "labelled", "key")[:page]):
+    while rows := execute(_UNDRAWN, stratum.pk, False, after, page):
         for pk, labelled, after in rows:  # noqa: B007
             yield pk, labelled
         page = min(page * 8, 5_000)
@@ -64,7 +82,7 @@ def draw_entries(sample: Sample, count: int, *, past_audit: bool = False) -> lis
 
     Picked labels on the way are drawn too, which is how they enter the estimate.
     """
-    strata = list(sample.strata.all())
+    strata = select(Stratum, "WHERE sample_id = %s ORDER BY id", sample.pk)
     walks: dict[Stratum, Iterator[tuple[int, bool]]] = {}
     reached: list[int] = []
     fresh: list[int] = []
@@ -76,10 +94,9 @@ def draw_entries(sample: Sample, count: int, *, past_audit: bool = False) -> lis
         reached.append(pk)
         if not labelled:
             fresh.append(pk)
-    for piece in in_pieces(reached):
-        Entry.objects.filter(pk__in=piece).update(drawn=True, wanted=count_wanted(sample))
+    mark_drawn(sample, reached)
     for stratum in walks:
-        stratum.save(update_fields=["drawn"])
+        execute("UPDATE reviews_stratum SET drawn = %s WHERE id = %s", stratum.drawn, stratum.pk)
     if len(reached) > len(fresh):
         sample.revision += 1
         sample.save(update_fields=["revision"])

@@ -1,22 +1,22 @@
 """A criterion's sample: keeping it up with the runs, locking it, and its settings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError, NotFoundError
-from judging.models import Criterion, Run
-from reviews.models import MAX_AUDIT, Entry, Sample
-from reviews.sampling.drawing import count_wanted
+from judging.models import Criterion
+from judging.sql import execute, select, slots
+from reviews.models import MAX_AUDIT, Sample
+from reviews.sampling.drawing import spell_wanted
 from reviews.sampling.strata import join_outcomes
 
-# Asked at each key press, where building it with the ORM would cost more than running it.
 _RUNS_BEHIND = """
-    SELECT r.id, r.revision FROM judging_run r LEFT JOIN reviews_bookmark b ON b.run_id = r.id
-    WHERE r.criterion_id = %s AND r.purpose = %s AND r.revision <> coalesce(b.revision, -1)
+    SELECT r.criterion_id, r.id, r.revision FROM judging_run r LEFT JOIN reviews_bookmark b ON b.run_id = r.id
+    WHERE r.criterion_id IN {criteria} AND r.purpose = 'evaluation' AND r.revision <> coalesce(b.revision, -1)
     ORDER BY r.id
 """
 
@@ -27,9 +27,8 @@ def check_reviewable(criterion: Criterion) -> None:
 
 
 def catch_up(criterion: Criterion) -> Sample:
-    """Join every outcome that has been written so far, a short transaction at a time."""
-    _join_runs(criterion)
-    return _get_sample(Sample.objects.all(), criterion)
+    join_runs([criterion])
+    return _get_sample(criterion)
 
 
 def find_sample(criterion: Criterion) -> Sample | None:
@@ -40,32 +39,29 @@ def find_sample(criterion: Criterion) -> Sample | None:
 @contextmanager
 def lock_sample(criterion: Criterion) -> Iterator[Sample]:
     """Catch up, then open a transaction in which nobody else draws, leases or labels in the criterion's sample."""
-    _join_runs(criterion)
+    join_runs([criterion])
     with transaction.atomic():
         yield _take_lock(criterion)
 
 
 def _take_lock(criterion: Criterion) -> Sample:
-    return _get_sample(Sample.objects.select_for_update(no_key=True), criterion)
+    return _get_sample(criterion, " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else "")
 
 
-def _get_sample(samples: QuerySet[Sample], criterion: Criterion) -> Sample:
-    try:
-        return samples.get(criterion_id=criterion.pk)
-    except Sample.DoesNotExist:
+def _get_sample(criterion: Criterion, lock: str = "") -> Sample:
+    while not (found := select(Sample, f"WHERE criterion_id = %s{lock}", criterion.pk)):
         if not Criterion.objects.filter(pk=criterion.pk).exists():
-            raise NotFoundError(_("The batch has been deleted.")) from None
-        return samples.get_or_create(criterion_id=criterion.pk)[0]
+            raise NotFoundError(_("The batch has been deleted."))
+        Sample.objects.get_or_create(criterion_id=criterion.pk)
+    return found[0]
 
 
-def _join_runs(criterion: Criterion) -> None:
-    if criterion.spec.exact_match:
+def join_runs(criteria: Sequence[Criterion]) -> None:
+    """Join every outcome that has been written so far, a short transaction at a time."""
+    if not (by_id := {criterion.pk: criterion for criterion in criteria if not criterion.spec.exact_match}):
         return
-    with connection.cursor() as cursor:
-        cursor.execute(_RUNS_BEHIND, [criterion.pk, Run.Purpose.EVALUATION.value])
-        behind = cursor.fetchall()
-    for run_id, revision in behind:
-        done = False
+    for criterion_id, run_id, revision in execute(_RUNS_BEHIND.format(criteria=slots(by_id)), *by_id):
+        criterion, done = by_id[criterion_id], False
         while not done:
             with transaction.atomic():
                 done = join_outcomes(_take_lock(criterion), criterion, run_id, revision)
@@ -86,5 +82,8 @@ def set_overlap(criterion: Criterion, percent: int, reviewers: int) -> None:
         if (percent, reviewers) != (sample.overlap_percent, sample.overlap_reviewers):
             sample.overlap_percent, sample.overlap_reviewers = percent, reviewers
             sample.save(update_fields=["overlap_percent", "overlap_reviewers"])
-            wanted = count_wanted(sample)
-            Entry.objects.filter(sample=sample, wanted__gt=0).exclude(wanted=wanted).update(wanted=wanted)
+            wanted = spell_wanted(sample)
+            execute(
+                f"UPDATE reviews_entry SET wanted = {wanted} WHERE sample_id = %s AND wanted NOT IN (0, {wanted})",
+                sample.pk,
+            )

@@ -1,6 +1,7 @@
 """The forms of the Labelling tab."""
 
 from typing import Any
+from uuid import uuid4
 
 from django import forms
 from django.contrib.auth import get_user_model
@@ -9,7 +10,14 @@ from django.utils.translation import gettext_lazy as _
 from judging.access import MANAGE, REVIEW
 from judging.models import Batch
 from reviews.models import Sample
-from reviews.offline.importing import DEFAULT_REVIEWER, MAX_DRAW
+from reviews.offline.draws import MAX_DRAW
+from reviews.queue.assignments import ADJUDICATES, BOTH, LABELS, Rights
+
+_PARTS = {
+    "labels": (_("Labels"), LABELS),
+    "adjudicates": (_("Labels and adjudicates"), BOTH),
+    "only": (_("Adjudicates only"), ADJUDICATES),
+}
 
 
 class SettingsForm(forms.ModelForm):
@@ -33,6 +41,13 @@ class DrawForm(forms.Form):
         label=_("File"),
         choices=[("sheet", _("Blind sheet (CSV), sides shuffled")), ("jsonl", _("JSON Lines with ids"))],
     )
+    # New with each showing of the form, so that a double click draws once.
+    key = forms.CharField(max_length=40, required=False, initial=uuid4, widget=forms.HiddenInput)
+
+
+class ReleaseForm(forms.Form):
+    number = forms.IntegerField(required=False)
+    count = forms.IntegerField(required=False, min_value=1)
 
 
 class ImportForm(forms.Form):
@@ -49,8 +64,13 @@ class ImportForm(forms.Form):
         help_text=_("A picked label settles its item, and enters the estimate only when the draw reaches it."),
     )
     reviewer = forms.CharField(
-        label=_("Reviewer"), max_length=200, initial=DEFAULT_REVIEWER, help_text=_("For the rows that name nobody.")
+        label=_("Reviewer"), max_length=200, required=False, help_text=_("For the rows that name nobody.")
     )
+    encoding = forms.CharField(
+        label=_("Text encoding"), max_length=39, required=False, widget=forms.TextInput({"placeholder": "utf-8"})
+    )
+    replace = forms.BooleanField(label=_("Replace earlier votes that name nobody"), required=False)
+    overrule = forms.BooleanField(label=_("These are rulings, which overrule the gold labels"), required=False)
     simulated = forms.BooleanField(label=_("These labels are simulated"), required=False)
 
 
@@ -59,16 +79,16 @@ class AssignmentsForm(forms.Form):
 
     def __init__(self, batch: Batch, *args: Any) -> None:
         super().__init__(*args)
-        assigned = dict(batch.assignments.values_list("user", "adjudicates"))
-        parts = [("", _("Not assigned")), ("labels", _("Labels")), ("adjudicates", _("Labels and adjudicates"))]
+        names = {rights: name for name, (_title, rights) in _PARTS.items()}
+        assigned = {each.user_id: names[Rights(each.labels, each.adjudicates)] for each in batch.assignments.all()}
+        parts = [("", _("Not assigned")), *((name, title) for name, (title, _rights) in _PARTS.items())]
         self._accounts = {}
         for account in get_user_model().objects.order_by("username"):
             if account.pk in assigned or (account.has_perm(REVIEW) and not account.has_perm(MANAGE)):
-                part = {None: "", False: "labels", True: "adjudicates"}[assigned.get(account.pk)]
+                part = assigned.get(account.pk, "")
                 name = f"account_{account.pk}"
                 self._accounts[name] = account.pk
                 self.fields[name] = forms.ChoiceField(label=str(account), choices=parts, initial=part, required=False)
 
-    def chosen(self) -> dict[int, bool]:
-        """Whether each assigned account adjudicates."""
-        return {self._accounts[name]: part == "adjudicates" for name, part in self.cleaned_data.items() if part}
+    def chosen(self) -> dict[int, Rights]:
+        return {self._accounts[name]: _PARTS[part][1] for name, part in self.cleaned_data.items() if part}

@@ -5,7 +5,7 @@ from django.contrib import messages
 from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -18,13 +18,14 @@ from judging.formats.layouts.verdicts_and_labels import read_labels
 from judging.formats.readers.sources import receive
 from judging.formats.writers import send_file
 from judging.signals import log_change
-from reviews.models import Label, Sample
-from reviews.offline.importing import draw_items, import_labels, release_items
+from reviews.models import Draw, Label, Sample
+from reviews.offline.draws import list_open_draws, make_draw, release_items
+from reviews.offline.importing import UnnamedVotesError, import_labels
 from reviews.offline.sheets import write_draw
 from reviews.queue.assignments import assign_reviewers
 from reviews.queue.status import read_status
 from reviews.sampling.samples import catch_up, set_overlap
-from reviews.views.forms import AssignmentsForm, DrawForm, ImportForm, SettingsForm
+from reviews.views.forms import AssignmentsForm, DrawForm, ImportForm, ReleaseForm, SettingsForm
 from reviews.views.queues import account_of
 
 
@@ -37,6 +38,7 @@ def _show(request: HttpRequest, scope: Scope, **refused: forms.BaseForm) -> Http
         context |= {
             "settings_form": SettingsForm(instance=sample),
             "draw_form": DrawForm(),
+            "draws": list_open_draws(scope.criterion),
             "import_form": ImportForm(),
             "assignments_form": AssignmentsForm(scope.batch),
         }
@@ -65,24 +67,35 @@ def change_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
 
 @may_manage
 @require_POST
-def draw(request: HttpRequest, batch_id: int) -> HttpResponseBase:
+def draw(request: HttpRequest, batch_id: int) -> HttpResponse:
     scope, form = read_scope(request, batch_id, "labelling"), DrawForm(request.POST)
     if form.is_valid():
         with errors_on(form):
-            if not (items := draw_items(scope.criterion, form.cleaned_data["count"])):
+            if not (made := make_draw(scope.criterion, form.cleaned_data["count"], form.cleaned_data["key"])):
                 raise InputError(_("Every judged item is labelled, reserved or on someone's screen."))
-            sheet = form.cleaned_data["format"] == "sheet"
-            stem = f"{slugify(scope.batch.name, allow_unicode=True)}-draw"
-            return send_file(write_draw(scope.criterion, items, sheet=sheet), stem, "csv" if sheet else "jsonl")
+            # The page comes back with the draw in its list and a new key, and starts the download.
+            return redirect(f"{scope.url('labelling')}&drawn={made.number}&format={form.cleaned_data['format']}")
     return _show(request, scope, draw_form=form)
+
+
+@may_manage
+def download_draw(request: HttpRequest, batch_id: int, number: int) -> HttpResponseBase:
+    scope, sheet = read_scope(request, batch_id, "labelling"), request.GET.get("format") != "jsonl"
+    found = get_object_or_404(Draw, sample__criterion=scope.criterion, number=number)
+    stem = f"{slugify(scope.batch.name, allow_unicode=True)}-draw-{number}"
+    return send_file(write_draw(scope.criterion, found, sheet=sheet), stem, "csv" if sheet else "jsonl")
 
 
 @may_manage
 @require_POST
 def release(request: HttpRequest, batch_id: int) -> HttpResponse:
-    scope = read_scope(request, batch_id, "labelling")
-    release_items(scope.criterion)
-    messages.success(request, _("The reserved items are back in the queue."))
+    scope, form = read_scope(request, batch_id, "labelling"), ReleaseForm(request.POST)
+    if form.is_valid():
+        with errors_on(form):
+            count = release_items(scope.criterion, **form.cleaned_data)
+            messages.success(request, _("Items given back to the queue: %(count)s.") % {"count": count})
+    for errors in form.errors.values():
+        messages.error(request, str(errors[0]))
     return redirect(scope.url("labelling"))
 
 
@@ -91,9 +104,17 @@ def release(request: HttpRequest, batch_id: int) -> HttpResponse:
 def import_file(request: HttpRequest, batch_id: int) -> HttpResponse:
     scope, form = read_scope(request, batch_id, "labelling"), ImportForm(request.POST, request.FILES)
     if form.is_valid():
-        with errors_on(form), receive(form.cleaned_data.pop("file")) as source:
-            imported = import_labels(scope.criterion, read_labels(source), **form.cleaned_data)
-            messages.success(request, _("Labels added: %(added)s. Already there: %(unchanged)s.") % vars(imported))
+        options = form.cleaned_data
+        with errors_on(form), receive(options.pop("file"), options.pop("encoding")) as source:
+            try:
+                imported = import_labels(scope.criterion, read_labels(source), **options)
+            except UnnamedVotesError as error:
+                advice = _(
+                    "If these are another person's labels, fill in “Reviewer”. "
+                    "To replace the votes, tick “Replace earlier votes that name nobody”."
+                )
+                raise InputError(f"{error}\n{advice}") from None
+            messages.success(request, imported.describe())
             for note in imported.notes:
                 messages.warning(request, note)
             return redirect(scope.url("labelling"))

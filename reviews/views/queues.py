@@ -1,53 +1,93 @@
-"""A reviewer's home, and their own labels."""
+"""A reviewer's home, their own labels, and the labels that an adjudicator can overrule."""
 
 from typing import cast
 
 from django.contrib.auth.models import AbstractUser
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.db.models import Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
 
-from judging.access import may_review
-from judging.models import Criterion
+from judging.access import MANAGE, may_review
+from judging.answers.texts import clean_text, list_turns
+from judging.models import Batch, Criterion
+from judging.sql import select_joined
 from reviews.labels.choices import describe_choice
-from reviews.models import Label
-from reviews.queue.assignments import open_criteria, read_rights
-from reviews.queue.status import read_status
+from reviews.models import AWAITED, Entry, Label
+from reviews.queue.assignments import Rights, open_criteria, read_rights
+from reviews.queue.status import read_statuses
 
-_LABELS_PER_PAGE = 50
+_ROWS_PER_PAGE = 50
+_WITH_BATCH = """
+    judging_criterion JOIN judging_batch ON judging_batch.id = judging_criterion.batch_id
+    WHERE judging_criterion.id = %s AND judging_batch.ready
+"""
 
 
 def account_of(request: HttpRequest) -> AbstractUser:
     return cast(AbstractUser, request.user)
 
 
-def open_queue(request: HttpRequest, criterion_id: int, *, to_rule: bool = False) -> Criterion:
-    """Return the criterion, if its queue is open to whoever is asking."""
-    criterion = get_object_or_404(Criterion.objects.select_related("batch"), pk=criterion_id, batch__ready=True)
-    rights = read_rights(account_of(request), criterion.batch)
-    if not (rights.adjudicates if to_rule else rights.labels):
-        raise PermissionDenied
-    return criterion
+def open_queue(request: HttpRequest, criterion_id: int, source: str = "") -> tuple[Criterion, Rights]:
+    """Return the criterion, if whoever is asking may give it labels from this source, or by default from any."""
+    for criterion, batch in select_joined([Criterion, Batch], _WITH_BATCH, min(criterion_id, 2**63 - 1)):
+        criterion.batch, rights = batch, read_rights(account_of(request), batch)
+        if not (rights.allow(source) if source else rights.any):
+            raise PermissionDenied
+        return criterion, rights
+    raise Http404
+
+
+def find_own_labels(request: HttpRequest, criterion_id: int) -> QuerySet[Label]:
+    """Those imported under the account's name too."""
+    own = Q(user_id=account_of(request).pk) | Q(reviewer=account_of(request).get_username())
+    return Label.objects.filter(own, entry__sample__criterion=criterion_id, standing=True)
+
+
+def find_overrulable(request: HttpRequest, criterion: Criterion) -> QuerySet[Entry]:
+    """A reviewer who adjudicates must not see the votes on an item that the queue may still ask them about."""
+    entries = Entry.objects.filter(sample__criterion=criterion, labelled=True)
+    return entries if account_of(request).has_perm(MANAGE) else entries.exclude(AWAITED)
 
 
 @may_review
 def queues(request: HttpRequest) -> HttpResponse:
-    rows = [(criterion, rights, read_status(criterion)) for criterion, rights in open_criteria(account_of(request))]
-    rows.sort(key=lambda row: not row[2].waiting)
+    found = open_criteria(account_of(request))
+    statuses = read_statuses([criterion for criterion, _rights in found], account_of(request))
+    rows = [(criterion, rights, status) for (criterion, rights), status in zip(found, statuses, strict=True)]
+    rows.sort(key=lambda row: not row[2].open_items)
     return render(request, "reviews/queues.html", {"rows": rows})
 
 
 @may_review
 def own_labels(request: HttpRequest, criterion_id: int) -> HttpResponse:
-    criterion = open_queue(request, criterion_id)
-    labels = Label.objects.filter(user_id=account_of(request).pk, entry__sample__criterion=criterion, standing=True)
-    newest = labels.select_related("entry__item__text").order_by("-pk")
-    page = Paginator(newest, _LABELS_PER_PAGE).get_page(request.GET.get("page"))
-    rows = [(label, _last_words(label), describe_choice(criterion.spec, label.value, label.order)) for label in page]
-    return render(request, "reviews/own_labels.html", {"criterion": criterion, "page": page, "rows": rows})
+    criterion, rights = open_queue(request, criterion_id)
+    newest = find_own_labels(request, criterion_id).select_related("entry__item__text").order_by("-pk")
+    page = Paginator(newest, _ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    rows = [(label, _excerpt(label.entry), describe_choice(criterion.spec, label.value, label.order)) for label in page]
+    context = {"criterion": criterion, "rights": rights, "page": page, "rows": rows}
+    return render(request, "reviews/own_labels.html", context)
 
 
-def _last_words(label: Label) -> str:
-    prompt = label.entry.item.text.prompt
-    return prompt if isinstance(prompt, str) else prompt[-1]["content"]
+@may_review
+def gold_labels(request: HttpRequest, criterion_id: int) -> HttpResponse:
+    """It shows no label, since some are held out."""
+    criterion, _rights = open_queue(request, criterion_id, Label.Source.RULING)
+    entries = find_overrulable(request, criterion).select_related("item__text").order_by("key")
+    if wanted := clean_text(request.GET.get("id", "")).strip():
+        entries = entries.filter(key=criterion.batch.key_of(wanted))
+    page = Paginator(entries, _ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "criterion": criterion,
+        "wanted": wanted,
+        "page": page,
+        "rows": [(each, _excerpt(each)) for each in page],
+    }
+    return render(request, "reviews/gold_labels.html", context)
+
+
+def _excerpt(entry: Entry) -> str:
+    """The last thing that the user asked."""
+    turns = list_turns(entry.item.text.prompt)
+    return next((turn for turn in reversed(turns) if turn.role == "user"), turns[-1]).words[:400]

@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -16,14 +16,14 @@ from django_htmx.http import HttpResponseClientRedirect
 from judging.access import MANAGE, may_manage, may_review
 from judging.answers.texts import clean_text
 from judging.errors import InputError
-from judging.kinds.orders import arrange
-from judging.kinds.values import WITHDRAWN
 from judging.models import Criterion
+from reviews.labels.blinding import blind_material
 from reviews.labels.choices import MAX_NOTE, describe_choice
 from reviews.models import Label, Lease
-from reviews.queue.leases import pick_item, reopen_label, save_label, serve_next, undo_label
+from reviews.queue.leases import find_lease, pick_item, reopen_label, save_label, serve_next, undo_label
 from reviews.queue.status import read_status
-from reviews.views.queues import account_of, open_queue
+from reviews.sampling.samples import catch_up
+from reviews.views.queues import account_of, find_overrulable, find_own_labels, open_queue
 
 # review.js replaces the item on screen only with a response that carries this header.
 _ACCEPTED = {"Review-Accepted": "true"}
@@ -33,42 +33,66 @@ _RULING = Label.Source.RULING
 @may_review
 @never_cache
 def review(request: HttpRequest, criterion_id: int, source: str = Label.Source.QUEUE) -> HttpResponse:
-    criterion = open_queue(request, criterion_id, to_rule=source == _RULING)
+    criterion, _rights = open_queue(request, criterion_id, source)
     # Serving an item draws it and keeps others off it, so the page asks for its first one with a POST.
     if request.method == "POST":
         return _swap(_describe(criterion, serve_next(criterion, account_of(request), source), source))
-    context = {"criterion": criterion, "ruling": source == _RULING, "status": read_status(criterion)}
+    context = {
+        "criterion": criterion,
+        "ruling": source == _RULING,
+        "status": read_status(criterion, account_of(request)),
+    }
     return render(request, "reviews/review.html", context)
 
 
 @may_manage
 @never_cache
 def review_item(request: HttpRequest, criterion_id: int, item_id: int) -> HttpResponse:
-    criterion = open_queue(request, criterion_id)
-    item = get_object_or_404(criterion.batch.items.all(), pk=item_id)
-    source = _RULING if request.GET.get("ruling") else Label.Source.PICKED
-    lease = pick_item(criterion, account_of(request), item, source)
-    return render(request, "reviews/review.html", _describe(criterion, lease, source))
+    criterion, _rights = open_queue(request, criterion_id)
+    lease = pick_item(criterion, account_of(request), get_object_or_404(criterion.batch.items.all(), pk=item_id))
+    return render(request, "reviews/review.html", _describe(criterion, lease, lease.source))
+
+
+@may_review
+@never_cache
+def overrule(request: HttpRequest, criterion_id: int, entry_id: int) -> HttpResponse:
+    criterion, _rights = open_queue(request, criterion_id, _RULING)
+    entry = get_object_or_404(find_overrulable(request, criterion), pk=entry_id)
+    lease = pick_item(criterion, account_of(request), entry.item, _RULING)
+    return render(request, "reviews/review.html", _describe(criterion, lease, _RULING))
+
+
+@may_review
+@never_cache
+def material(request: HttpRequest, criterion_id: int) -> HttpResponse:
+    """The item on screen once more, raw or typeset."""
+    criterion, _rights = open_queue(request, criterion_id)
+    try:
+        lease = find_lease(catch_up(criterion), account_of(request), _read_lease_id(request.GET))
+    except InputError as error:
+        return _refuse(error)
+    return _swap(_describe(criterion, lease, "") | {"raw": "raw" in request.GET}, "reviews/material.html")
 
 
 @may_review
 @never_cache
 def revise(request: HttpRequest, criterion_id: int, label_id: int) -> HttpResponse:
-    own = Label.objects.filter(user_id=account_of(request).pk, entry__sample__criterion=criterion_id, standing=True)
-    label = get_object_or_404(own, pk=label_id)
-    criterion = open_queue(request, criterion_id, to_rule=label.source == _RULING)
+    label = get_object_or_404(find_own_labels(request, criterion_id), pk=label_id)
+    criterion, _rights = open_queue(request, criterion_id, label.source)
     lease = reopen_label(label, account_of(request))
-    earlier = {"earlier": describe_choice(criterion.spec, label.value, lease.order), "note": label.note}
+    earlier = {"earlier": describe_choice(criterion.spec, label.value, lease.order)}
     return render(request, "reviews/review.html", _describe(criterion, lease, label.source) | earlier)
 
 
 @may_review
 @require_POST
 def label(request: HttpRequest, criterion_id: int) -> HttpResponse:
-    criterion = open_queue(request, criterion_id)
-    choice, note = request.POST.get("choice", ""), clean_text(request.POST.get("note", ""))
+    criterion, rights = open_queue(request, criterion_id)
+    choice, note = request.POST.get("choice", ""), _read_note(request)
     try:
-        saved, following = save_label(criterion, account_of(request), _read_lease_id(request), choice, note)
+        saved, following = save_label(
+            criterion, account_of(request), _read_lease_id(request.POST), choice, note, rights
+        )
     except InputError as error:
         return _refuse(error)
     if saved.queued:
@@ -81,19 +105,22 @@ def label(request: HttpRequest, criterion_id: int) -> HttpResponse:
 @require_POST
 def undo(request: HttpRequest, criterion_id: int) -> HttpResponse:
     source = _RULING if request.POST.get("ruling") else Label.Source.QUEUE
-    criterion = open_queue(request, criterion_id, to_rule=source == _RULING)
+    criterion, _rights = open_queue(request, criterion_id, source)
     try:
-        shown_id = _read_lease_id(request) if request.POST.get("lease") else None
-        lease = undo_label(criterion, account_of(request), source, shown_id)
+        shown_id = _read_lease_id(request.POST) if request.POST.get("lease") else None
+        lease = undo_label(criterion, account_of(request), source, shown_id, _read_note(request))
     except InputError as error:
         return _refuse(error)
-    given = lease.entry.labels.filter(user_id=account_of(request).pk).exclude(value=WITHDRAWN).latest("pk")
-    return _swap(_describe(criterion, lease, source) | {"undone": True, "note": given.note})
+    return _swap(_describe(criterion, lease, source) | {"undone": True})
 
 
-def _read_lease_id(request: HttpRequest) -> UUID:
+def _read_note(request: HttpRequest) -> str:
+    return clean_text(request.POST.get("note", "")).replace("\r\n", "\n")
+
+
+def _read_lease_id(fields: QueryDict) -> UUID:
     try:
-        return UUID(request.POST.get("lease", ""))
+        return UUID(fields.get("lease", ""))
     except ValueError:
         raise InputError(_("The request names no item, so nothing was saved. Reload the page.")) from None
 
@@ -106,25 +133,28 @@ def _describe(criterion: Criterion, lease: Lease | None, source: str) -> dict[st
     }
     if lease is None:
         return context | {"status": read_status(criterion)}
-    text = lease.entry.item.text
-    if source == _RULING:
-        votes = lease.entry.labels.filter(standing=True).exclude(source=_RULING)
+    entry = lease.entry
+    # A held-out gold label stays unseen. A disputed item has none.
+    if source == _RULING and not (entry.gold and lease.sample.holds_out(entry.key)):
         context["votes"] = [
-            (describe_choice(criterion.spec, vote.value, lease.order), vote.note, vote.order != lease.order)
-            for vote in votes
+            (
+                describe_choice(criterion.spec, vote.value, lease.order),
+                vote.note,
+                vote.order != lease.order,
+                vote.source == _RULING,
+            )
+            for vote in entry.labels.filter(standing=True)
         ]
     return context | {
         "lease": lease,
-        "prompt": text.prompt,
-        "reference": text.reference,
-        "answers": arrange(text.answers, lease.order),
+        "material": blind_material(criterion, entry.item, lease.order),
         "buttons": criterion.spec.buttons(len(lease.order)),
         "max_note": MAX_NOTE,
     }
 
 
-def _swap(context: dict[str, Any]) -> HttpResponse:
-    return HttpResponse(render_to_string("reviews/showing.html", context), headers=_ACCEPTED)
+def _swap(context: dict[str, Any], template: str = "reviews/showing.html") -> HttpResponse:
+    return HttpResponse(render_to_string(template, context), headers=_ACCEPTED)
 
 
 def _refuse(error: InputError) -> HttpResponse:
@@ -134,4 +164,4 @@ def _refuse(error: InputError) -> HttpResponse:
 def _way_back(request: HttpRequest, criterion: Criterion, lease: Lease) -> str:
     if account_of(request).has_perm(MANAGE) and lease.source != Label.Source.QUEUE:
         return f"{reverse('item', args=[criterion.batch_id, lease.entry.item_id])}?criterion={criterion.pk}"
-    return reverse("own-labels", args=[criterion.pk])
+    return reverse("gold-labels" if lease.source == _RULING else "own-labels", args=[criterion.pk])

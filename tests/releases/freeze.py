@@ -30,7 +30,7 @@ def fill():
     from judging.runs.engine import work_until_done
     from judging.runs.starting import start_run
     from reviews.models import Assignment, Sample
-    from reviews.offline.importing import draw_items
+    from reviews.offline.draws import draw_items
     from reviews.queue.leases import serve_next, undo_label
     from tests.support.queues import label_ids, vote
 

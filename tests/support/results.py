@@ -11,7 +11,8 @@ from calibration.results.summary import summarise
 from judging.batches.lookups import find_run
 from judging.formats.layouts.verdicts_and_labels import LabelRow, VerdictRow
 from judging.runs.recorded import record_verdicts
-from reviews.offline.importing import draw_items, import_labels
+from reviews.offline.draws import draw_items
+from reviews.offline.importing import import_labels
 
 _CALLS = {
     "a": ("first", "second"),

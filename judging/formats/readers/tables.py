@@ -18,8 +18,6 @@ from judging.formats.readers.sources import Source
 
 _HEAD_ROWS = 20
 _BINDINGS_KEPT = 256
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_DELIMITED_SUFFIXES = (".csv", ".tsv")
 
 
 @dataclass(slots=True)
@@ -61,7 +59,7 @@ class Table:
         return self.format != "json"
 
     def name_place(self, number: int) -> str:
-        return self.source.name_row(number) if self.format in ("xlsx", "parquet") else self.source.name_line(number)
+        return self.source.name_line(number) if self.format == "json" else self.source.name_row(number)
 
     def records(self, fields: Sequence[str], chosen: Mapping[str, str]) -> Iterator[Record]:
         """Read the file from its start. In JSON each row has columns of its own, so each set of them is bound."""
@@ -111,6 +109,6 @@ def _choose_reader(source: Source) -> tuple[str, Callable[[Source, Collection[st
         opening = text.read(4096).lstrip("\ufeff \t\r\n")
     if "\0" in opening[:2]:
         raise source.refuse(_("The text begins with a NUL character. Name the file's encoding, such as utf-16-le."))
-    if source.suffix in _JSON_SUFFIXES or (source.suffix not in _DELIMITED_SUFFIXES and opening[:1] in "[{"):
+    if source.is_json(opening):
         return "json", read_json_file
     return "csv", read_delimited

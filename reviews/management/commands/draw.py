@@ -3,7 +3,8 @@ from typing import Any
 
 from judging.errors import InputError
 from judging.management.base import BatchCommand
-from reviews.offline.importing import draw_items, release_items
+from judging.models import Criterion
+from reviews.offline.draws import find_draw, list_open_draws, make_draw, release_items
 from reviews.offline.sheets import write_draw
 
 
@@ -12,23 +13,37 @@ class Command(BatchCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        action = parser.add_mutually_exclusive_group(required=True)
-        action.add_argument("--count", type=int, help="how many items to draw")
-        action.add_argument("--release", action="store_true", help="give all reserved items back to the queue")
+        parser.add_argument("--count", type=int, help="how many items to draw or, with --release, to give back")
         parser.add_argument(
             "--sheet", action="store_true", help="print a CSV sheet with shuffled sides instead of JSON Lines"
         )
+        parser.add_argument("--number", type=int, help="an earlier draw, to print again or to release")
+        action = parser.add_mutually_exclusive_group()
+        action.add_argument("--release", action="store_true", help="give reserved items back to the queue, last first")
+        action.add_argument("--list", action="store_true", help="list the draws that still have items reserved")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        criterion = self.criterion(options)
-        if options["release"]:
+        criterion, count, number = self.criterion(options), options["count"], options["number"]
+        if options["list"]:
+            for each in list_open_draws(criterion):
+                self.stdout.write(f"Draw {each.number}: {each.reserved} of {each.size} items are reserved.")
+        elif options["release"]:
             if options["sheet"]:
                 raise InputError("--release writes no sheet. Release first, then draw with --count and --sheet.")
-            self.stdout.write(f"Items given back to the queue: {release_items(criterion)}.")
-            return
-        items = draw_items(criterion, options["count"])
-        if items:
-            self.write_file(write_draw(criterion, items, sheet=options["sheet"]))
-        self.tell(f"Items reserved until their labels are imported, or until `draw --release`: {len(items)}.")
-        if len(items) < options["count"]:
+            self.stdout.write(f"Items given back to the queue: {release_items(criterion, number, count)}.")
+        elif (count is None) == (number is None):
+            raise InputError("Give --count for a new draw, or --number for an earlier one, or --release, or --list.")
+        elif number is not None:
+            self.write_file(write_draw(criterion, find_draw(criterion, number), sheet=options["sheet"]))
+        else:
+            self._draw(criterion, count, options["sheet"])
+
+    def _draw(self, criterion: Criterion, count: int, sheet: bool) -> None:
+        if draw := make_draw(criterion, count):
+            self.write_file(write_draw(criterion, draw, sheet=sheet))
+        size = len(draw.entry_ids) if draw else 0
+        self.tell(f"Items reserved until their labels are imported, or until `draw --release`: {size}.")
+        if draw:
+            self.tell(f"This is draw number {draw.number}.")
+        if size < count:
             self.tell("Every other judged item is labelled, reserved or on someone's screen.")

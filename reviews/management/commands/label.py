@@ -2,10 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from judging.errors import InputError
 from judging.formats.layouts.verdicts_and_labels import read_labels
 from judging.formats.readers.sources import Source
 from judging.management.base import BatchCommand
-from reviews.offline.importing import DEFAULT_REVIEWER, SAMPLINGS, import_labels
+from reviews.offline.importing import SAMPLINGS, UnnamedVotesError, import_labels
 
 
 class Command(BatchCommand):
@@ -22,17 +23,28 @@ class Command(BatchCommand):
             help="how the items were chosen: by `draw`, at random from the whole batch, or by someone's choice "
             "(default: drawn where they were, picked elsewhere)",
         )
-        parser.add_argument("--reviewer", default=DEFAULT_REVIEWER, help="who labelled the rows that name nobody")
+        parser.add_argument("--reviewer", default="", help="who labelled the rows that name nobody")
         parser.add_argument(
             "--column", action="append", default=[], help="a column with one reviewer's labels; repeat it for each"
         )
         parser.add_argument("--encoding", help="the file's encoding, if it is not UTF-8")
         parser.add_argument("--simulated", action="store_true", help="mark the labels as not given by people")
+        parser.add_argument(
+            "--replace", action="store_true", help="let rows that name nobody replace earlier such votes"
+        )
+        parser.add_argument(
+            "--overrule", action="store_true", help="store the labels as rulings, which become the gold labels"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         criterion = self.criterion(options)
         rows = read_labels(Source.at(options["file"], options["encoding"]), options["column"])
-        imported = import_labels(criterion, rows, options["sampling"], options["reviewer"], options["simulated"])
-        self.stdout.write(f"Labels added: {imported.added}. Already there: {imported.unchanged}.")
+        chosen = {name: options[name] for name in ("sampling", "reviewer", "simulated", "replace", "overrule")}
+        try:
+            imported = import_labels(criterion, rows, **chosen)
+        except UnnamedVotesError as error:
+            advice = "If these are another person's labels, add --reviewer NAME. To replace the votes, add --replace."
+            raise InputError(f"{error}\n{advice}") from None
+        self.stdout.write(imported.describe())
         for note in imported.notes:
             self.tell(note)

@@ -16,7 +16,8 @@ from judging.formats.layouts.verdicts_and_labels import read_labels, read_verdic
 from judging.formats.readers.sources import Source
 from judging.runs.recorded import record_verdicts
 from judging.uploads.importing import import_batch
-from reviews.offline.importing import draw_items, import_labels
+from reviews.offline.draws import draw_items
+from reviews.offline.importing import import_labels
 from reviews.sampling.samples import catch_up
 from tests.support.batches import load_ready, make_singles
 from tests.support.exports import export_bytes, export_rows, give_labels, make_plain_pairs, record_outcomes

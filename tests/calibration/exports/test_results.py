@@ -14,7 +14,7 @@ from judging.formats.readers.sources import Source
 from judging.formats.writers import FORMULA_GUARD
 from judging.judges.versions import save_judge
 from judging.uploads.importing import import_batch
-from reviews.offline.importing import draw_items
+from reviews.offline.draws import draw_items
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles
 from tests.support.exports import export_bytes, export_rows, give_labels, make_plain_pairs, record_outcomes
 from tests.support.runs import judge_batch

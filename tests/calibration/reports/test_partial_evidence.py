@@ -10,7 +10,7 @@ from judging.formats.layouts.rows import ItemRow
 from judging.judges.versions import save_judge
 from judging.runs.control import cancel_run, resume_run, retry_failed
 from judging.runs.engine import work_until_done
-from reviews.offline.importing import draw_items
+from reviews.offline.draws import draw_items
 from tests.support.batches import make_pairs
 from tests.support.judge_server import Said
 from tests.support.results import holds, label, label_all, label_drawn, record, report_on, truth

@@ -13,7 +13,8 @@ from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.models import Criterion
 from reviews.models import Entry, Label
-from reviews.offline.importing import draw_items, import_labels
+from reviews.offline.draws import draw_items
+from reviews.offline.importing import import_labels
 from reviews.queue.leases import serve_next
 from reviews.queue.status import read_status
 from reviews.signals import labels_imported

@@ -5,8 +5,8 @@ import pytest
 from judging.errors import InputError
 from reviews.labels.gold import choose_gold
 from reviews.models import Entry
-from reviews.offline.importing import draw_items
-from reviews.queue.assignments import assign_reviewers, open_criteria
+from reviews.offline.draws import draw_items
+from reviews.queue.assignments import BOTH, LABELS, assign_reviewers, open_criteria
 from reviews.queue.leases import pick_item, serve_next, undo_label
 from reviews.queue.status import read_status
 from reviews.sampling.samples import set_audit_size, set_overlap
@@ -66,7 +66,7 @@ def test_a_deadlock_waits_for_all_votes_and_then_for_an_adjudicator(criterion, p
     work_through(criterion, people[2], "tie")
     assert (read_status(criterion).disputed, read_status(criterion).done) == (10, False)
 
-    assign_reviewers(criterion.batch, {people[0].pk: True})
+    assign_reviewers(criterion.batch, {people[0].pk: BOTH})
     lease = serve_next(criterion, admin, "ruling")
     assert serve_next(criterion, people[0], "ruling").entry != lease.entry
     following = vote(lease, "b")
@@ -86,14 +86,14 @@ def test_a_ruling_outlasts_later_votes_and_gives_way_to_a_later_ruling(criterion
     lease = pick_item(criterion, people[0], item, "ruling")
     with pytest.raises(InputError, match="no longer adjudicate"):
         vote(lease, "tie")
-    assign_reviewers(criterion.batch, {people[0].pk: True})
+    assign_reviewers(criterion.batch, {people[0].pk: BOTH})
     vote(lease, "tie")
     assert item.entries.get().gold == "tie"
 
 
 def test_an_assignment_limits_the_reviewer_and_the_batch(db, people, admin, viewer):
     assigned, _other, _choices = make_pairs("assigned"), make_pairs("other"), make_choices()
-    assign_reviewers(assigned, {people[0].pk: False, people[1].pk: True})
+    assign_reviewers(assigned, {people[0].pk: LABELS, people[1].pk: BOTH})
 
     def rights(user):
         return {criterion.batch.name: each.adjudicates for criterion, each in open_criteria(user)}

@@ -3,7 +3,7 @@
 import pytest
 
 from reviews.models import Entry
-from reviews.offline.importing import draw_items
+from reviews.offline.draws import draw_items
 from reviews.queue.leases import serve_next
 from reviews.queue.status import read_status
 from reviews.sampling.allocation import next_stratum

@@ -7,7 +7,7 @@ from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
 from judging.signals import run_stopped
 from reviews.models import Entry, Label, Sample
-from reviews.offline.importing import draw_items
+from reviews.offline.draws import draw_items
 from reviews.queue.status import read_status
 from reviews.sampling import strata
 from reviews.sampling.samples import catch_up, set_audit_size

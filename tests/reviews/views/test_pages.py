@@ -11,8 +11,8 @@ from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.models import Run
 from reviews.models import Entry, Label, Lease, Sample
-from reviews.offline.importing import draw_items
-from reviews.queue.assignments import assign_reviewers
+from reviews.offline.draws import draw_items
+from reviews.queue.assignments import BOTH, LABELS, assign_reviewers
 from reviews.queue.leases import serve_next
 from reviews.queue.status import read_status
 from reviews.sampling.samples import set_audit_size, set_overlap
@@ -169,7 +169,7 @@ def test_only_an_adjudicator_sees_other_peoples_votes(criterion, client, reviewe
     press(client, criterion, shown, "tie")
     assert [ask(client, criterion, "adjudicate").status_code for ask in (visit, show)] == [403, 403]
 
-    assign_reviewers(criterion.batch, {reviewer.pk: True})
+    assign_reviewers(criterion.batch, {reviewer.pk: BOTH})
     assert "Adjudicate 1" in client.get(reverse("queues")).text
     shown = show(client, criterion, "adjudicate")
     side = 1 if re.search(r"Reply \d+\.(\d)", shown.text)[1] == "1" else 2
@@ -180,7 +180,7 @@ def test_only_an_adjudicator_sees_other_peoples_votes(criterion, client, reviewe
 
 def test_a_reviewer_is_kept_out_of_other_batches(criterion, client, people):
     shown = show(client, criterion)
-    assign_reviewers(criterion.batch, {people[0].pk: False})
+    assign_reviewers(criterion.batch, {people[0].pk: LABELS})
     responses = [press(client, criterion, shown), show(client, criterion), visit(client, criterion, "own-labels")]
     assert [response.status_code for response in [*responses, visit(client, criterion)]] == [403] * 4
     assert "No queue is open to you" in client.get(reverse("queues")).text

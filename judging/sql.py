@@ -1,0 +1,83 @@
+"""SQL written by hand, for the queries of a reviewer's key press.
+
+The ORM takes about ten times as long to build such a query as the database takes to run it.
+"""
+
+from collections.abc import Sequence, Sized
+from datetime import datetime
+from functools import cache
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Model
+
+_M = TypeVar("_M", bound=Model)
+
+
+def slots(values: Sized) -> str:
+    return f"({', '.join(['%s'] * len(values))})"
+
+
+def execute(statement: str, *values: Any) -> list[Any]:
+    """Return the rows, if the statement gives any."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor == "sqlite":
+        values = tuple(_spell_for_sqlite(value) for value in values)
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+        return cursor.fetchall() if cursor.description else []
+
+
+def select(model: type[_M], rest: str, *values: object) -> list[_M]:
+    """Read whole rows. `rest` follows the table's name."""
+    return [row[0] for row in select_joined([model], f"{model._meta.db_table} {rest}", *values)]
+
+
+def select_joined(models: Sequence[type[Model]], rest: str, *values: object) -> list[list[Any]]:
+    """Read an instance of each model from each row. `rest` follows FROM, and gives the tables no other names."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    columns, converters = _describe(tuple(models), connection.vendor)
+    found = []
+    for row in map(list, execute(f"SELECT {columns} FROM {rest}", *values)):
+        for place, convert, column in converters:
+            row[place] = convert(row[place], column, connection)
+        cells = iter(row)
+        found.append([_make(model, [next(cells) for _field in model._meta.concrete_fields]) for model in models])
+    return found
+
+
+def insert(rows: Sequence[Model]) -> None:
+    """Like `bulk_create`, but an automatic id is not read back."""
+    if not rows:
+        return
+    connection, meta = connections[DEFAULT_DB_ALIAS], rows[0]._meta
+    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    cells = [field.get_db_prep_save(field.pre_save(row, True), connection) for row in rows for field in fields]
+    execute(f"INSERT INTO {meta.db_table} ({columns}) VALUES {', '.join([slots(fields)] * len(rows))}", *cells)
+    for row in rows:
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+def _spell_for_sqlite(value: object) -> object:
+    if isinstance(value, datetime):
+        return connections[DEFAULT_DB_ALIAS].ops.adapt_datetimefield_value(value)
+    return value.hex if isinstance(value, UUID) else value
+
+
+def _make(model: type[Model], cells: list[Any]) -> Model:
+    return model.from_db(DEFAULT_DB_ALIAS, (), cells)
+
+
+@cache
+def _describe(models: tuple[type[Model], ...], _vendor: str) -> tuple[str, list[tuple[int, Any, Any]]]:
+    """The list of columns, and the functions with which the ORM would convert their values."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    columns: list[Any] = [field.cached_col for model in models for field in model._meta.concrete_fields]
+    converters = [
+        (place, convert, column)
+        for place, column in enumerate(columns)
+        for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection)
+    ]
+    return ", ".join(f'{column.alias}."{column.target.column}"' for column in columns), converters
