@@ -1,7 +1,6 @@
 """Paragraphs, headings, rules, quotes, lists and fences. A line that is not plainly one of these is text."""
 
 import re
-from os.path import commonprefix
 
 from judging.rendering.budget import Allowance
 from judging.rendering.highlighting import highlight
@@ -14,14 +13,14 @@ Lines = list[Passage]
 Block = tuple[str, int]
 
 _DEEPEST = 6
-_LINE_WORK = 12
+_LINE_WORK = 20
 _LONGEST_FORMULA = 40  # lines
 
 _MAY_OPEN = re.compile(r"[ \t]*+[-#*+>`~0-9]")
 _FENCE = re.compile(r"([ \t]*+)(`{3,}+(?!.*`)|~{3,}+(?!.*~))")
 _HEADING = re.compile(r"(#{1,6}) (?=\S)")
-_RULE = re.compile(r"(?:-{3,}+|\*{3,}+) *+\r?\n")
-_QUOTE = re.compile(r">(?: |(?=\r?\n|\Z))")
+_RULE = re.compile(r"(?:-{3,}+|\*{3,}+) *+\n")
+_QUOTE = re.compile(r">(?: |(?=\n|\Z))")
 _ITEM = re.compile(r"([ \t]{0,3})([-*+]|[0-9]{1,9}[.)])[ \t]{1,4}(?=\S)")
 # On a line by itself, "- 5" or "> 5" may be a sign and a number.
 _SIGNED = re.compile(r"[ \t]*+[-*>] ++[$.]?[0-9]")
@@ -62,6 +61,8 @@ def _skip_formula(lines: Lines, at: int) -> int:
 
 def _paragraphs(lines: Lines, allowance: Allowance) -> str:
     """One blank line is the gap between blocks. Further ones are kept, and so is one that is marked."""
+    if not lines:
+        return ""
     groups: list[Lines] = [[]]
     after_blank = False
     for line in lines:
@@ -75,8 +76,10 @@ def _paragraphs(lines: Lines, allowance: Allowance) -> str:
 
 
 def _render_lines(lines: Lines, allowance: Allowance) -> str:
-    content, ending = Passage.join(lines).split_ending()
-    return render_inline(content, allowance) + (ending.html() if lines[-1].blank else ending.markup())
+    whole = Passage.join(lines)
+    if whole.text.endswith("\n") and 1 not in whole.mask[-1:] and not lines[-1].blank:
+        whole = whole[:-1]
+    return render_inline(whole, allowance)
 
 
 def _read_heading(lines: Lines, at: int, allowance: Allowance) -> Block | None:
@@ -98,7 +101,7 @@ def _read_rule(lines: Lines, at: int) -> Block | None:
 def _find_fence_end(lines: Lines, at: int, fence: str) -> int:
     """Return the index of the closing line, or the number of lines if there is none."""
     for end in range(at + 1, len(lines)):
-        line = lines[end].text.strip(" \t\n").removesuffix("\r")
+        line = lines[end].text.strip(" \t\n")
         if line.startswith(fence) and not line.strip(fence[0]):
             return end
     return len(lines)
@@ -123,7 +126,7 @@ def _read_fence(lines: Lines, at: int, allowance: Allowance) -> Block | None:
 
 def _dedent(lines: Lines, most: int) -> Lines:
     """Remove the indentation that all the lines share, so that none moves against another."""
-    width = min(most, len(commonprefix([line.indent for line in lines if not line.blank]))) if most else 0
+    width = min([most, *(len(line.indent) for line in lines if not line.blank)])
     if not width or any(line[:width].marked for line in lines):
         return lines
     return [line[min(width, len(line.indent)) :] for line in lines]

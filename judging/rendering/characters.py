@@ -15,7 +15,6 @@ _EMOJI = r"\u2190-\u2bff\U0001f000-\U0001faff"
 _JOINING = r"\u0620-\u0dff\u0f00-\u109f\u1780-\u17b3\u17b6-\u17ff\u1820-\u18af\ufb50-\ufdff\ufe70-\ufefc"
 # Each looks back from just after an invisible character that is doing its ordinary job.
 _AT_WORK = (
-    r"(?<=\r)\n",
     rf"(?<=[{_JOINING}][\u200c\u200d])",
     rf"(?<=[{_EMOJI}\ufe0f]\u200d)[{_EMOJI}]",
     rf"(?<=[^\x00-\x7f{_INVISIBLE}][{_SELECTORS}])",
@@ -34,7 +33,10 @@ def has_hidden(text: str) -> bool:
 
 def escape(text: str) -> str:
     """Return the text as HTML, with each hidden character as its code point."""
-    escaped, count = _HIDDEN.subn(_styled_name, html.escape(text, quote=False), _MOST_STYLED)
+    escaped = html.escape(text, quote=False)
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return escaped
+    escaped, count = _HIDDEN.subn(_styled_name, escaped, _MOST_STYLED)
     # A flood of them is named without the markup, which would triple its size.
     return _HIDDEN.sub(_name, escaped) if count == _MOST_STYLED else escaped
 

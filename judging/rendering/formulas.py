@@ -6,17 +6,16 @@ import re
 from judging.rendering.budget import Allowance
 from judging.rendering.mathml import to_mathml
 
-_LONGEST = 2000
 # Browsers do not wrap a formula, so one that may be wider than a phone scrolls.
 _LONGEST_UNSCROLLED = 30
 
 # No form reads past the next opening of its own kind, so a search from each opening is linear in all.
 FORMULA = re.compile(
     r"""(?<!\\)(?:
-        \\\( (?P<parentheses>(?:[^\\]|\\[^()])+) \\\) (?![+{]|\\[1-9*+]|\*(?!\*))
-      | \\\[ (?P<brackets>(?:[^\\]|\\[^][])+) \\\] (?![+{]|\\[1-9*+]|\*(?!\*))
-      | \$\$ (?P<dollars>(?:[^\\$]|\\.)+) \$\$ (?!\$)
-      | (?<![A-Za-z0-9}]) \$ (?P<dollar>(?:[^\\$\n]|\\[^\n])+) \$ (?![A-Za-z0-9_${(])
+        \\\( (?P<parentheses>(?:[^\\]|\\[^()]){1,2000}) \\\) (?![+{]|\\[1-9*+]|\*(?!\*))
+      | \\\[ (?P<brackets>(?:[^\\]|\\[^][]){1,2000}) \\\] (?![+{]|\\[1-9*+]|\*(?!\*))
+      | \$\$ (?P<dollars>(?:[^\\$]|\\.){1,2000}) \$\$ (?!\$)
+      | (?<![A-Za-z0-9}]) \$ (?P<dollar>(?:[^\\$\n]|\\[^\n]){1,2000}) \$ (?![A-Za-z0-9_${(])
     )""",
     re.VERBOSE | re.DOTALL,
 )
@@ -33,8 +32,6 @@ def is_maths(match: re.Match[str]) -> bool:
     """A formula has a command, or is an equation, or has no words."""
     form = match.lastgroup or ""
     body = match[form]
-    if len(body) > _LONGEST:
-        return False
     if _COMMAND.search(body):
         return form != "dollar" or body[0].isspace() == body[-1].isspace()
     if not _OPERAND.search(body) or _PATTERN.search(body) or (form == "dollar" and _NOT_BETWEEN_DOLLARS.search(body)):

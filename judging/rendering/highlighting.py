@@ -1,8 +1,6 @@
 """Colouring code with Pygments, in the languages and at the sizes where its cost is known."""
 
-import re
 from functools import cache
-from itertools import groupby
 from typing import Any
 
 from judging.rendering.budget import Allowance
@@ -57,23 +55,22 @@ _CLASSES = {
     "Token.Generic.Inserted": "s",
     "Token.Generic.Deleted": "n",
 }
-_LONGEST_LINE = 400
+# At the top level of C, the search for a function's signature takes exponential time. Inside one there is no search.
+_START_STATES = {"c": [("function",)], "cpp": [("function",)]}
+_LONGEST_LINE = 300
+_MOST_ERRORS = 20
+_TOKEN_WORK = 10
 
 
 def highlight(code: Passage, language: str, allowance: Allowance) -> str:
     """Return the content of a <code> element, without colours if they are costly or the lexer fails."""
     name = _LEXER_NAMES.get(language.lower())
-    if not name or not allowance.try_spend(_estimate_work(code.text, name)):
+    if not name or not _pay_for_scanning(code.text, name, allowance):
         return code.html()
     try:
-        # Many lexers need a last line feed. Unlike get_tokens, this method leaves the text as it is.
-        tokens = _lexer(name).get_tokens_unprocessed(code.text + "\n")
-        runs = [
-            (style, sum(len(value) for _, _, value in run))
-            for style, run in groupby(tokens, lambda token: _style_of(token[1]))
-        ]
-    except Exception:
-        return code.html()
+        runs = _find_runs(code.text, name, allowance)
+    except Exception:  # A lexer's fault costs only the colours.
+        runs = []
     # Only lengths are taken from the lexer, so it cannot lose or change a character.
     parts, at = [], 0
     for style, length in runs:
@@ -83,10 +80,26 @@ def highlight(code: Passage, language: str, allowance: Allowance) -> str:
     return "".join(parts) + code[at:].html()
 
 
-def _estimate_work(text: str, name: str) -> int:
+def _pay_for_scanning(text: str, name: str, allowance: Allowance) -> bool:
+    """JSON's lexer is a simple loop. The others may scan to the end of the line, or of the text, for each token."""
     if name == "json":
-        return 50 + 2 * len(text)
-    return 50 + 4 * len(text)
+        return allowance.try_spend(50 + len(text))
+    work = 50 + len(text) + len(text) ** 2 // 2000
+    return max(map(len, text.split("\n"))) <= _LONGEST_LINE and allowance.try_spend(work)
+
+
+def _find_runs(text: str, name: str, allowance: Allowance) -> list[tuple[str, int]]:
+    """Return the class and length of each run of like tokens, or none if the lexer is lost or the work runs out."""
+    runs: list[tuple[str, int]] = []
+    errors = 0
+    # Many lexers need a last line feed. Unlike get_tokens, this method leaves the text as it is.
+    for _, token_type, value in _lexer(name).get_tokens_unprocessed(text + "\n", *_START_STATES.get(name, [])):
+        errors += token_type == ("Error",)
+        if errors > _MOST_ERRORS or not allowance.try_spend(_TOKEN_WORK):
+            return []
+        style = _style_of(token_type)
+        runs.append((style, len(value) + (runs.pop()[1] if runs and runs[-1][0] == style else 0)))
+    return runs
 
 
 @cache

@@ -7,9 +7,9 @@ from judging.rendering.formulas import FORMULA, is_maths, render_formula
 from judging.rendering.passages import Passage
 
 _TOKEN_WORK = 10
-_OPENER = re.compile(r"`+|\*+|\$+|\\[(\[]")
+_OPENER = re.compile(r"``*|\*\**|\$\$*|\\[(\[]")  # Plain first characters let the search skip ahead.
 _CODE = re.compile(r"(?<![\\A-Za-z0-9])(`{1,3})(?!`)(.{1,300}?)(?<!`)\1(?!`)")
-_LINE_END = re.compile(r"[ \t]*+\r?\n")
+_LINE_END = re.compile(r"[ \t]*+\n")
 
 # Chinese and Japanese put no spaces around emphasis, so only other scripts' letters count as touching a star.
 _LETTER = r"[^\W\u2e80-\ud7ff]"

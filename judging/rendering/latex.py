@@ -6,7 +6,6 @@ from functools import cache
 
 from judging.rendering.characters import has_hidden
 
-_DEEPEST = 12
 _STRUCTURES = """
     frac dfrac tfrac cfrac binom dbinom tbinom choose over sqrt boxed fbox left middle right begin end limits
     big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr Biggl Biggr quad qquad displaystyle textstyle substack
@@ -17,11 +16,13 @@ _STRUCTURES = """
 """
 _ENVIRONMENT = re.compile(r"\\(begin|end)\{(?:([pbBvV]?matrix|cases|array)|aligned|align\*?|split)\}")
 _TEXT = re.compile(r"\\(?:text(?:bf|it|rm|tt)?|mbox|fbox) ?\{(?:[^{}\\$%]|\\[%$&#_ ])*\}")
+# An environment, a text or an operator's name in any other form.
+_LEFT_OVER = re.compile(r"\\(?:begin|end|text(?!style|\{\})|[mf]box|operatorname(?!\*?\{[A-Za-z]+\}))")
 _TOKEN = re.compile(r"\\(?:[A-Za-z]+|.)|[{}]", re.DOTALL)
 _NAMES = re.compile(r"\\begin\{array\}\s*\{[lcr]+\}|\\(?:begin|end)\{[a-zA-Z*]+\}|\\(?:[A-Za-z]+|.)", re.DOTALL)
 _MISREAD = re.compile(
     r"""(?<!\\)%                                # a comment, or a percentage that would start one
-      | &\s*\\end | \\\\\[                      # an empty last cell loses its row; a row's spacing is shown
+      | &(?:\s|\\rm)*(?:\\end|\}|$) | \\\\\[    # an empty last cell loses its row; a row's spacing is shown
       | [_^](?:\d\d|-\w|\(|[a-z]{3})            # only the first character of x^10 would be raised
       | (?:^|=|\\in)\s*\{[^{}\\]+\}             # the braces of a set would vanish
       | (?<![_^\d])\d+\ +\d                     # and so would the spaces between numbers
@@ -36,7 +37,7 @@ def prepare(latex: str) -> str | None:
     bare = _TEXT.sub(r"\\text{}", latex)
     if has_hidden(latex) or "&#" in latex or _MISREAD.search(bare) or not _is_known_and_balanced(bare):
         return None
-    if re.search(r"\\(?:begin|end)", _ENVIRONMENT.sub("", bare)) or re.search(r"\\(?:text|[mf]box)\w* *\{[^}]", bare):
+    if _LEFT_OVER.search(_ENVIRONMENT.sub("", bare)):
         return None
     # The library takes the space out of a text that looks like a length, such as "2 cm".
     latex = _TEXT.sub(lambda text: text[0].replace(" {", "{").replace(" ", "\xa0"), latex)
@@ -58,7 +59,7 @@ def _is_known_and_balanced(latex: str) -> bool:
     depth = 0
     for token in _TOKEN.findall(latex):
         depth += (token == "{") - (token == "}")
-        if not 0 <= depth <= _DEEPEST or (len(token) > 2 and token not in _known_commands()):
+        if depth < 0 or (len(token) > 2 and token not in _known_commands()):
             return False
     return depth == 0
 

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from judging.rendering.characters import escape
 from judging.rendering.latex import letters_and_digits, prepare
 
+_DEEPEST = 30
 _LEAVES = {"mi", "mn", "mo", "mtext", "mspace"}
 _GROUPS = {"mrow", "mstyle", "msqrt", "mtable", "mtr", "mtd"}
 _CHILD_COUNTS = dict.fromkeys(["mfrac", "mroot", "msub", "msup", "mover", "munder"], 2) | {
@@ -33,11 +34,11 @@ _UNREAD = re.compile(r"[\\{}&^_#$]")
 
 def to_mathml(latex: str, display: bool) -> str | None:
     """Return the content of a <math> element, or None unless it shows the whole formula."""
-    from latex2mathml.converter import convert_to_element
-
-    if not (prepared := prepare(latex)):
-        return None
     try:
+        from latex2mathml.converter import convert_to_element
+
+        if not (prepared := prepare(latex)):
+            return None
         row = convert_to_element(prepared, display="block" if display else "inline")[0]
         mathml = "".join(map(_write, row))
     except Exception:  # The library meets bad input with errors of every kind.
@@ -47,7 +48,7 @@ def to_mathml(latex: str, display: bool) -> str | None:
     return mathml if shown.strip() and Counter(typed) <= Counter(shown) else None
 
 
-def _write(element: Element) -> str:
+def _write(element: Element, depth: int = 0) -> str:
     """Raise ValueError at anything that is not known to be safe and to be drawn."""
     tag, children = element.tag, list(element)
     attributes = {name: value for name, value in element.items() if name not in _COSMETIC}
@@ -61,9 +62,9 @@ def _write(element: Element) -> str:
         attributes["accent"] = "true"
     if tag in _LEAVES and not children:
         return _write_leaf(tag, element.text or "", attributes)
-    if element.text or (tag not in _GROUPS and _CHILD_COUNTS.get(tag) != len(children)):
+    if depth > _DEEPEST or element.text or (tag not in _GROUPS and _CHILD_COUNTS.get(tag) != len(children)):
         raise ValueError(tag)
-    content = "".join(map(_write, children))
+    content = "".join(_write(child, depth + 1) for child in children)
     if tag == "mrow" and len(children) == 1 and children[0].tag in ("mi", "mn") and not style:
         return content
     return f"<{tag}{_write_attributes(attributes)}{_write_class(style)}>{content}</{tag}>"
@@ -85,6 +86,8 @@ def _write_leaf(tag: str, raw: str, attributes: dict[str, str]) -> str:
         style = "function"
     elif tag == "mi" and text in ("±", ":", ";"):
         tag = "mo"
+    elif text == "." or (text == "|" and attributes.get("stretchy") == "false"):
+        tag, attributes = "mtext", {}  # As operators, they would have space on both sides.
     # A single letter is italic unless it says otherwise.
     upright = ' mathvariant="normal"' if tag == "mi" and font else ""
     return f"<{tag}{_write_attributes(attributes)}{upright}{_write_class(style)}>{escape(text)}</{tag}>"

@@ -13,7 +13,7 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _RUN = re.compile(b"\0+|\1+")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, which would double the cost of each cut.
 class Passage:
     text: str
     mask: bytes  # 1 for each marked character and 0 for the others, or empty if the whole text has no marks
@@ -25,7 +25,11 @@ class Passage:
             start, end = max(start, 0), min(end, len(text))
             if start < end:
                 mask[start:end] = b"\1" * (end - start)
-        return cls(text, bytes(mask))
+        # CR LF is one line break, which is marked if either half is.
+        for ending in re.finditer("\r\n", text) if mask else ():
+            at = ending.start()
+            mask[at : at + 2] = 2, mask[at] | mask[at + 1]
+        return cls(text.replace("\r\n", "\n"), bytes(mask.replace(b"\2", b"")))
 
     @classmethod
     def join(cls, parts: Sequence["Passage"]) -> Self:
@@ -40,7 +44,7 @@ class Passage:
 
     @property
     def blank(self) -> bool:
-        return not self.text.strip(" \t\n") or self.text.lstrip(" \t") == "\r\n"
+        return not self.text.strip(" \t\n")
 
     @property
     def indent(self) -> str:
@@ -48,15 +52,15 @@ class Passage:
 
     def lines(self) -> list["Passage"]:
         """Split after each line feed."""
-        return [self[line.start() : line.end()] for line in _LINE.finditer(self.text)]
+        return [Passage(line[0], self.mask[line.start() : line.end()]) for line in _LINE.finditer(self.text)]
 
     def split_ending(self) -> tuple["Passage", "Passage"]:
         """Return the passage without its last line break, and that break."""
-        end = len(self.text) - self.text.endswith("\n") - self.text.endswith("\r\n")
+        end = len(self.text) - self.text.endswith("\n")
         return self[:end], self[end:]
 
     def html(self) -> str:
-        if not self.marked:
+        if 1 not in self.mask:
             return escape(self.text)
         parts = []
         for run in _RUN.finditer(self.mask):

@@ -12,7 +12,7 @@ def render_text(text: str, budget: Budget | None = None, marks: Marks = ()) -> S
     """Typeset the text's Markdown, maths and code, or show it plain and whole if that is too much work."""
     allowance = Allowance(budget or Budget())
     try:
-        allowance.spend(len(text) // 2 + text.count("\n"))
+        allowance.spend(len(text) // 2 + 4 * text.count("\n"))
         return mark_safe(render_blocks(Passage.of(text, marks).lines(), allowance))
     except OverBudget:
         return render_plain(text, marks)

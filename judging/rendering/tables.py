@@ -9,7 +9,7 @@ from judging.rendering.passages import Passage
 
 _CELL_WORK = 20
 _BAR = re.compile(r"(?<!\\)\|")
-_DIVIDER_LINE = re.compile(r"(?=.*\|)(?=.*-)[-:| \t]++\r?\n")
+_DIVIDER_LINE = re.compile(r"(?=.*\|)(?=.*-)[-:| \t]++\n")
 _DIVIDER = re.compile(r"(:?)-++(:?)")
 _ALIGNMENTS = {(":", ":"): ' class="align-center"', ("", ":"): ' class="align-right"'}
 
