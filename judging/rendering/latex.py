@@ -16,8 +16,8 @@ _STRUCTURES = """
 """
 _ENVIRONMENT = re.compile(r"\\(begin|end)\{(?:([pbBvV]?matrix|cases|array)|aligned|align\*?|split)\}")
 _TEXT = re.compile(r"\\(?:text(?:bf|it|rm|tt)?|mbox|fbox) ?\{(?:[^{}\\$%]|\\[%$&#_ ])*\}")
-# An environment, a text or an operator's name in any other form.
-_LEFT_OVER = re.compile(r"\\(?:begin|end|text(?!style|\{\})|[mf]box|operatorname(?!\*?\{[A-Za-z]+\}))")
+# An environment, a text, a stack or an operator's name in any other form.
+_LEFT_OVER = re.compile(r"\\(?:begin|end|text(?!style|\{\})|[mf]box|substack(?!\{)|operatorname(?!\*?\{[A-Za-z]+\}))")
 _TOKEN = re.compile(r"\\(?:[A-Za-z]+|.)|[{}]", re.DOTALL)
 _NAMES = re.compile(r"\\begin\{array\}\s*\{[lcr]+\}|\\(?:begin|end)\{[a-zA-Z*]+\}|\\(?:[A-Za-z]+|.)", re.DOTALL)
 _MISREAD = re.compile(
