@@ -29,7 +29,12 @@ def test_drawn_labels_lead_to_the_commands_report_and_a_decision(api, path):
     assert drawn[0].keys() == {"id", "prompt", "answer_a", "answer_b", "reference"}
     assert api.get(f"{path}/queue")["reserved"] == 60
     file = jsonl_file("labels.jsonl", [{"id": row["id"], "label": "a"} for row in drawn[:50]])
-    assert api.send(f"{path}/labels", file=file, sampling="drawn") == {"added": 50, "unchanged": 0, "notes": []}
+    assert api.send(f"{path}/labels", file=file, sampling="drawn") == {
+        "added": 50,
+        "changed": 0,
+        "unchanged": 0,
+        "notes": [],
+    }
     queue = api.post(f"{path}/release")
     assert (queue["labelled"], queue["reserved"], queue["waiting"]) == (50, 0, 50)
 

@@ -49,7 +49,7 @@ def test_drawn_lines_are_blind_and_their_labels_come_back(criterion, tmp_path):
 
     path = tmp_path / "labels.jsonl"
     path.write_text("".join(json.dumps({**row, "label": "B"}) + "\n" for row in rows))
-    assert command("label", "pairs", path) == ("Labels added: 20. Already there: 0.\n", "")
+    assert command("label", "pairs", path) == ("Labels added: 20. Changed: 0. Unchanged: 0.\n", "")
     assert command("label", "pairs", path, "--sampling", "drawn")[0] == "Labels added: 0. Already there: 20.\n"
     assert list(Label.objects.values_list("value", "source", "entry__drawn")) == [("b", "drawn", True)] * 20
     assert read_status(criterion).reserved == 0
@@ -68,7 +68,7 @@ def test_a_sheet_is_shuffled_and_read_back_in_parts(criterion, tmp_path):
 
     rows[30] |= {"label": "Cannot tell", "note": "too close"}
     out = command("label", "pairs", save_sheet(tmp_path / "sheet.csv", rows))[0]
-    assert out == "Labels added: 1. Already there: 30.\n"
+    assert out == "Labels added: 1. Changed: 0. Unchanged: 30.\n"
     assert Label.objects.values_list("value", "note").last() == ("unsure", "too close")
 
 

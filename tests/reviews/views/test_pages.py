@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from django.utils.html import strip_tags
 
 from judging.batches.deletion import delete_batch
 from judging.batches.saving import create_batch
@@ -81,7 +82,7 @@ def test_the_page_holds_no_item_and_asks_its_own_address_for_one(criterion, clie
 def test_what_is_on_the_left_is_what_left_means(criterion, client):
     shown = show(client, criterion)
     for _ in range(12):
-        number, place = re.search(r"Reply (\d+)\.(\d)", shown.text).groups()
+        number, place = re.search(r"Reply (\d+)\.(\d)", strip_tags(shown.text)).groups()
         shown = press(client, criterion, shown, note="a\0b")
         label = Label.objects.last()
         assert (label.entry.item.external_id, label.value, label.note) == (number, "ab"[int(place) - 1], "a\ufffdb")
@@ -172,7 +173,7 @@ def test_only_an_adjudicator_sees_other_peoples_votes(criterion, client, reviewe
     assign_reviewers(criterion.batch, {reviewer.pk: BOTH})
     assert "Adjudicate 1" in client.get(reverse("queues")).text
     shown = show(client, criterion, "adjudicate")
-    side = 1 if re.search(r"Reply \d+\.(\d)", shown.text)[1] == "1" else 2
+    side = 1 if re.search(r"Reply \d+\.(\d)", strip_tags(shown.text))[1] == "1" else 2
     assert f"<strong>Answer {side}</strong>: private remark" in shown.text
     press(client, criterion, shown, str(side))
     assert Entry.objects.values_list("gold", "ruled").get(pk=lease.entry_id) == ("a", True)
@@ -228,7 +229,8 @@ def test_the_labelling_tab_changes_the_settings(criterion, admin_client):
 
 
 def test_the_labelling_tab_draws_imports_and_releases(criterion, admin_client):
-    sheet = b"".join(act(admin_client, criterion, "draw", count=5, format="sheet").streaming_content).decode()
+    page = act(admin_client, criterion, "draw", count=5, format="sheet").text
+    sheet = admin_client.get(re.search(r'"refresh" content="0; url=([^"]+)"', page)[1]).getvalue().decode()
     ticket = UUID.search(sheet)[0]
 
     def upload(label):
@@ -237,7 +239,7 @@ def test_the_labelling_tab_draws_imports_and_releases(criterion, admin_client):
 
     assert "is not one of: left, right" in upload("&lt;best")
     text = upload("tie")
-    assert all(part in text for part in ("Labels added: 1.", "1 label is simulated", "4 items are reserved"))
+    assert all(part in text for part in ("Labels added: 1.", "1 label is simulated", "Draw 1: 4 of 5 reserved"))
     act(admin_client, criterion, "release")
     assert read_status(criterion).reserved == 0
 
