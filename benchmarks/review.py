@@ -172,7 +172,7 @@ def measure(size: int, site: str, reviewers: int, presses: int) -> tuple[str, st
     seed_labels(criterion, EARLIER_LABELS)
     analyse()
     server = time_server(criterion, 10 * presses)
-    screen, assets = time_browser(site, criterion, presses)
+    screen, assets = time_browser(site, criterion, 4 * presses)
     alone = f"| {size:,} | {joining:.1f} | {describe(server)} | {describe(screen)} | {assets / 1000:.0f} |"
     return alone, f"| {size:,} | {load_with_crowd(criterion.batch, site, reviewers, presses)} |"
 
@@ -181,9 +181,11 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000], help="pairs in each batch")
     parser.add_argument("--reviewers", type=int, default=50)
-    parser.add_argument("--presses", type=int, default=30, help="labels per reviewer and in the browser")
+    parser.add_argument(
+        "--presses", type=int, default=30, help="labels per reviewer; four times as many in the browser"
+    )
     options = parser.parse_args()
-    if min(options.sizes) < (least := EARLIER_LABELS + (options.reviewers + 11) * (options.presses + 1)):
+    if min(options.sizes) < (least := EARLIER_LABELS + (options.reviewers + 14) * (options.presses + 1)):
         parser.error(f"that many labels need at least {least} pairs")
     with scratch_database(os.environ.get("DATABASE_URL", "")) as url, open_installation(url) as installation:
         from judging.runs.engine import seconds_since_heartbeat

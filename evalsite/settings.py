@@ -131,6 +131,8 @@ CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 # Accounts
 
 AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["evalsite.accounts.lookups.AccountBackend"]
+SESSION_ENGINE = "evalsite.accounts.lookups"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "/"
 AUTH_PASSWORD_VALIDATORS = [

@@ -3,7 +3,9 @@
 The ORM takes about ten times as long to build such a query as the database takes to run it.
 """
 
-from collections.abc import Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
@@ -11,22 +13,67 @@ from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
+from django.db.models.base import ModelState
 
 _M = TypeVar("_M", bound=Model)
+_waiting: ContextVar[list[tuple[str, Sequence[Any]]] | None] = ContextVar("waiting", default=None)
 
 
 def slots(values: Sized) -> str:
     return f"({', '.join(['%s'] * len(values))})"
 
 
-def execute(statement: str, *values: Any) -> list[Any]:
-    """Return the rows, if the statement gives any."""
+def fetch(statement: str, *values: Any) -> list[Any]:
+    return _send(statement, values, True)
+
+
+def execute(statement: str, *values: Any) -> None:
+    """Run a statement that changes rows."""
+    if (waiting := _waiting.get()) is None:
+        _send(statement, values, False)
+    else:
+        waiting.append((statement, values))
+
+
+@contextmanager
+def saving_round_trips() -> Iterator[None]:
+    """Inside a transaction on PostgreSQL, hold back what `execute` is given and send it ahead of the next query."""
     connection = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor != "postgresql":
+        yield
+        return
+
+    def before_other_queries(run: Callable[..., Any], *arguments: Any) -> Any:
+        _flush()
+        return run(*arguments)
+
+    token = _waiting.set([])
+    try:
+        with connection.execute_wrapper(before_other_queries):
+            yield
+            _flush()
+    finally:
+        _waiting.reset(token)
+
+
+def _flush() -> None:
+    if waiting := _waiting.get():
+        _send(*waiting.pop(), False)
+
+
+def _send(statement: str, values: Sequence[Any], has_rows: bool) -> list[Any]:
+    connection, waiting = connections[DEFAULT_DB_ALIAS], _waiting.get() or []
+    ahead = len(waiting)
     if connection.vendor == "sqlite":
-        values = tuple(_spell_for_sqlite(value) for value in values)
+        values = [_spell_for_sqlite(value) for value in values]
+    while waiting:
+        earlier, its_values = waiting.pop()
+        statement, values = f"{earlier}; {statement}", [*its_values, *values]
     with connection.cursor() as cursor:
         cursor.execute(statement, values)
-        return cursor.fetchall() if cursor.description else []
+        for _result in range(ahead):
+            cursor.nextset()
+        return cursor.fetchall() if has_rows else []
 
 
 def select(model: type[_M], rest: str, *values: object) -> list[_M]:
@@ -39,11 +86,11 @@ def select_joined(models: Sequence[type[Model]], rest: str, *values: object) -> 
     connection = connections[DEFAULT_DB_ALIAS]
     columns, converters = _describe(tuple(models), connection.vendor)
     found = []
-    for row in map(list, execute(f"SELECT {columns} FROM {rest}", *values)):
+    for row in map(list, fetch(f"SELECT {columns} FROM {rest}", *values)):
         for place, convert, column in converters:
             row[place] = convert(row[place], column, connection)
         cells = iter(row)
-        found.append([_make(model, [next(cells) for _field in model._meta.concrete_fields]) for model in models])
+        found.append([make_instance(model, zip(list_columns(model), cells, strict=False)) for model in models])
     return found
 
 
@@ -66,8 +113,17 @@ def _spell_for_sqlite(value: object) -> object:
     return value.hex if isinstance(value, UUID) else value
 
 
-def _make(model: type[Model], cells: list[Any]) -> Model:
-    return model.from_db(DEFAULT_DB_ALIAS, (), cells)
+def make_instance(model: type[_M], cells: Iterable[tuple[str, Any]]) -> _M:
+    """Fill in a stored row as unpickling does it, without `__init__`."""
+    instance, state = model.__new__(model), ModelState()
+    state.db, state.adding, state.fields_cache = DEFAULT_DB_ALIAS, False, {}
+    vars(instance).update(cells, _state=state)
+    return instance
+
+
+@cache
+def list_columns(model: type[Model]) -> tuple[str, ...]:
+    return tuple(field.attname for field in model._meta.concrete_fields)
 
 
 @cache

@@ -22,6 +22,9 @@ from judging.runs.engine.threads import list_lanes, stop_lanes
 
 _THREADS = 16
 _EXIT_SECONDS = 1.0
+# A request gives up the interpreter at every query, and waits this long for it behind a report that is being made.
+# At Python's own 5 ms, a key press would then take over 100 ms.
+_TURN_SECONDS = 0.0005
 
 
 def serve(host: str, port: int, make_link: Callable[[str], str] | None = None) -> None:
@@ -29,6 +32,7 @@ def serve(host: str, port: int, make_link: Callable[[str], str] | None = None) -
 
     `make_link` turns the site's address into the one to open, in place of the link that creates the first admin.
     """
+    sys.setswitchinterval(_TURN_SECONDS)
     with _listen(host, port) as listener:
         server = create_server(
             application,

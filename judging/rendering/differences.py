@@ -8,6 +8,7 @@ Ranges = list[tuple[int, int]]
 
 _MOST_CHANGED = 0.25  # of the two texts' characters
 _LONGEST = 200_000
+_FEW_PHRASES = 30
 _MOST_EDITS = 400
 _MOST_STEPS = 500_000
 
@@ -26,6 +27,8 @@ def find_differences(a: str, b: str) -> tuple[Ranges, Ranges]:
     if a == b or abs(len(a) - len(b)) > most or max(len(a), len(b)) > _LONGEST:
         return [], []
     left, right = _TOKEN.findall(a), _TOKEN.findall(b)
+    if _share_few_phrases(left, right):
+        return [], []
     surplus = Counter(left)
     surplus.subtract(Counter(right))
     if sum(len(token) * abs(count) for token, count in surplus.items()) > most:
@@ -34,6 +37,14 @@ def find_differences(a: str, b: str) -> tuple[Ranges, Ranges]:
     if sum(len(left[i]) for i in removed) + sum(len(right[i]) for i in added) > most:
         return [], []
     return _ranges(left, removed), _ranges(right, added)
+
+
+def _share_few_phrases(left: list[str], right: list[str]) -> bool:
+    """Spare the search where longer texts have the same words, but seldom three of them in a row."""
+    words = [[token for token in tokens if token != " "] for tokens in (left, right)]
+    one, other = (set(zip(each, each[1:], each[2:], strict=False)) for each in words)
+    fewer = min(len(one), len(other))
+    return fewer > _FEW_PHRASES and len(one & other) < fewer * _MOST_CHANGED
 
 
 def _shortest_edit(left: list[str], right: list[str]) -> tuple[list[int], list[int]]:

@@ -29,12 +29,12 @@ def choose_gold(votes: Sequence[str], ruling: str = "") -> str:
     return value if 2 * count > len(votes) else ""
 
 
-def add_labels(sample: Sample, labels: Sequence[Label]) -> Changes:
-    """Save the labels that say something new. The caller holds the sample's lock."""
+def add_labels(sample: Sample, labels: Sequence[Label], *, first: bool = False) -> Changes:
+    """Save the labels that say something new. The caller holds the sample's lock, and may know that they are first."""
     by_entry: dict[int, list[Label]] = defaultdict(list)
     for label in labels:
         by_entry[label.entry_id].append(label)
-    counts = [_add_piece({pk: by_entry[pk] for pk in piece}) for piece in in_pieces(list(by_entry))]
+    counts = [_add_piece({pk: by_entry[pk] for pk in piece}, first) for piece in in_pieces(list(by_entry))]
     saved, changed = sum(saved for saved, _changed in counts), sum(changed for _saved, changed in counts)
     if saved:
         sample.revision += 1
@@ -56,9 +56,9 @@ def _read_standing(entry_ids: Sequence[int]) -> dict[int, _Standing]:
     return standing
 
 
-def _add_piece(by_entry: dict[int, list[Label]]) -> tuple[int, int]:
+def _add_piece(by_entry: dict[int, list[Label]], first: bool) -> tuple[int, int]:
     """Return how many labels were saved, and how many of those replaced one."""
-    standing = _read_standing(list(by_entry))
+    standing = defaultdict(dict) if first else _read_standing(list(by_entry))
     added: list[Label] = []
     replaced: list[int] = []
     by_result: dict[tuple[tuple[str, ...], str], list[int]] = defaultdict(list)

@@ -1,7 +1,7 @@
 """Showing items to people under leases, and taking their labels back."""
 
-from collections import Counter
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import AbstractUser
@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from judging.errors import InputError, NotFoundError
 from judging.kinds.values import WITHDRAWN
 from judging.models import Criterion, Item, ItemText
-from judging.sql import execute, insert, select, select_joined
+from judging.sql import execute, fetch, insert, saving_round_trips, select_joined
 from reviews.labels.choices import check_note, read_choice, shuffle_order
 from reviews.labels.gold import add_labels, find_earlier
 from reviews.models import Entry, Label, Lease, Sample
@@ -22,14 +22,22 @@ from reviews.sampling.samples import lock_sample
 
 LEASE_TIME = timedelta(minutes=10)
 
-# Spells out models.AWAITED.
-# With NOT EXISTS in place of the count, PostgreSQL reads every label for a reviewer whom it has no statistics on.
-_AWAITED = """
-    SELECT e.id, e.wanted, e.given FROM reviews_entry e
-    WHERE e.sample_id = %s AND e.reserved = %s AND e.given < e.wanted AND NOT e.ruled
-      AND (SELECT count(*) FROM reviews_label l WHERE l.entry_id = e.id AND l.reviewer = %s AND l.standing) = 0
-    ORDER BY e.key LIMIT %s
+# A NULL if the person holds a lease, and the first drawn entry that was abandoned or wants their vote too.
+# It spells out models.AWAITED. With NOT EXISTS in place of the count, PostgreSQL reads every label for a reviewer
+# whom it has no statistics on.
+_HELD_OR_AWAITED = """
+    SELECT NULL FROM reviews_lease WHERE sample_id = %s AND expires_at > %s AND user_id = %s
+    UNION ALL
+    SELECT id FROM (
+        SELECT e.id FROM reviews_entry e
+        WHERE e.sample_id = %s AND e.reserved = %s AND e.given < e.wanted AND NOT e.ruled
+          AND (SELECT count(*) FROM reviews_label l WHERE l.entry_id = e.id AND l.reviewer = %s AND l.standing) = 0
+          AND (SELECT count(CASE WHEN h.expires_at > %s THEN 1 END) FROM reviews_lease h WHERE h.entry_id = e.id)
+              < e.wanted - e.given
+        ORDER BY e.key LIMIT 1
+    ) awaited
 """
+_WITH_ENTRY = "reviews_lease JOIN reviews_entry ON reviews_entry.id = entry_id WHERE reviews_lease.id = %s"
 _WITH_TEXTS = """
     reviews_entry JOIN judging_item ON judging_item.id = reviews_entry.item_id
     JOIN judging_itemtext ON judging_itemtext.item_id = judging_item.id WHERE reviews_entry.id = %s
@@ -50,7 +58,7 @@ def save_label(
     Sending it again adds nothing. An expired lease is as good as a live one: the label was honestly given.
     """
     check_note(note)
-    with lock_sample(criterion) as sample:
+    with lock_sample(criterion) as sample, saving_round_trips():
         lease = find_lease(sample, user, lease_id)
         if not (rights or read_rights(user, criterion.batch)).allow(lease.source):
             if lease.source == Label.Source.RULING:
@@ -60,7 +68,7 @@ def save_label(
         label.note = note.strip()
         if lease.queued and not lease.used:
             label.seconds = (timezone.now() - lease.created_at).total_seconds()
-        add_labels(sample, [label])
+        add_labels(sample, [label], first=not lease.entry.labelled)
         execute("UPDATE reviews_lease SET used = TRUE, expires_at = NULL, note = '' WHERE id = %s", lease.pk)
         return lease, _lease_next(sample, user, lease.source) if lease.queued else None
 
@@ -105,8 +113,9 @@ def reopen_label(label: Label, user: AbstractUser) -> Lease:
 
 def find_lease(sample: Sample, user: AbstractUser, lease_id: UUID) -> Lease:
     # By its key alone, so that no planner goes through all of this person's leases.
-    for lease in select(Lease, "WHERE id = %s", lease_id):
+    for lease, entry in select_joined([Lease, Entry], _WITH_ENTRY, lease_id):
         if (lease.sample_id, lease.user_id) == (sample.pk, user.pk):
+            lease.entry = entry
             return lease
     raise NotFoundError(_("This item was not shown to your account, so nothing was saved. Reload the page."))
 
@@ -129,27 +138,26 @@ def _renew(lease: Lease) -> Lease:
 
 
 def _lease_next(sample: Sample, user: AbstractUser, source: str) -> Lease | None:
-    now = timezone.now()
-    # There are only as many live leases as people at work, so they are sorted out here and not in each query.
-    live = execute(
-        "SELECT user_id, source, entry_id FROM reviews_lease WHERE sample_id = %s AND expires_at > %s", sample.pk, now
-    )
-    if any(user_id == user.pk for user_id, *_rest in live) and (own := _resume(sample, user, source)):
-        return own
-    held = Counter(entry_id for user_id, held_for, entry_id in live if held_for == source and user_id != user.pk)
+    found = _look_ahead(sample, user)
+    if None in found:
+        return _resume(sample, user, source) or _lease_next(sample, user, source)
     if source == Label.Source.RULING:
-        disputes = disputed_entries(sample).exclude(pk__in=held).order_by("key")
-        again = list(disputes.values_list("pk", flat=True)[:1])
-    else:
-        again = _find_awaited(sample, user, held)
-        if not again and (fresh := draw_entries(sample, 1)):
+        held = sample.leases.filter(expires_at__gt=timezone.now(), source=source).values("entry")
+        found = list(disputed_entries(sample).exclude(pk__in=held).order_by("key").values_list("pk", flat=True)[:1])
+    elif not found:
+        if fresh := draw_entries(sample, 1):
             return _lease(sample, user, fresh[0], source, "")
-        # A draw that found nothing may have passed picked items that want a second vote.
-        again = again or _find_awaited(sample, user, held)
-    if not again:
+        found = _look_ahead(sample, user)  # The draw may have passed picked items that want a second vote.
+    if not found:
         return None
-    notes = Lease.objects.filter(entry=again[0], user_id=user.pk, source=source).order_by("-created_at")
-    return _lease(sample, user, again[0], source, notes.values_list("note", flat=True).first() or "")
+    notes = Lease.objects.filter(entry=found[0], user_id=user.pk, source=source).order_by("-created_at")
+    return _lease(sample, user, found[0], source, notes.values_list("note", flat=True).first() or "")
+
+
+def _look_ahead(sample: Sample, user: AbstractUser) -> list[Any]:
+    now = timezone.now()
+    rows = fetch(_HELD_OR_AWAITED, sample.pk, now, user.pk, sample.pk, False, user.get_username(), now)
+    return [entry_id for (entry_id,) in rows]
 
 
 def _resume(sample: Sample, user: AbstractUser, source: str) -> Lease | None:
@@ -184,9 +192,3 @@ def _lease(sample: Sample, user: AbstractUser, entry_id: int, source: str, note:
     )
     insert([lease])
     return lease
-
-
-def _find_awaited(sample: Sample, user: AbstractUser, held: Counter[int]) -> list[int]:
-    """Find drawn entries that were abandoned or want another vote, and that this person has not voted on."""
-    first = execute(_AWAITED, sample.pk, False, user.get_username(), len(held) + 1)
-    return [pk for pk, wanted, given in first if given + held[pk] < wanted]

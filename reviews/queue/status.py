@@ -165,4 +165,4 @@ def _count_leases(
         if entry.is_disputed:
             own["taken_disputes"] += any(lease.source == _RULING for lease in others)
         elif entry.is_awaited and others == leases and not (entry.reserved or leases[0].voted):
-            own["taken"] += entry.given + sum(lease.source != _RULING for lease in others) >= entry.wanted
+            own["taken"] += entry.given + len(others) >= entry.wanted

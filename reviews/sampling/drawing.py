@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 
 from judging.batches.lookups import in_pieces
-from judging.sql import execute, select, slots
+from judging.sql import execute, fetch, select, slots
 from reviews.models import Sample, Stratum
 from reviews.sampling.allocation import next_stratum
 
@@ -71,7 +71,7 @@ def foresee_draws(strata: Sequence[Stratum], audit_size: int) -> dict[int, int]:
 def _walk(stratum: Stratum, page: int) -> Iterator[tuple[int, bool]]:
     """Yield the ids of the undrawn entries in key order, each with whether it has a label."""
     after = -1
-    while rows := execute(_UNDRAWN, stratum.pk, False, after, page):
+    while rows := fetch(_UNDRAWN, stratum.pk, False, after, page):
         for pk, labelled, after in rows:  # noqa: B007
             yield pk, labelled
         page = min(page * 8, 5_000)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from judging.errors import InputError, NotFoundError
 from judging.models import Criterion
-from judging.sql import execute, select, slots
+from judging.sql import execute, fetch, select, slots
 from reviews.models import MAX_AUDIT, Sample
 from reviews.sampling.drawing import spell_wanted
 from reviews.sampling.strata import join_outcomes
@@ -17,8 +17,8 @@ from reviews.sampling.strata import join_outcomes
 _RUNS_BEHIND = """
     SELECT r.criterion_id, r.id, r.revision FROM judging_run r LEFT JOIN reviews_bookmark b ON b.run_id = r.id
     WHERE r.criterion_id IN {criteria} AND r.purpose = 'evaluation' AND r.revision <> coalesce(b.revision, -1)
-    ORDER BY r.id
 """
+_CAUGHT_UP = f"WHERE criterion_id = %s AND NOT EXISTS ({_RUNS_BEHIND.format(criteria='(%s)')})"
 
 
 def check_reviewable(criterion: Criterion) -> None:
@@ -39,13 +39,22 @@ def find_sample(criterion: Criterion) -> Sample | None:
 @contextmanager
 def lock_sample(criterion: Criterion) -> Iterator[Sample]:
     """Catch up, then open a transaction in which nobody else draws, leases or labels in the criterion's sample."""
+    with transaction.atomic():
+        # Mostly there is nothing to join, and one query finds that out and takes the lock.
+        for sample in select(Sample, _CAUGHT_UP + _spell_lock(), criterion.pk, criterion.pk):
+            yield sample
+            return
     join_runs([criterion])
     with transaction.atomic():
         yield _take_lock(criterion)
 
 
 def _take_lock(criterion: Criterion) -> Sample:
-    return _get_sample(criterion, " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else "")
+    return _get_sample(criterion, _spell_lock())
+
+
+def _spell_lock() -> str:
+    return " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
 
 
 def _get_sample(criterion: Criterion, lock: str = "") -> Sample:
@@ -60,7 +69,7 @@ def join_runs(criteria: Sequence[Criterion]) -> None:
     """Join every outcome that has been written so far, a short transaction at a time."""
     if not (by_id := {criterion.pk: criterion for criterion in criteria if not criterion.spec.exact_match}):
         return
-    for criterion_id, run_id, revision in execute(_RUNS_BEHIND.format(criteria=slots(by_id)), *by_id):
+    for criterion_id, run_id, revision in fetch(_RUNS_BEHIND.format(criteria=slots(by_id)) + "ORDER BY r.id", *by_id):
         criterion, done = by_id[criterion_id], False
         while not done:
             with transaction.atomic():

@@ -1,5 +1,6 @@
 """The review page. Nothing here may put a model's name, a verdict, an item's id or its stratum into a response."""
 
+from functools import lru_cache, partial
 from typing import Any
 from uuid import UUID
 
@@ -147,10 +148,16 @@ def _describe(criterion: Criterion, lease: Lease | None, source: str) -> dict[st
         ]
     return context | {
         "lease": lease,
+        "addresses": _find_addresses(criterion.pk),
         "material": blind_material(criterion, entry.item, lease.order),
-        "buttons": criterion.spec.buttons(len(lease.order)),
-        "max_note": MAX_NOTE,
+        "buttons": partial(criterion.spec.buttons, len(lease.order)),
+        "max_note": str(MAX_NOTE),
     }
+
+
+@lru_cache
+def _find_addresses(criterion_id: int) -> dict[str, str]:
+    return {name: reverse(f"review-{name}", args=[criterion_id]) for name in ("label", "undo", "material")}
 
 
 def _swap(context: dict[str, Any], template: str = "reviews/showing.html") -> HttpResponse:

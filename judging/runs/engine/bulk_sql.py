@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import JSONField, Model, QuerySet
-from django.db.models.base import ModelState
+
+from judging.sql import make_instance
 
 _M = TypeVar("_M", bound=Model)
 
@@ -31,23 +32,15 @@ def read_rows(rows: QuerySet[Any], *columns: str) -> list[Sequence[Any]]:
 
 
 def read_models(rows: QuerySet[_M], *columns: str) -> list[_M]:
-    """Like `only`, but the instances are filled in as unpickling does it, without `__init__`."""
-    model, alias, instances = rows.model, connection.alias, []
+    """Like `only`, at a fraction of its cost for each row."""
+    model, instances = rows.model, []
     encoded = [column for column in columns if isinstance(model._meta.get_field(column), JSONField)]
     for row in read_rows(rows, *columns):
-        instance = model.__new__(model)
-        values = vars(instance)
-        values.update(zip(columns, row, strict=True))
+        values = vars(instance := make_instance(model, zip(columns, row, strict=True)))
         for column in encoded:
             values[column] = values[column] and json.loads(values[column])
-        state = values["_state"] = ModelState()
-        state.db, state.adding, state.fields_cache = alias, False, {}
         instances.append(instance)
     return instances
-
-
-def list_columns(model: type[Model]) -> list[str]:
-    return [field.attname for field in model._meta.concrete_fields]
 
 
 def insert_rows(model: type[Model], rows: Rows) -> None:

@@ -7,7 +7,8 @@ from operator import itemgetter
 from judging.judges.providers import Request, Response, prepare
 from judging.kinds.values import LETTERS
 from judging.models import Call, Item, ItemText, Judge, Run
-from judging.runs.engine.bulk_sql import list_columns, read_models, read_rows
+from judging.runs.engine.bulk_sql import read_models, read_rows
+from judging.sql import list_columns
 
 
 @dataclass(slots=True, eq=False)

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
 from judging.models import Call, Item, Outcome, Run
-from judging.runs.engine.bulk_sql import insert_rows, list_columns, read_models
+from judging.runs.engine.bulk_sql import insert_rows, read_models
 from judging.runs.progress import note_progress
 from judging.runs.selection import selected_items
 from judging.runs.strategies import StrategyRunner
+from judging.sql import list_columns
 
 _WINDOWS_AHEAD = 8
 _ITEMS_AHEAD = 100
