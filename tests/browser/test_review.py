@@ -171,3 +171,30 @@ def test_long_answers_have_equal_columns_and_buttons_in_view_on_a_light_page(pag
         assert page.evaluate("document.documentElement.scrollWidth") <= width
     press(page, "t")
     expect(page.get_by_role("heading", name="Prompt")).to_be_in_viewport()
+
+
+def test_r_shows_the_raw_text_and_keeps_the_note(page, open_queue):
+    open_queue(judged(create_batch("raw", "single", [ItemRow("1", "Q", ["It is **so** \\(x^2\\)"])]), "pass"))
+    expect(page.locator(".answers math")).to_be_visible()
+    page.fill("[name=note]", "typed")
+    page.keyboard.press("Escape")
+    page.keyboard.press("r")
+    expect(page.locator(".answers .prose")).to_have_text("It is **so** \\(x^2\\)")
+    page.keyboard.press("r")
+    expect(page.locator(".answers strong")).to_have_text("so")
+    press(page, "p")
+    assert list(Label.objects.values_list("value", "note")) == [("pass", "typed")]
+
+
+def test_eight_answers_leave_most_of_a_small_phone_to_read_on(page, open_queue):
+    page.set_viewport_size({"width": 320, "height": 568})
+    open_queue(judged(make_rankings(count=2, models=list("stuvwxyz")), "a"))
+    assert page.locator(".review-bar").bounding_box()["height"] < 568 * 0.3
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    for box in (button.bounding_box() for button in page.locator(".review-bar button").all()):
+        assert (box["width"] >= 36, box["x"] >= 0, box["x"] + box["width"] <= 320) == (True, True, True)
+    last = page.locator(".answers .prose").last.inner_text()
+    with page.expect_response(re.compile("/label/")):
+        page.get_by_role("button", name="Answer 8").click()
+    number, place = re.search(r"Reply (\d+)\.(\d)", last).groups()
+    assert saved() == [(number, "abcdefgh"[int(place) - 1])]

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -60,3 +61,29 @@ def test_a_backup_opens_whole_on_postgresql(release, tmp_path, postgresql):
     with empty_postgresql() as url:
         succeed(tmp_path, "restore", release / "backup.gz", DATABASE_URL=url)
         check_site(release, tmp_path, DATABASE_URL=url)
+
+
+def test_a_run_of_the_first_release_resumes_with_the_prompt_that_it_began_with(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "evalsite.sqlite3")) as database, database:
+        database.executescript(gzip.decompress((RELEASES[0] / "sqlite.sql.gz").read_bytes()).decode())
+        [batch] = database.execute("SELECT id FROM judging_batch WHERE name = 'paused'").fetchone()
+        texts = json.dumps(["<think>Hm.</think>Same", "Same"]), json.dumps({"passage": "From the leaflet"}), batch
+        items = "item_id IN (SELECT id FROM judging_item WHERE batch_id = ?)"
+        database.execute(f"UPDATE judging_itemtext SET answers = ?, extra = ? WHERE {items}", texts)
+        database.execute("UPDATE judging_batch SET extra_columns = '[\"passage\"]' WHERE id = ?", [batch])
+        database.execute("UPDATE judging_criterion SET guidelines = 'Be strict' WHERE batch_id = ?", [batch])
+        database.execute("UPDATE reviews_entry SET reserved = 1, wanted = 1 WHERE " + items, [batch])
+    succeed(tmp_path, "run", "resume", re.search(r"\d+", succeed(tmp_path, "run", "--batch", "paused"))[0])
+    ask = """
+import json
+from judging.judges.providers import prepare
+from judging.models import Run
+from judging.runs.starting import draft_run
+[old] = Run.objects.filter(criterion__batch__name="paused")
+item, runs = old.criterion.batch.items.first(), [old, draft_run(old.criterion, old.judge).run]
+print(json.dumps([old.calls.count(), item.equal, *(prepare(old.judge, run, item, "ab").prompt.user for run in runs)]))
+"""
+    calls, equal, *prompts = json.loads(succeed(tmp_path, "shell", "--no-imports", "-c", ask))
+    held = [[words in prompt for words in ("Hm.", "From the leaflet", "Be strict")] for prompt in prompts]
+    assert (calls, equal, held) == (20, True, [[True, False, False], [False, True, True]])
+    assert succeed(tmp_path, "draw", "paused", "--list") == "Draw 1: 4 of 4 items are reserved.\n"

@@ -50,7 +50,7 @@ def test_drawn_lines_are_blind_and_their_labels_come_back(criterion, tmp_path):
     path = tmp_path / "labels.jsonl"
     path.write_text("".join(json.dumps({**row, "label": "B"}) + "\n" for row in rows))
     assert command("label", "pairs", path) == ("Labels added: 20. Changed: 0. Unchanged: 0.\n", "")
-    assert command("label", "pairs", path, "--sampling", "drawn")[0] == "Labels added: 0. Already there: 20.\n"
+    assert command("label", "pairs", path, "--sampling", "drawn")[0] == "Labels added: 0. Changed: 0. Unchanged: 20.\n"
     assert list(Label.objects.values_list("value", "source", "entry__drawn")) == [("b", "drawn", True)] * 20
     assert read_status(criterion).reserved == 0
 

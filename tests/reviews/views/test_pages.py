@@ -118,7 +118,7 @@ def test_label_plus_next_takes_the_same_queries_at_any_size(db, client, count, d
     set_audit_size(criterion, count)
     label_ids(criterion, [item.external_id for item in draw_items(criterion, count // 2)[::2]])
     shown = show(client, criterion)
-    with django_assert_num_queries(22):
+    with django_assert_num_queries(14 if connection.vendor == "postgresql" else 19):
         assert "Reply" in press(client, criterion, shown).text
 
 
