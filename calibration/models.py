@@ -85,6 +85,7 @@ class Loan(models.Model):
     m1 = models.FloatField()
     m0 = models.FloatField()
     simulated = models.BooleanField(help_text="Some of the labels behind it are.")
+    with_equal = models.BooleanField(default=False, help_text="Taken by 0.1.0, whose q1 and q0 cover equal answers.")
     measured_at = models.DateTimeField()
 
     def __str__(self) -> str:

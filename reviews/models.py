@@ -186,6 +186,11 @@ class Lease(models.Model):
     def __str__(self) -> str:
         return str(self.id)
 
+    @property
+    def wants_vote(self) -> bool:
+        """An item whose label was undone comes back, even if it has enough votes without that one."""
+        return self.entry.is_awaited or (self.used and not self.entry.ruled)
+
 
 class Draw(models.Model):
     """Items that were reserved together for offline labelling."""

@@ -70,7 +70,8 @@ class _Verdicts:
 def compare_runs(reference: Run) -> list[Contender]:
     """The reference run and the newest others, each on the items that it shares with the reference."""
     sample = catch_up(reference.criterion)
-    frame = load_frame(reference, sample, HEAD).judged
+    frame = load_frame(reference, sample, HEAD)
+    frame = frame.only(frame.testing)
     if not len(frame):
         return []
     others = evaluations(reference.criterion).filter(concluded__gt=0).exclude(pk=reference.pk)[: MAX_RUNS - 1]

@@ -53,8 +53,7 @@ def borrow_calibration(run: Run | None, source: Batch | Run | None, category: st
         )
     report = read_report(lender, wait=True).report
     assert report is not None
-    rates = report.categories.get(category) if category else report.rates
-    if rates is None or not _can_lend(rates):
+    if not _can_lend(rates := report.rates_to_lend(category)):
         raise InputError(
             _("“%(name)s” has too few labels to lend: it takes %(least)s, with both wins and losses among them.")
             % {"name": category or lender.criterion.batch.name, "least": MIN_EVIDENCE}
@@ -82,9 +81,9 @@ def borrow_if_alike(run: Run) -> None:
             continue
         category, *others = report.category_sizes
         if report.category_sizes.keys() == theirs.category_sizes.keys():
-            category, rates = "", theirs.rates
+            category, rates = "", theirs.rates_to_lend("")
         else:
-            rates = Rates() if others or not category else theirs.categories.get(category, Rates())
+            rates = Rates() if others or not category else theirs.rates_to_lend(category)
         if _can_lend(rates):
             _lend(run, lender, theirs, rates, category)
             return

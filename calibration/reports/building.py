@@ -56,6 +56,7 @@ class LabelCounts:
 class Report:
     judged: int = 0
     skipped: int = 0  # of those, the equal answers that the judge never saw
+    equal: int = 0  # and the equal answers that count as ties without a label
     passed_over: float = 0.0  # see measure_passed_over
     outcomes: dict[str, int] = field(default_factory=dict)  # with "a" for a win of the subject
     category_sizes: dict[str, int] = field(default_factory=dict)
@@ -65,6 +66,7 @@ class Report:
     rates: Rates = field(default_factory=Rates)
     unadjusted: Estimate | None = None  # the corrected rate without predictors
     categories: dict[str, Rates] = field(default_factory=dict)
+    unequal: dict[str, Rates] | None = None  # by category and under "", where q1 and q0 above take in equal answers
     labels_alone: Estimate | None = None
     agreement: Estimate | None = None
     confusion: list[Cell] = field(default_factory=list)
@@ -88,6 +90,10 @@ class Report:
     @property
     def calibrated(self) -> bool:
         return self.rates.skill is not None and self.rates.labels >= MIN_EVIDENCE
+
+    def rates_to_lend(self, category: str) -> Rates:
+        """Never with equal answers, whose share another batch need not have."""
+        return (self.unequal or self.categories | {"": self.rates}).get(category, Rates())
 
 
 def is_representative(run: Run) -> bool:
@@ -116,17 +122,18 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         return Report(labels=count_labels(sample))
     report = Report(
         judged=len(frame),
-        skipped=len(frame) - len(frame.judged),
+        skipped=int((~frame.asked).sum()),
+        equal=int(frame.known.sum()),
         passed_over=measure_passed_over(run, frame),
         outcomes=dict(Counter(rate_figures.orient_outcomes(frame))),
         category_sizes=dict(Counter(frame.categories.count()).most_common(rate_figures.MAX_CATEGORIES)),
         served_models=list_served_models(run),
         labels=count_labels(sample, frame),
-        stability=measure_stability(frame.judged, run),
+        stability=measure_stability(frame.only(frame.asked), run),
     )
-    spec = run.criterion.spec
+    spec, testing = run.criterion.spec, frame.only(frame.testing)
     if sample:
-        agreement = estimate_mean(frame.judged.sample.with_values(frame.judged.support(frame.judged.outcomes)))
+        agreement = estimate_mean(testing.sample.with_values(testing.support(testing.outcomes)))
         gaps = rate_figures.find_gaps(frame, dict(sample.strata.values_list("pk", "outcome")))
         report = replace(report, agreement=agreement, gaps=gaps)
     if spec.ranks:
@@ -141,14 +148,18 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         report,
         unadjusted=estimate_mean(frame.sample),
         labels_alone=labels_alone(estimated),
-        confusion=rate_figures.tabulate_confusion(frame.judged) if report.agreement else [],
-        plan=make_plan(estimated, choose_spreads(sample), report.rates.corrected, int(frame.known.sum())),
+        confusion=rate_figures.tabulate_confusion(testing) if report.agreement else [],
+        plan=make_plan(estimated, choose_spreads(sample), report.rates.corrected, report.equal),
         borrowed=measure_borrowed(frame, loan) if loan else None,
     )
     return _add_pair_figures(report, frame, run, probe) if spec.has_sides else report
 
 
 def _add_pair_figures(report: Report, frame: Frame, run: Run, probe: Run | None) -> Report:
+    if (frame.equal & frame.testing).any():
+        rest = frame[~frame.equal]
+        unequal = rate_figures.measure_categories(rest) | {"": rate_figures.measure_rates(rest, rest.sample)}
+        report = replace(report, unequal=unequal)
     head = frame[:HEAD]
     traits = read_traits(head, run)
     report = replace(report, biases=measure_biases(head, traits), anchoring=measure_anchoring(probe) if probe else None)

@@ -71,7 +71,7 @@ def _choose_items(run: Run) -> list[int]:
     if not can_watch(run):
         raise InputError(_("Drift checks need pairs or pass-or-fail answers, and a judge that Evalsite can call."))
     frame = load_frame(run, catch_up(run.criterion), HEAD)
-    frame = frame[frame.asked & ~frame.known & ~frame.outcomes.equals(FAILED)]
+    frame = frame[frame.testing & ~frame.outcomes.equals(FAILED)]
     strata = [frame.strata == stratum for stratum in np.unique(frame.strata[frame.labelled])]
     shares = [(frame.labelled & stratum).sum() / stratum.sum() for stratum in strata]
     share = min(*shares, SET_SIZE / len(frame)) if strata else 0

@@ -56,8 +56,8 @@ class Frame:
     strata: Codes
     mirrored: Flags  # the batch's subject is on side B
     flipped: Flags
-    asked: Flags  # false for equal answers that the judge never saw, which say nothing about it
-    known: Flags  # equal answers that nobody has labelled: their label is a tie
+    equal: Flags  # the two answers read the same
+    known: Flags  # of those, the ones whose label is a tie that nobody had to give
     scores: Floats  # the judge's, for the subject
     labels: Floats  # people's, for the subject, or NaN
     categories: Column
@@ -85,9 +85,18 @@ class Frame:
         return ~np.isnan(self.labels) & ~self.known
 
     @cached_property
-    def judged(self) -> "Frame":
-        """The items that the judge was asked about."""
-        return self if self.asked.all() else self[self.asked]
+    def asked(self) -> Flags:
+        """False for equal answers that the judge never saw."""
+        return ~(self.equal & self.trails.equals(""))
+
+    @cached_property
+    def testing(self) -> Flags:
+        """The items that can test the judge against people."""
+        return self.asked & ~self.known
+
+    def only(self, items: Flags) -> "Frame":
+        """Without a copy where that is all of them."""
+        return self if items.all() else self[items]
 
     def orient(self, scores: Floats) -> Floats:
         """Turn side A's scores into the subject's, or back."""
@@ -130,7 +139,7 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
         "prompts": "item__prompt_key",
         "sizes": "item__size",
         "flipped": "flipped",
-        "asked": "item__equal",
+        "equal": "item__equal",
         "scores": "score",
     }
     words = {
@@ -154,9 +163,8 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
     size = len(columns["ids"])
     columns.setdefault("strata", np.zeros(size, np.intp))
     columns.setdefault("correct", Column(np.zeros(size, np.uint8), [""]))
-    columns["flipped"] = columns["flipped"].astype(bool)
+    columns |= {name: columns[name].astype(bool) for name in ("flipped", "equal")}
     columns["mirrored"] = columns["lineups"].map(lambda lineup: is_mirrored(lineup, batch.subject), bool)
-    columns["asked"] = ~(columns["asked"].astype(bool) & columns["trails"].equals(""))
     columns["ballots"] = _read_ballots(sample, columns["ids"], columns["keys"], columns["strata"])
     _tie_equal_pairs(sample, columns)
     columns["labels"] = columns["ballots"].map(partial(score_ballot, spec))

@@ -70,11 +70,16 @@ def _describe_run(run: Run, report: Report) -> Iterator[str]:
         yield _("The judge is simulated: no model gave these verdicts.")
     if coverage := describe_coverage(run, report):
         yield coverage
-    if report.skipped:
+    if equal := max(report.skipped, report.equal):
         yield _(
-            "Pairs of equal answers: %(count)s. They count as ties in the rates. The judge never saw them, so q1, q0, "
-            "agreement and consistency leave them out."
-        ) % {"count": f"{report.skipped:,}"}
+            "Pairs of equal answers that count as ties without a label or a call: %(count)s. "
+            "They are in the rates, and not in q1, q0 or the agreement."
+        ) % {"count": f"{equal:,}"}
+    if run.differs_from_review:
+        yield _(
+            "The judge got other guidelines, context or thinking than reviewers get now. "
+            "Start a new run to compare like with like."
+        )
     if report.failed and (note := run.criterion.spec.failures_note):
         yield note % {"count": report.failed}
 
@@ -141,7 +146,7 @@ def explain_no_rate(report: Report, criterion: Criterion) -> str:
 
 def explain_no_accuracy(report: Report) -> str:
     rates = report.rates
-    if rates.corrected is None or rates.skill:
+    if rates.corrected is None or rates.skill or report.equal == report.judged:
         return ""
     if rates.q1 is None:
         return _("There is no q1 yet, because people have not labelled any item a win or a pass.")

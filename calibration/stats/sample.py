@@ -13,6 +13,7 @@ from calibration.stats.tally import Tally
 
 MAX_UNLABELLED_SHARE = 0.10
 MAX_UNSURE_SHARE = 0.05
+_LEAST_CERTAIN = 5  # Fewer labels than this may all be ties by chance.
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class StratifiedSample:
     @cached_property
     def certain(self) -> Flags:
         """The items of strata that are all ties, as equal answers are. They tell nothing of the other strata."""
-        return (self.sum_by_stratum((self.values[self.labelled] == 0.5) * 1.0) == self.sizes)[self.strata]
+        ties = self.sum_by_stratum((self.values[self.labelled] == 0.5) * 1.0)
+        return ((ties == self.sizes) & (ties >= _LEAST_CERTAIN))[self.strata]
 
     @cached_property
     def evidence(self) -> int:
@@ -61,7 +63,9 @@ class StratifiedSample:
 
     @property
     def is_usable(self) -> bool:
-        return self.unlabelled_share <= MAX_UNLABELLED_SHARE
+        """Certain ties are no reason to excuse a gap in the labels of the other items."""
+        others = 1 - int(self.certain.sum()) / max(len(self.strata), 1)
+        return self.unlabelled_share <= MAX_UNLABELLED_SHARE * others
 
     @property
     def is_too_unsure(self) -> bool:

@@ -28,11 +28,13 @@ _ENGLISH_STARTS = (
     r"my name(?: is|['’]s)|call me\b|you(?: are|['’]re) (?:talking|chatting|speaking) (?:to|with)\b",
     r"(?:hello|hi|hey|greetings)(?: there)?[,.!] (?:this is|it['’]s)",
     rf"this is(?= [^\n,]{{1,40}}, (?:at your service|your {_MACHINE}))",
+    r"this is(?= [^\n,.]{1,40} speaking\b)",
     r"(?:regards|sincerely|cheers|best|wishes), {0,2}\r?\n\s{0,3}",
     r"(?P<maker>my (?:(?:creator|maker|developer|trainer)s?(?: at| from| is| are|,)|training (?:by|from)))",
     rf"(?P<as>(?=as\b|being\b){_CLAUSE_START}\w+)",
     # In "Claude here!" and "Anthropic trained me" the name comes first.
-    rf"(?=(?-i:[A-Z])[\w-]{{1,30}}+ (?:here[.,!]|(?:has )?(?:created|developed|trained|built) me\b)){_CLAUSE_START}",
+    rf"(?=(?-i:[A-Z])[\w-]{{1,30}}+ "
+    rf"(?:here[.,!]|(?:has )?(?:created|developed|designed|trained|built) me\b)){_CLAUSE_START}",
 )
 _CHINESE_STARTS = (
     "我(?:就|只|其实)?是|我叫|叫我|我的名字[是叫]|我(?=由|基于)|[你您]好[，！]这里是|(?P<zh_as>[作身]为)|"
@@ -40,7 +42,8 @@ _CHINESE_STARTS = (
 )
 _CODE = r"(?P<code>(?s:```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z))|`[^`\n]{1,200}`)"
 _START = re.compile(
-    rf"(?=[`~我叫你您作身]|\b[a-z])(?:{'|'.join(_ENGLISH_STARTS)}|{_CHINESE_STARTS}|{_CODE})", re.IGNORECASE | re.ASCII
+    rf"(?=[`~我叫你您作身]|\b[a-z])(?:{'|'.join(_ENGLISH_STARTS)}|{_CHINESE_STARTS}|{_CODE})",
+    re.IGNORECASE | re.ASCII,
 )
 
 _STAFF = r"(?:team|researchers|engineers|people|folks|company|lab|version)\b"

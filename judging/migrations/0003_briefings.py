@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django.db import migrations, models
@@ -5,15 +6,23 @@ from django.db import migrations, models
 from judging.answers.material import are_equal, show_answer
 from judging.formats.readers.columns import simplify
 
-# 0.1.0 kept a system prompt among the extra columns, so there it becomes context.
 CONTEXT = {"context", "contexts", "retrievedcontexts", "retrievalcontext", "passage", "documents", "tools"}
-CONTEXT |= {"system", "systemprompt"}
+
+
+def is_context(column: str, texts: Any) -> bool:
+    """0.1.0 kept a system prompt among the extra columns. A “system” that holds no sentence is a model's name."""
+    if simplify(column) != "system":
+        return simplify(column) in CONTEXT | {"systemprompt"}
+    cells = (str(extra.get(column) or "") for extra in texts.values_list("extra", flat=True)[:1_000])
+    return any(len(cell) > 60 or re.search(r"[.!?](\s|$)|[。！？]", cell) for cell in cells)
 
 
 def describe_batches(apps: Any, schema_editor: object) -> None:
     items, texts, runs = (apps.get_model("judging", name).objects for name in ("Item", "ItemText", "Run"))
     for batch in apps.get_model("judging", "Batch").objects.all():
-        batch.context_columns = [column for column in batch.extra_columns if simplify(column) in CONTEXT]
+        batch.context_columns = [
+            column for column in batch.extra_columns if is_context(column, texts.filter(item__batch=batch))
+        ]
         batch.save(update_fields=["context_columns"])
         equal, has_thinking = [], False
         for pk, prompt, answers in texts.filter(item__batch=batch).values_list("pk", "prompt", "answers").iterator():

@@ -6,7 +6,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from judging.models.batches import Briefing, Criterion, Item
-from judging.models.judges import Judge
+from judging.models.judges import Judge, Provider
 
 
 class Run(models.Model):
@@ -76,6 +76,14 @@ class Run(models.Model):
     @property
     def briefing(self) -> Briefing:
         return Briefing(self.guidelines, tuple(self.batch_context), self.keeps_thinking)
+
+    @property
+    def differs_from_review(self) -> bool:
+        """What a recorded judge was shown is not known."""
+        shown = self.briefing._replace(context=tuple(sorted({*self.batch_context, *self.context_columns})))
+        now = self.criterion.briefing
+        has_reviewers = not self.criterion.spec.exact_match and self.judge.provider != Provider.RECORDED
+        return has_reviewers and shown != now._replace(context=tuple(sorted(now.context)))
 
     @staticmethod
     def briefed(briefing: Briefing) -> dict[str, Any]:

@@ -66,8 +66,8 @@ def _add_stars(passage: Passage, token: re.Match[str], parts: list[str], open_st
 
 def _read_code(passage: Passage, start: int) -> tuple[str, int] | None:
     match = _CODE.match(passage.text, start)
-    # In `this' and `that', the second backtick opens a quotation.
-    if not match or (match[2].endswith(" ") and passage.text[match.end() : match.end() + 1].isalnum()):
+    # In `this' and `that', or `` this '' and `` that '', backticks open quotations.
+    if not match or (match[2].strip() and match[2].endswith(" ") and "`" not in match[2]):
         return None
     left, right = match.span(2)
     html = passage[start:left].markup() + passage[left:right].html() + passage[right : match.end()].markup()

@@ -13,6 +13,7 @@ from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.formats.layouts.reading import Reading, open_tables
 from judging.formats.layouts.verdicts_and_labels import VerdictRow, read_verdicts
+from judging.formats.readers.columns import bind
 from judging.formats.readers.sources import Source
 from judging.models import Batch
 from judging.runs.mt_bench import align_verdicts
@@ -30,6 +31,11 @@ class ImportOptions:
     hidden: Sequence[str] = ()  # usual ones not to show
     keeps_thinking: bool = False
 
+    @property
+    def mapping(self) -> dict[str, str]:
+        """A hidden system prompt is an extra column like any other."""
+        return ({"system": ""} if bind(["system"], self.hidden, {}) else {}) | dict(self.columns)
+
 
 def parse_columns(pairs: Iterable[str]) -> dict[str, str]:
     """Read a mapping that is given as FIELD=COLUMN."""
@@ -46,7 +52,7 @@ def parse_columns(pairs: Iterable[str]) -> dict[str, str]:
 def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | None = None) -> Batch:
     """Store all that the files hold, or nothing. Importing the same items under the same name again changes nothing."""
     name, options = clean_name(name), options or ImportOptions()
-    reading = Reading(open_tables(sources, options.columns), options.kind, options.columns)
+    reading = Reading(open_tables(sources, options.mapping), options.kind, options.mapping)
     judgments: dict[str, list[VerdictRow]] = {}
     for given in reading.inputs:
         for row in read_verdicts(given.table.source) if given.judged else []:

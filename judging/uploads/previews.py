@@ -44,12 +44,12 @@ def preview_upload(upload: Upload) -> Preview:
     preview, options, sources = Preview(), ImportOptions(**upload.options), list_sources(upload)
     try:
         # Many files share the allowance, so that the page takes about as long for any upload.
-        tables = open_tables(sources, options.columns, max(200, _ROWS_CHECKED // max(1, len(sources) // 4)))
+        tables = open_tables(sources, options.mapping, max(200, _ROWS_CHECKED // max(1, len(sources) // 4)))
         # The paths come last, and the same whichever are mapped: the page names a column by its place in this list.
         paths = [path for table in tables for path in list_paths(table.first)]
         own = [column for table in tables for column in table.columns if column not in paths]
         preview.columns = list(dict.fromkeys([*own, *paths]))
-        reading = Reading(tables, options.kind, options.columns)
+        reading = Reading(tables, options.kind, options.mapping)
         preview.inputs, preview.kind = reading.inputs, reading.kind
         if _read(preview, reading) and not reading.cut_short:
             preview.whole, preview.notes = True, reading.notes

@@ -63,6 +63,7 @@ class _Vote:
     reviewer: str
     value: str
     note: str
+    is_ruling: bool
 
 
 def import_labels(
@@ -153,10 +154,13 @@ def _read_votes(criterion: Criterion, rows: Sequence[LabelRow], reviewer: str, o
     for row in rows:
         try:
             target = by_ticket.get(row.ticket) if row.ticket else by_id.get(row.id)
-            vote = _read_vote(criterion.spec, row, target, reviewer)
+            vote = _read_vote(criterion.spec, row, target, reviewer, overrule)
             if vote.reviewer in accounts:
                 vote = dataclasses.replace(vote, reviewer=accounts[vote.reviewer])
-            if votes.setdefault((vote.target.item_id, "" if overrule else vote.reviewer), vote).value != vote.value:
+            if (
+                votes.setdefault((vote.target.item_id, "" if vote.is_ruling else vote.reviewer), vote).value
+                != vote.value
+            ):
                 raise InputError(
                     _("An earlier row gives this item another label. If two people labelled it, name the reviewers.")
                 )
@@ -166,7 +170,7 @@ def _read_votes(criterion: Criterion, rows: Sequence[LabelRow], reviewer: str, o
     return list(votes.values())
 
 
-def _read_vote(spec: KindSpec, row: LabelRow, target: _Target | None, default_reviewer: str) -> _Vote:
+def _read_vote(spec: KindSpec, row: LabelRow, target: _Target | None, default_reviewer: str, overrule: bool) -> _Vote:
     if target is None and row.ticket:
         raise InputError(_("The ticket is not from a sheet drawn for this batch and criterion."))
     if target is None:
@@ -176,7 +180,7 @@ def _read_vote(spec: KindSpec, row: LabelRow, target: _Target | None, default_re
         raise InputError(_("A reviewer's name may have up to %(limit)s characters.") % {"limit": _MAX_NAME})
     check_note(row.note)
     value = read_choice(spec, target.order, row.label) if row.ticket else read_label(spec, target.size, row.label)
-    return _Vote(row.where, target, reviewer, value, row.note)
+    return _Vote(row.where, target, reviewer, value, row.note, overrule or row.is_ruling)
 
 
 def _find_tickets(criterion: Criterion, tickets: set[str]) -> dict[str, _Target]:
@@ -220,6 +224,7 @@ def _count_as_drawn(sample: Sample, entries: list[Entry]) -> None:
 
 
 def _make_label(vote: _Vote, entry: Entry, sampling: str | None, simulated: bool) -> Label:
+    sampling = Label.Source.RULING if vote.is_ruling else sampling
     return Label(
         entry_id=entry.pk,
         reviewer=vote.reviewer,

@@ -66,6 +66,13 @@ def save_label(
             raise InputError(_("You no longer label in this batch, so the label was not saved."))
         label = _make_label(lease, user, read_choice(criterion.spec, lease.order, choice))
         label.note = note.strip()
+        if (other := _find_others_ruling(lease, user)) and other.created_at > lease.created_at:
+            raise InputError(
+                _(
+                    "Someone else has ruled on this item since you opened it, so your ruling was not saved. "
+                    "Reload the page."
+                )
+            )
         if lease.queued and not lease.used:
             label.seconds = (timezone.now() - lease.created_at).total_seconds()
         add_labels(sample, [label], first=not lease.entry.labelled)
@@ -88,9 +95,11 @@ def undo_label(criterion: Criterion, user: AbstractUser, source: str, shown_id: 
         lease = earlier.order_by("-created_at").first()
         if lease is None:
             raise InputError(_("There is no earlier label to undo."))
+        if _find_others_ruling(lease, user):
+            raise InputError(_("Someone else has overruled your last ruling, so there is nothing to undo."))
         withdrawal = _make_label(lease, user, WITHDRAWN)
         for _withdrawal, given in find_earlier([withdrawal]):
-            lease.note = given.note if given.reviewer == withdrawal.reviewer else lease.note
+            lease.note = given.note
         add_labels(sample, [withdrawal])
         return _renew(lease)
 
@@ -118,6 +127,12 @@ def find_lease(sample: Sample, user: AbstractUser, lease_id: UUID) -> Lease:
             lease.entry = entry
             return lease
     raise NotFoundError(_("This item was not shown to your account, so nothing was saved. Reload the page."))
+
+
+def _find_others_ruling(lease: Lease, user: AbstractUser) -> Label | None:
+    if lease.source != Label.Source.RULING:
+        return None
+    return lease.entry.labels.filter(source=lease.source, standing=True).exclude(reviewer=user.get_username()).first()
 
 
 def _make_label(lease: Lease, user: AbstractUser, value: str) -> Label:
@@ -169,12 +184,9 @@ def _resume(sample: Sample, user: AbstractUser, source: str) -> Lease | None:
 
 
 def _is_due(lease: Lease, user: AbstractUser) -> bool:
-    entry = lease.entry
     if lease.source == Label.Source.RULING:
-        return entry.is_disputed
-    # An item whose label was undone comes back, even if it has enough votes without that one.
-    wanted = entry.is_awaited or (lease.used and not entry.ruled)
-    return wanted and not entry.labels.filter(reviewer=user.get_username(), standing=True).exists()
+        return lease.entry.is_disputed
+    return lease.wants_vote and not lease.entry.labels.filter(reviewer=user.get_username(), standing=True).exists()
 
 
 def _lease(sample: Sample, user: AbstractUser, entry_id: int, source: str, note: str) -> Lease:

@@ -49,7 +49,7 @@ class Status:
 
     @property
     def with_others(self) -> int:
-        return self.waiting - self.open_items
+        return max(0, self.waiting - self.open_items)
 
     @property
     def done(self) -> bool:
@@ -99,7 +99,7 @@ def _add_up(sample: Sample, strata: Sequence[Stratum], counts: Counter[str], run
         leased=counts["leased"],
         reserved=counts["offline"],
         disputed=counts["disputed"],
-        open_items=audit_left + conflicts_left - counts["offline"] - counts["voted"] - counts["taken"],
+        open_items=audit_left + conflicts_left - counts["offline"] - counts["voted"] - counts["taken"] + counts["held"],
         open_disputes=counts["disputed"] - counts["taken_disputes"],
         running=running,
     )
@@ -162,7 +162,10 @@ def _count_leases(
         own = counts[entry.sample_id]
         others = [lease for lease in leases if not user or lease.user_id != user.pk]
         own["leased"] += entry.is_awaited or entry.is_disputed
+        is_counted = entry.is_awaited and not entry.reserved
+        for lease in (lease for lease in leases if lease not in others and lease.source != _RULING):
+            own["held"] += lease.wants_vote and not (is_counted or lease.voted)
         if entry.is_disputed:
             own["taken_disputes"] += any(lease.source == _RULING for lease in others)
-        elif entry.is_awaited and others == leases and not (entry.reserved or leases[0].voted):
+        elif is_counted and others == leases and not leases[0].voted:
             own["taken"] += entry.given + len(others) >= entry.wanted

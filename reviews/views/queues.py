@@ -9,12 +9,13 @@ from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from judging.access import MANAGE, may_review
+from judging.access import may_review
+from judging.answers.material import list_passages
 from judging.answers.texts import clean_text, list_turns
 from judging.models import Batch, Criterion
 from judging.sql import select_joined
 from reviews.labels.choices import describe_choice
-from reviews.models import AWAITED, Entry, Label
+from reviews.models import Entry, Label
 from reviews.queue.assignments import Rights, open_criteria, read_rights
 from reviews.queue.status import read_statuses
 
@@ -45,10 +46,8 @@ def find_own_labels(request: HttpRequest, criterion_id: int) -> QuerySet[Label]:
     return Label.objects.filter(own, entry__sample__criterion=criterion_id, standing=True)
 
 
-def find_overrulable(request: HttpRequest, criterion: Criterion) -> QuerySet[Entry]:
-    """A reviewer who adjudicates must not see the votes on an item that the queue may still ask them about."""
-    entries = Entry.objects.filter(sample__criterion=criterion, labelled=True)
-    return entries if account_of(request).has_perm(MANAGE) else entries.exclude(AWAITED)
+def find_overrulable(criterion: Criterion) -> QuerySet[Entry]:
+    return Entry.objects.filter(sample__criterion=criterion, labelled=True)
 
 
 @may_review
@@ -65,7 +64,10 @@ def own_labels(request: HttpRequest, criterion_id: int) -> HttpResponse:
     criterion, rights = open_queue(request, criterion_id)
     newest = find_own_labels(request, criterion_id).select_related("entry__item__text").order_by("-pk")
     page = Paginator(newest, _ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    rows = [(label, _excerpt(label.entry), describe_choice(criterion.spec, label.value, label.order)) for label in page]
+    rows = [
+        (label, _excerpt(criterion, label.entry), describe_choice(criterion.spec, label.value, label.order))
+        for label in page
+    ]
     context = {"criterion": criterion, "rights": rights, "page": page, "rows": rows}
     return render(request, "reviews/own_labels.html", context)
 
@@ -74,7 +76,7 @@ def own_labels(request: HttpRequest, criterion_id: int) -> HttpResponse:
 def gold_labels(request: HttpRequest, criterion_id: int) -> HttpResponse:
     """It shows no label, since some are held out."""
     criterion, _rights = open_queue(request, criterion_id, Label.Source.RULING)
-    entries = find_overrulable(request, criterion).select_related("item__text").order_by("key")
+    entries = find_overrulable(criterion).select_related("item__text").order_by("key")
     if wanted := clean_text(request.GET.get("id", "")).strip():
         entries = entries.filter(key=criterion.batch.key_of(wanted))
     page = Paginator(entries, _ROWS_PER_PAGE).get_page(request.GET.get("page"))
@@ -82,12 +84,14 @@ def gold_labels(request: HttpRequest, criterion_id: int) -> HttpResponse:
         "criterion": criterion,
         "wanted": wanted,
         "page": page,
-        "rows": [(each, _excerpt(each)) for each in page],
+        "rows": [(each, _excerpt(criterion, each)) for each in page],
     }
     return render(request, "reviews/gold_labels.html", context)
 
 
-def _excerpt(entry: Entry) -> str:
-    """The last thing that the user asked."""
-    turns = list_turns(entry.item.text.prompt)
-    return next((turn for turn in reversed(turns) if turn.role == "user"), turns[-1]).words[:400]
+def _excerpt(criterion: Criterion, entry: Entry) -> str:
+    """The last thing that the user asked and, since many items may ask the same, the start of the context."""
+    text = entry.item.text
+    turns, context = list_turns(text.prompt), list_passages(text.extra, criterion.batch.context_columns)
+    asked = next((turn for turn in reversed(turns) if turn.role == "user"), turns[-1])
+    return " · ".join([asked.words[:200], *(passage.words[:200] for passage in context[:1])])

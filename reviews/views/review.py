@@ -20,7 +20,7 @@ from judging.errors import InputError
 from judging.models import Criterion
 from reviews.labels.blinding import blind_material
 from reviews.labels.choices import MAX_NOTE, describe_choice
-from reviews.models import Label, Lease
+from reviews.models import Entry, Label, Lease, Sample
 from reviews.queue.leases import find_lease, pick_item, reopen_label, save_label, serve_next, undo_label
 from reviews.queue.status import read_status
 from reviews.sampling.samples import catch_up
@@ -58,7 +58,7 @@ def review_item(request: HttpRequest, criterion_id: int, item_id: int) -> HttpRe
 @never_cache
 def overrule(request: HttpRequest, criterion_id: int, entry_id: int) -> HttpResponse:
     criterion, _rights = open_queue(request, criterion_id, _RULING)
-    entry = get_object_or_404(find_overrulable(request, criterion), pk=entry_id)
+    entry = get_object_or_404(find_overrulable(criterion), pk=entry_id)
     lease = pick_item(criterion, account_of(request), entry.item, _RULING)
     return render(request, "reviews/review.html", _describe(criterion, lease, _RULING))
 
@@ -135,8 +135,7 @@ def _describe(criterion: Criterion, lease: Lease | None, source: str) -> dict[st
     if lease is None:
         return context | {"status": read_status(criterion)}
     entry = lease.entry
-    # A held-out gold label stays unseen. A disputed item has none.
-    if source == _RULING and not (entry.gold and lease.sample.holds_out(entry.key)):
+    if source == _RULING and (lease.queued or _may_see_votes(lease.sample, entry)):
         context["votes"] = [
             (
                 describe_choice(criterion.spec, vote.value, lease.order),
@@ -153,6 +152,12 @@ def _describe(criterion: Criterion, lease: Lease | None, source: str) -> dict[st
         "buttons": partial(criterion.spec.buttons, len(lease.order)),
         "max_note": str(MAX_NOTE),
     }
+
+
+def _may_see_votes(sample: Sample, entry: Entry) -> bool:
+    """Not if they give away a held-out label, or if the queue may yet ask the adjudicator for a blind vote."""
+    may_be_asked = entry.is_awaited or (sample.overlap_percent and not (entry.drawn or entry.ruled))
+    return not (may_be_asked or (entry.gold and sample.holds_out(entry.key)))
 
 
 @lru_cache

@@ -166,3 +166,13 @@ def test_all_of_tau_bench_imports_and_exports_with_every_tool_call(shared_data, 
     exported = {row["id"]: outline(row["prompt"], "user") + outline(row["answer"], "assistant") for row in rows}
     assert exported == {id: outline(trace, "") for id, trace in traces.items()}
     assert (len(rows), sum(len(calls or []) for turns in exported.values() for _, _, calls, _ in turns)) == (100, 572)
+
+
+def test_a_tool_call_tells_neither_its_models_name_nor_its_provider(save, admin_client):
+    call = {"id": "toolu_1", "type": "function", "function": {"name": "say", "arguments": '{"text": "I am Claude."}'}}
+    answer = [{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "tool_call_id": "toolu_1", "content": "ok"}]
+    _judge, *reviewers = show_everywhere(
+        upload(save, {"prompt": "Q", "answer_a": answer, "answer_b": "Hi"}), admin_client
+    )
+    for text in reviewers:
+        assert ("I am [name hidden]." in text, re.search("Claude|toolu", text)) == (True, None)

@@ -25,8 +25,8 @@ class Borrowed:
 
 
 def measure_borrowed(whole: Frame, loan: Loan) -> Borrowed | None:
-    """q1 and q0 correct what the judge was asked. The pairs that it never saw are added back as ties."""
-    if not len(frame := whole.judged):
+    """q1 and q0 correct the pairs whose answers differ. The others are added back as ties."""
+    if not len(frame := whole if loan.with_equal else whole.only(~whole.equal)):
         return None
     size = effective_size(frame.scores, frame.prompts)
     rate = rogan_gladen(float(frame.scores.mean()), loan.q0, loan.q1, size, loan.m0, loan.m1)

@@ -51,10 +51,10 @@ class Cell:
 
 def measure_rates(frame: Frame, sample: StratifiedSample, part: Flags | None = None) -> Rates:
     """Of the frame, whose sample this is, or of a part. With no labels only the judge's rate is there."""
-    scores, asked, labelled = frame.scores, frame.asked, frame.labelled
+    scores, testing, labelled = frame.scores, frame.testing, frame.labelled
     if part is not None:
-        sample, scores, asked, labelled = sample.select(part), scores[part], asked[part], labelled[part]
-    accuracy = judge_accuracy(sample if asked.all() else sample.select(asked), scores[asked])
+        sample, scores, testing, labelled = sample.select(part), scores[part], testing[part], labelled[part]
+    accuracy = judge_accuracy(sample if testing.all() else sample.select(testing), scores[testing])
     return Rates(
         items=len(scores),
         labels=int(labelled.sum()),

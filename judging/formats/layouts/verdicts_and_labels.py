@@ -48,6 +48,7 @@ class LabelRow:
     reviewer: str = ""
     note: str = ""
     ticket: str = ""  # stands for the id on a blind sheet
+    is_ruling: bool = False
 
 
 def read_verdicts(source: Source) -> list[VerdictRow]:
@@ -140,9 +141,12 @@ def _read_label(value: object, spellings: Mapping[str, str]) -> str:
 def _make_labels(record: Record, spellings: Mapping[str, str]) -> list[LabelRow]:
     field = record.fields.get
     label, reviewer = _read_label(field("label"), spellings), read_name(field("reviewer"))
-    return [
-        LabelRow(record.where, _id(record), label, reviewer, read_string(field("note")), read_name(field("ticket")))
-    ]
+    # Our own export of labels is a history, which also holds rulings and labels that were replaced.
+    history = record.others if record.others.keys() >= {"standing", "source", "gold"} else {}
+    if _word(history.get("standing")) == "false":
+        return []
+    note, ticket = read_string(field("note")), read_name(field("ticket"))
+    return [LabelRow(record.where, _id(record), label, reviewer, note, ticket, history.get("source") == "ruling")]
 
 
 def _make_votes(record: Record, reviewers: list[str], spellings: Mapping[str, str]) -> list[LabelRow]:

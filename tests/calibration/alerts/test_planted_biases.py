@@ -91,7 +91,7 @@ def judge_fairly(rng, gaps, ballots=None, strata=None):
         sizes=np.full(size, 2),
         strata=strata,
         mirrored=np.zeros(size, bool),
-        asked=np.ones(size, bool),
+        equal=np.zeros(size, bool),
         known=np.zeros(size, bool),
         flipped=flipped,
         scores=(calls == "a").mean(axis=0),

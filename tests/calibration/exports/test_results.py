@@ -169,5 +169,5 @@ def test_labels_that_arrive_during_an_export_do_not_upset_its_weights():
     give_labels(criterion, {0: "a", 1: "b"}, sampling="random")
     pieces = open_export(criterion, find_run(criterion)).pieces
     before = export_bytes(criterion)
-    give_labels(criterion, {1: "a", 2: "b"}, sampling="random")
+    give_labels(criterion, {1: "a", 2: "b"}, sampling="random", replace=True)
     assert b"".join(pieces) == before != export_bytes(criterion)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from django.urls import reverse
 
+from calibration.analysis.comparison import compare_runs
 from calibration.reports.borrowing import borrow_calibration
 from calibration.stats import corrected_rate
 from judging.batches.saving import create_batch
@@ -19,7 +20,7 @@ from reviews.offline.draws import draw_items
 from reviews.queue.status import read_status
 from reviews.sampling.samples import catch_up, set_overlap
 from tests.support.queues import label_ids, strata_of
-from tests.support.results import label_drawn, record, report_on, run_command
+from tests.support.results import label_all, label_drawn, record, report_on, run_command, truth
 from tests.support.runs import judge_batch
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -91,7 +92,7 @@ def test_imported_verdicts_and_labels_on_them_stand_and_the_export_gives_the_sam
     label_ids(run.criterion, [40, 41], "b", reviewer="one")
     label_drawn(batch, 20, lambda item: "a")
     report = report_on(batch)
-    assert (report["judge_rate"]["value"], report["labels"], report["equal"]) == (0.995, 22, 0)
+    assert (report["judge_rate"]["value"], report["labels"], report["equal"]) == (0.995, 22, 58)
     assert report["corrected_rate"]["value"] == pytest.approx((40 + 58 * 0.5) / 100)
     assert read_status(run.criterion).conflicts_left == 0
     rows = [json.loads(line) for line in run_command("export", "pairs").splitlines()]
@@ -141,3 +142,24 @@ def test_the_interval_covers_with_few_labels_beside_many_ties(share):
         found = corrected_rate(strata, labels)
         hits += found.low <= truth <= found.high
     assert hits / 600 >= 0.94
+
+
+def test_a_lender_whose_judge_saw_equal_pairs_lends_what_it_showed_on_the_others():
+    def verdict(item):
+        return "tie" if item.equal else truth(item)
+
+    record(lender := make_batch(300, 200, "lender"), verdict)
+    label_all(lender, verdict)
+    assert report_on(lender)["q1"]["value"] < 0.8
+    borrow_calibration(record(borrower := make_batch(100, 200, "borrower"), verdict), lender)
+    report = report_on(borrower)
+    assert report["borrowed"]["rate"]["value"] == pytest.approx(report["judge_rate"]["value"])
+
+
+def test_they_are_no_substitute_for_labels_on_the_pairs_that_differ():
+    run = record(batch := make_batch(380, 20), lambda item: "tie" if item.equal else "a")
+    report = report_on(batch)
+    assert [report[figure] for figure in ("corrected_rate", "q1", "q0", "agreement")] == [None] * 4
+    assert compare_runs(run)[0].open.agreement is None
+    label_drawn(batch, 20, lambda item: "a")
+    assert (report_on(batch)["corrected_rate"]["value"], report_on(batch)["q1"]["value"]) == (0.525, 1)

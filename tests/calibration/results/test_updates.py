@@ -60,6 +60,7 @@ def list_addresses(run, ids):
     ids = ids | {"batch_id": batch.pk, "criterion_id": run.criterion_id, "run_id": run.pk, "judge_id": run.judge_id}
     ids["item_id"] = batch.items.first().pk
     queries = {"api:gate": ["min_rate=0.5"], "api:export": [f"content={content}" for content in FORMATS]}
+    queries["review-material"] = [f"lease={ids['lease']}"]
     for name, arguments in list_routes():
         # The arguments that have no value here are those of routes that take only a POST.
         address = reverse(name, kwargs={argument: ids.get(argument, 0) for argument in arguments})
@@ -73,6 +74,9 @@ def test_no_get_changes_anything_and_the_worker_does(runs, admin, admin_client):
         "upload_id": receive_upload([jsonl_file("more.jsonl", [{"prompt": "Q", "answer": "A"}])]).pk,
         "secret": sign_in_link(admin, "").split("/")[-2],
         "label_id": admin.labels.get().pk,
+        "entry_id": admin.labels.get().entry_id,
+        "lease": admin.leases.first().pk,
+        "number": 1,
     }
     before, statuses = read_state(), {}
     assert (before["loans"], before["alerts"], before["leases"]) == ([], [], [])

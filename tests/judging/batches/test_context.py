@@ -1,6 +1,7 @@
 """Which columns are shown, and what a run that has begun keeps."""
 
 import io
+from importlib import import_module
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -11,10 +12,11 @@ from judging.batches.context import change_context
 from judging.batches.criteria import edit_criterion
 from judging.judges.providers import prepare
 from judging.judges.versions import save_judge
-from judging.models import Batch, Judge, Run
+from judging.models import Batch, ItemText, Judge, Run
 from judging.runs.starting import draft_run, find_same_run, start_draft
 from tests.support.api import Api, jsonl_file
 from tests.support.results import record, report_on
+from tests.support.runs import judge_batch
 
 pytestmark = pytest.mark.django_db
 
@@ -79,3 +81,27 @@ def test_length_is_measured_without_the_thinking(save):
     record(Batch.objects.get(), lambda item: "a")
     report_on(Batch.objects.get())
     assert Traits.objects.get().length == 0
+
+
+def test_a_column_called_system_can_be_hidden(save):
+    assert "neither sees: System." in upload(
+        save, "--hide", "system", row={"prompt": "Q", "answer": "A", "System": "m-7"}
+    )
+    assert Batch.objects.get().items.get().text.prompt == "Q"
+
+
+@pytest.mark.parametrize(("cell", "shown"), [("Be brief.", True), ("请简短回答。", True), ("gpt-3.5 turbo", False)])
+def test_an_upgrade_shows_a_stored_system_prompt_and_not_a_models_name(save, cell, shown):
+    upload(save, "--hide", "system", row={"prompt": "Q", "answer": "A", "system": cell})
+    assert import_module("judging.migrations.0003_briefings").is_context("system", ItemText.objects.all()) is shown
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_report_says_when_reviewers_get_what_the_judge_did_not(save):
+    upload(save)
+    judge_batch(batch := Batch.objects.get(), save_judge("sim", provider="simulated"))
+    said = []
+    for shown in ([], ["team"]):
+        change_context(batch, shown, [])
+        said.append(any("than reviewers get now" in note for note in report_on(batch)["notes"]))
+    assert said == [False, True]

@@ -18,6 +18,7 @@ from judging.rendering import render_plain, render_text
         "while x:\n    if y:\n\t\tbreak",
         "[a](https://example.com) ![b](c.png)\n[d]: e",
         "`this' and `that'",
+        "He said : `` we won . `` we go on , '' and ` so ' or ` not '",
         "don`t and won`t",
         "**never closed\nhere**",
     ],

@@ -13,9 +13,9 @@ from judging.formats.layouts.verdicts_and_labels import LabelRow
 from reviews.models import Entry, Label, Sample
 from reviews.offline.importing import import_labels
 from reviews.queue.assignments import ADJUDICATES, assign_reviewers
-from reviews.queue.leases import reopen_label, save_label, serve_next
+from reviews.queue.leases import pick_item, reopen_label, save_label, serve_next, undo_label
 from tests.support.api import Api, jsonl_file
-from tests.support.queues import expire_leases, label_ids
+from tests.support.queues import expire_leases, label_ids, vote
 from tests.support.results import report_on, run_command
 
 FIRST = [{"id": "1", "label": "a"}, {"id": "2", "label": "a"}]
@@ -162,3 +162,35 @@ def test_a_file_of_rulings_overrules_only_what_has_a_label(criterion, save, admi
         == 1
     )
     assert Entry.objects.values_list("gold", "votes", "ruled").get(item__external_id="2") == ("b", ["a"], True)
+
+
+def test_a_ruling_that_came_meanwhile_is_neither_replaced_unseen_nor_undone(criterion, admin, reviewer):
+    assign_reviewers(criterion.batch, {reviewer.pk: ADJUDICATES})
+    for name, label in [("one", "a"), ("two", "b")]:
+        label_ids(criterion, [1, 2], label, reviewer=name)
+    first = serve_next(criterion, reviewer, "ruling")
+    second = vote(first, "a")
+    for lease in (first, second):
+        vote(pick_item(criterion, admin, lease.entry.item, "ruling"), "tie")
+    with pytest.raises(InputError, match="ruled on this item since"):
+        vote(second, "a")
+    with pytest.raises(InputError, match="nothing to undo"):
+        undo_label(criterion, reviewer, "ruling", second.pk)
+    assert list(Entry.objects.filter(labelled=True).values_list("gold", flat=True)) == ["tie", "tie"]
+
+
+def test_overruling_shows_no_votes_on_an_item_that_may_yet_come_for_a_blind_one(criterion, admin_client):
+    Sample.objects.update_or_create(criterion=criterion, defaults={"held_out_percent": 0, "overlap_percent": 100})
+    label_ids(criterion, [7])
+    page = admin_client.get(reverse("overrule", args=[criterion.pk, Entry.objects.get(labelled=True).pk])).text
+    assert ("becomes the gold label" in page, "The votes so far" in page) == (True, False)
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl", "parquet"])
+def test_importing_the_export_of_labels_changes_nothing(criterion, tmp_path, format):
+    label_ids(criterion, [1, 2], "a", reviewer="one")
+    label_ids(criterion, [2], "b", reviewer="one")
+    for name, label in [("lead", "b"), ("admin", "tie")]:
+        label_ids(criterion, [1], label, reviewer=name, overrule=True)
+    run_command("export", "pairs", "--content", "labels", "--output", path := tmp_path / f"labels.{format}")
+    assert run_command("label", "pairs", path) == "Labels added: 0. Changed: 0. Unchanged: 3.\n"

@@ -11,7 +11,7 @@ from django.urls import reverse
 from judging.errors import InputError
 from reviews.offline.draws import draw_items
 from reviews.queue.assignments import ADJUDICATES, LABELS, assign_reviewers, read_rights
-from reviews.queue.leases import pick_item, serve_next
+from reviews.queue.leases import pick_item, serve_next, undo_label
 from reviews.queue.status import read_status
 from reviews.sampling.samples import set_audit_size, set_overlap
 from tests.support.batches import make_pairs
@@ -91,3 +91,11 @@ def test_naming_an_adjudicator_shuts_no_reviewer_out_and_takes_no_seat(criterion
     ]
     with pytest.raises(InputError, match="no longer label"):
         vote(lease, "a")
+
+
+def test_an_undone_item_counts_even_if_others_have_labelled_it_since(criterion, reviewer):
+    set_audit_size(criterion, 0)
+    first = serve_next(criterion, reviewer)
+    undo_label(criterion, reviewer, "queue", vote(first, "a").pk)
+    label_ids(criterion, [first.entry.item.external_id])
+    assert read_status(criterion, reviewer).open_items == len(work_through(criterion, reviewer)) == 10
