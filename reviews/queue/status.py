@@ -86,8 +86,10 @@ def read_statuses(criteria: Sequence[Criterion], user: AbstractUser | None = Non
 
 def _add_up(sample: Sample, strata: Sequence[Stratum], counts: Counter[str], running: bool) -> Status:
     undrawn_unsettled = sum(stratum.size - stratum.drawn for stratum in strata if stratum.unsettled)
-    audit_left = count_audit_left(strata, sample.audit_size) - counts["audited_done"] + counts["awaited_audited"]
+    to_draw = max(0, count_audit_left(strata, sample.audit_size) - counts["audited_done"])
+    audit_left = to_draw + counts["awaited_audited"]
     conflicts_left = undrawn_unsettled - counts["unsettled_done"] + counts["awaited"] - counts["awaited_audited"]
+    elsewhere = counts["offline"] + counts["voted"] + counts["taken"]
     return Status(
         audit_size=sample.audit_size,
         audit_left=audit_left,
@@ -99,7 +101,7 @@ def _add_up(sample: Sample, strata: Sequence[Stratum], counts: Counter[str], run
         leased=counts["leased"],
         reserved=counts["offline"],
         disputed=counts["disputed"],
-        open_items=audit_left + conflicts_left - counts["offline"] - counts["voted"] - counts["taken"] + counts["held"],
+        open_items=max(0, audit_left + conflicts_left - elsewhere) + counts["held"],
         open_disputes=counts["disputed"] - counts["taken_disputes"],
         running=running,
     )
@@ -154,6 +156,7 @@ def _count_picks(
 def _count_leases(
     counts: _Counts, samples: Mapping[int, Sample], votes: QuerySet[Label], user: AbstractUser | None
 ) -> None:
+    """`taken` are awaited items whose free seats others hold. `held` are the person's own that are not awaited."""
     live = Lease.objects.filter(sample__in=samples, expires_at__gt=timezone.now()).select_related("entry")
     by_entry: dict[Entry, list[Any]] = defaultdict(list)
     for lease in live.annotate(voted=Exists(votes.filter(entry=OuterRef("entry")))):
