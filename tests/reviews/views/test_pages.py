@@ -118,7 +118,7 @@ def test_label_plus_next_takes_the_same_queries_at_any_size(db, client, count, d
     set_audit_size(criterion, count)
     label_ids(criterion, [item.external_id for item in draw_items(criterion, count // 2)[::2]])
     shown = show(client, criterion)
-    with django_assert_num_queries(14 if connection.vendor == "postgresql" else 19):
+    with django_assert_num_queries(13 if connection.vendor == "postgresql" else 19):
         assert "Reply" in press(client, criterion, shown).text
 
 
@@ -135,7 +135,8 @@ def test_label_plus_next_scans_no_large_table(db, client):
         with CaptureQueriesContext(connection) as queries:
             press(client, criterion, shown)
         plans = []
-        for sql in (query["sql"] for query in queries if query["sql"].lstrip().startswith(("SELECT", "UPDATE"))):
+        statements = (sql for query in queries for sql in query["sql"].split("; "))
+        for sql in (sql for sql in statements if sql.lstrip().startswith(("SELECT", "UPDATE"))):
             cursor.execute(f"EXPLAIN {'' if postgresql else 'QUERY PLAN'} {sql}")
             plans += [row[-1] for row in cursor.fetchall()]
     plan = "\n".join(plans)
