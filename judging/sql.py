@@ -1,6 +1,6 @@
 """SQL written by hand, for the queries of a reviewer's key press.
 
-The ORM takes about ten times as long to build such a query as the database takes to run it.
+The ORM takes longer to build such a query than the database takes to run it.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized

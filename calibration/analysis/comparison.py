@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.reports.frames import HEAD, Column, Frame, load_frame, make_column
+from calibration.reports.frames import HEAD, SKIPPED, Column, Frame, load_frame, make_column
 from calibration.stats.arrays import Flags, Floats
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.stratified import estimate_mean, paired_difference
@@ -100,7 +100,7 @@ def compare_runs(reference: Run) -> list[Contender]:
 
 def _read_verdicts(run: Run, frame: Frame) -> _Verdicts:
     outcomes = run.outcomes.filter(item__batch=run.criterion.batch_id, item__key__lte=int(frame.keys[-1]))
-    outcomes = outcomes.exclude(trail="", item__equal=True)
+    outcomes = outcomes.exclude(SKIPPED)
     found = {item_id: rest for item_id, *rest in outcomes.values_list("item", "value", "trail", "flipped")}
     values, trails, flipped = zip(*(found.get(item_id, ("", "", False)) for item_id in frame.ids.tolist()), strict=True)
     calls = make_column(trails)

@@ -88,6 +88,11 @@ class Report:
         return self.outcomes.get(CONFLICT, 0)
 
     @property
+    def free_ties(self) -> int:
+        """The equal answers that cost no call, or no label."""
+        return max(self.skipped, self.equal)
+
+    @property
     def calibrated(self) -> bool:
         return self.rates.skill is not None and self.rates.labels >= MIN_EVIDENCE
 

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from django.db.models import Q
 from numpy.typing import DTypeLike, NDArray
 
 from calibration.stats.arrays import Codes, Flags, Floats
@@ -21,6 +22,7 @@ from reviews.models import AWAITED, Label, Sample
 
 # Figures that need an item's text, or several runs at once, use this many items: the first in key order.
 HEAD = 10_000
+SKIPPED = Q(trail="", item__equal=True)  # the outcomes for which Frame.asked is false
 _ROWS_AT_ONCE = 5_000
 
 

@@ -70,11 +70,11 @@ def _describe_run(run: Run, report: Report) -> Iterator[str]:
         yield _("The judge is simulated: no model gave these verdicts.")
     if coverage := describe_coverage(run, report):
         yield coverage
-    if equal := max(report.skipped, report.equal):
+    if report.free_ties:
         yield _(
             "Pairs of equal answers that count as ties without a label or a call: %(count)s. "
             "They are in the rates, and not in q1, q0 or the agreement."
-        ) % {"count": f"{equal:,}"}
+        ) % {"count": f"{report.free_ties:,}"}
     if run.differs_from_review:
         yield _(
             "The judge got other guidelines, context or thinking than reviewers get now. "

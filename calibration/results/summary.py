@@ -101,7 +101,7 @@ def summarise(assessment: Assessment) -> Summary:
         judged=report.judged,
         failed=report.failed,
         conflicts=report.conflicts,
-        equal=max(report.skipped, report.equal),
+        equal=report.free_ties,
         labels=report.labels.total,
         cannot_tell=report.labels.unsure,
         consistency=report.stability.consistency,

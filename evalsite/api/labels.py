@@ -8,7 +8,6 @@ from ninja import Field, File, Form, Router, Schema, UploadedFile
 
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, describe_file, get_criterion
-from judging.errors import InputError
 from judging.formats.layouts.verdicts_and_labels import read_labels
 from judging.formats.readers.sources import receive
 from judging.formats.writers import send_file
@@ -92,8 +91,5 @@ def import_labels(
     found = get_criterion(batch_id, criterion)
     with receive(file, options.encoding) as source:
         rows = read_labels(source, options.column)
-    try:
-        return importing.import_labels(found, rows, **options.model_dump(exclude={"column", "encoding"}))
-    except importing.UnnamedVotesError as error:
-        advice = _("If these are another person's labels, send reviewer. To replace the votes, send replace=true.")
-        raise InputError(f"{error}\n{advice}") from None
+    advice = _("If these are another person's labels, send reviewer. To replace the votes, send replace=true.")
+    return importing.import_labels(found, rows, **options.model_dump(exclude={"column", "encoding"}), advice=advice)

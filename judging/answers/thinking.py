@@ -2,9 +2,8 @@
 
 import re
 
-_OPEN, _CLOSE = "<think(?:ing)?>", "</think(?:ing)?>"
-_OPENING = re.compile(rf"\s*+{_OPEN}")
-_CLOSING = re.compile(_CLOSE)
+_OPENING = re.compile(r"\s*+<think(?:ing)?>")
+_CLOSING = re.compile("</think(?:ing)?>")
 # Some chat templates put the opening tag into the prompt, so that the reply has only the closing one.
 _LONE_CLOSING = re.compile(r"^</think>(?=[ \t]*+\r?$)", re.MULTILINE)
 _SPACE = re.compile(r"\s*")

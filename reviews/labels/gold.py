@@ -18,7 +18,6 @@ _SET_RESULT = "UPDATE reviews_entry SET votes = %s, given = %s, gold = %s, label
 class Changes(NamedTuple):
     added: int
     changed: int  # these replaced or withdrew their reviewer's label, or a ruling
-    unchanged: int
 
 
 def choose_gold(votes: Sequence[str], ruling: str = "") -> str:
@@ -39,7 +38,7 @@ def add_labels(sample: Sample, labels: Sequence[Label], *, first: bool = False) 
     if saved:
         sample.revision += 1
         execute("UPDATE reviews_sample SET revision = %s WHERE id = %s", sample.revision, sample.pk)
-    return Changes(saved - changed, changed, len(labels) - saved)
+    return Changes(saved - changed, changed)
 
 
 def find_earlier(labels: Sequence[Label]) -> Iterator[tuple[Label, Label]]:
@@ -65,7 +64,7 @@ def _add_piece(by_entry: dict[int, list[Label]], first: bool) -> tuple[int, int]
     for entry_id, labels in by_entry.items():
         seats, before = standing[entry_id], len(added)
         for label in labels:
-            if not is_news(label, seats.get(_seat(label))):
+            if not _is_news(label, seats.get(_seat(label))):
                 continue
             if earlier := seats.pop(_seat(label), None):
                 earlier.standing = False
@@ -90,7 +89,7 @@ def _seat(label: Label) -> str | None:
     return None if label.source == Label.Source.RULING else label.reviewer
 
 
-def is_news(label: Label, earlier: Label | None) -> bool:
+def _is_news(label: Label, earlier: Label | None) -> bool:
     if label.value == WITHDRAWN:
         return earlier is not None and earlier.reviewer == label.reviewer
     if earlier is None:

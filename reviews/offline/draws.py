@@ -1,5 +1,6 @@
 """Reserving items for labelling away from the review page, and giving them back."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -54,11 +55,14 @@ def make_draw(criterion: Criterion, count: int, key: str = "") -> Draw | None:
 
 def draw_items(criterion: Criterion, count: int) -> list[Item]:
     """Make a draw and return its items in order, with texts not yet loaded."""
-    draw, items = make_draw(criterion, count), []
+    return [entry.item for piece in list_entries(make_draw(criterion, count), "item") for entry in piece]
+
+
+def list_entries(draw: Draw | None, related: str) -> Iterator[list[Entry]]:
+    """Yield the entries in order, a piece at a time, so that a large draw's texts are never all in memory."""
     for piece in in_pieces(draw.entry_ids if draw else []):
-        entries = Entry.objects.select_related("item").in_bulk(piece)
-        items += [entries[pk].item for pk in piece]
-    return items
+        entries = Entry.objects.select_related(related).in_bulk(piece)
+        yield [entries[pk] for pk in piece]
 
 
 def find_draw(criterion: Criterion, number: int) -> Draw:

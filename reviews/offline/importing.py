@@ -42,10 +42,6 @@ class Imported:
         return _("Labels added: %(added)s. Changed: %(changed)s. Unchanged: %(unchanged)s.") % vars(self)
 
 
-class UnnamedVotesError(InputError):
-    """Each caller adds how, with its own options, to name the reviewer or to replace the votes."""
-
-
 @dataclass(frozen=True, slots=True)
 class _Target:
     """The item that a row is about. A row of a blind sheet also has the order in which it showed the answers."""
@@ -75,10 +71,12 @@ def import_labels(
     *,
     replace: bool = False,
     overrule: bool = False,
+    advice: str = "",
 ) -> Imported:
     """Store all of the rows or none. `reviewer` stands in where a row names nobody.
 
-    Rows that are still nobody's may change a vote only with `replace`. With `overrule`, the rows are rulings.
+    Rows that are still nobody's may change a vote only with `replace`; `advice` ends that refusal, in terms of the
+    caller's own options. With `overrule`, the rows are rulings.
     """
     check_reviewable(criterion)
     if sampling and sampling not in SAMPLINGS:
@@ -107,8 +105,8 @@ def import_labels(
             cause = _("The item has no label to overrule.")
             _refuse((vote for vote in votes if not entries[vote.target.item_id].labelled), cause)
         labels = [_make_label(vote, entries[vote.target.item_id], sampling, simulated) for vote in votes]
-        _compare_with_earlier(votes, labels, replace or overrule)
-        added, changed, _unchanged = add_labels(sample, labels)
+        _compare_with_earlier(votes, labels, replace or overrule, advice)
+        added, changed = add_labels(sample, labels)
         if added or changed or (undrawn and sampling == Label.Source.RANDOM):
             log_change(gettext_noop("Overruled labels") if overrule else gettext_noop("Imported labels"), criterion)
         send_on_commit(labels_imported, criterion_id=criterion.pk)
@@ -116,7 +114,7 @@ def import_labels(
     return Imported(added, changed, len(filled) - added - changed, notes)
 
 
-def _compare_with_earlier(votes: Sequence[_Vote], labels: Sequence[Label], may_replace: bool) -> None:
+def _compare_with_earlier(votes: Sequence[_Vote], labels: Sequence[Label], may_replace: bool, advice: str) -> None:
     """A row without a note keeps the note of the label that it repeats."""
     places, faults = {id(label): vote.where for vote, label in zip(votes, labels, strict=True)}, Faults()
     for label, earlier in find_earlier(labels):
@@ -131,7 +129,9 @@ def _compare_with_earlier(votes: Sequence[_Vote], labels: Sequence[Label], may_r
                 places[id(label)], _("An earlier file with no reviewer's name gave this item another label or note.")
             )
     if faults.count:
-        raise UnnamedVotesError("\n".join([_("Nothing was stored, because votes would be lost:"), *faults.describe()]))
+        raise InputError(
+            "\n".join([_("Nothing was stored, because votes would be lost:"), *faults.describe(), advice]).rstrip()
+        )
 
 
 def _name_accounts(criterion: Criterion, names: set[str]) -> dict[str, str]:

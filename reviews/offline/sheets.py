@@ -5,7 +5,6 @@ from uuid import uuid5
 
 from judging.answers.material import Material
 from judging.answers.texts import Text, list_turns
-from judging.batches.lookups import in_pieces
 from judging.formats.readers.messages import write_text
 from judging.formats.writers import write_rows
 from judging.kinds.orders import uploaded_order
@@ -13,6 +12,7 @@ from judging.models import Criterion
 from reviews.labels.blinding import blind_material
 from reviews.labels.choices import shuffle_order
 from reviews.models import Draw, Entry, Label, Lease
+from reviews.offline.draws import list_entries
 
 # Excel holds 32,767 UTF-16 units in a cell. A character may take two, and the guard against formulas two more.
 _CELL_UNITS = 32_000
@@ -29,16 +29,9 @@ def write_draw(criterion: Criterion, draw: Draw | None, *, sheet: bool = False) 
     return write_rows(_list_lines(criterion, draw), columns, "jsonl")
 
 
-def _list_entries(draw: Draw | None) -> Iterator[list[Entry]]:
-    """Yield the entries with their texts, a piece at a time, so that a large draw is never all in memory."""
-    for piece in in_pieces(draw.entry_ids if draw else []):
-        entries = Entry.objects.select_related("item__text").in_bulk(piece)
-        yield [entries[pk] for pk in piece]
-
-
 def _list_lines(criterion: Criterion, draw: Draw | None) -> Iterator[dict[str, object]]:
     spec = criterion.batch.spec
-    for item in (entry.item for piece in _list_entries(draw) for entry in piece):
+    for item in (entry.item for piece in list_entries(draw, "item__text") for entry in piece):
         material = blind_material(criterion, item, uploaded_order(item.size))
         answers = spec.write_cells([write_text(answer) for answer in material.answers], [], "", "")
         yield dict(zip(spec.columns, answers, strict=True)) | {
@@ -63,7 +56,7 @@ def _write_sheet(criterion: Criterion, draw: Draw | None, opening: list[str]) ->
 
 
 def _list_sheet_rows(criterion: Criterion, draw: Draw | None) -> Iterator[dict[str, str]]:
-    for piece in _list_entries(draw):
+    for piece in list_entries(draw, "item__text"):
         assert draw is not None
         for entry, ticket in zip(piece, _issue_tickets(draw, piece), strict=True):
             cells = _spell_material(criterion, blind_material(criterion, entry.item, ticket.order))

@@ -47,7 +47,7 @@ def _choose_rights(user: AbstractUser, batch: Batch, assignments: Iterable[Assig
     if not user.has_perm(REVIEW) or batch.spec.exact_match:
         return Rights(labels=False, adjudicates=False)
     if user.has_perm(MANAGE):
-        return Rights(labels=True, adjudicates=True)
+        return BOTH
     concerning = [each for each in assignments if each.user_id == user.pk or each.batch_id == batch.pk]
     for each in concerning:
         if (each.user_id, each.batch_id) == (user.pk, batch.pk):

@@ -1,7 +1,7 @@
 """How a queue stands."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
@@ -22,6 +22,7 @@ from reviews.sampling.samples import join_runs
 
 _Counts = dict[int, Counter[str]]  # by sample
 _RULING = Label.Source.RULING
+_UNSETTLED = Q(stratum__outcome__in=[CONFLICT, FAILED])
 _STRATA_AT_ONCE = 300
 
 
@@ -117,13 +118,16 @@ def _count_entries(counts: _Counts, samples: Mapping[int, Sample], votes: QueryS
     )
     awaited = entries.filter(AWAITED).annotate(
         awaited=Count("pk"),
-        awaited_audited=Count("pk", filter=~Q(stratum__outcome__in=[CONFLICT, FAILED])),
+        awaited_audited=Count("pk", filter=~_UNSETTLED),
         offline=Count("pk", filter=Q(reserved=True)),
         voted=Count("pk", filter=Q(Exists(votes.filter(entry=OuterRef("pk"))), reserved=False)),
     )
-    for row in chain(labelled, awaited):
-        own: dict[str, Any] = dict(row)
-        counts[own.pop("sample")].update(own)
+    _add_rows(counts, chain(labelled, awaited))
+
+
+def _add_rows(counts: _Counts, rows: Iterable[Any]) -> None:
+    for row in rows:
+        counts[row.pop("sample")].update(row)
 
 
 def _count_picks(
@@ -141,16 +145,14 @@ def _count_picks(
     done = Q(ruled=True) | Q(
         given__gte=Case(When(overlaps, then=F("sample__overlap_reviewers")), default=1, output_field=IntegerField())
     )
-    unsettled = Q(stratum__outcome__in=[CONFLICT, FAILED])
     for piece in in_pieces(reached, _STRATA_AT_ONCE):
         picks = Entry.objects.filter(reduce(or_, piece), sample__in=samples, labelled=True, drawn=False)
-        for row in picks.values("sample").annotate(
-            audited_done=Count("pk", filter=done & ~unsettled),
-            unsettled_done=Count("pk", filter=done & unsettled),
+        rows = picks.values("sample").annotate(
+            audited_done=Count("pk", filter=done & ~_UNSETTLED),
+            unsettled_done=Count("pk", filter=done & _UNSETTLED),
             voted=Count("pk", filter=~done & Q(Exists(votes.filter(entry=OuterRef("pk"))))),
-        ):
-            own: dict[str, Any] = dict(row)
-            counts[own.pop("sample")].update(own)
+        )
+        _add_rows(counts, rows)
 
 
 def _count_leases(

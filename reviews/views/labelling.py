@@ -20,7 +20,7 @@ from judging.formats.writers import send_file
 from judging.signals import log_change
 from reviews.models import Draw, Label, Sample
 from reviews.offline.draws import list_open_draws, make_draw, release_items
-from reviews.offline.importing import UnnamedVotesError, import_labels
+from reviews.offline.importing import import_labels
 from reviews.offline.sheets import write_draw
 from reviews.queue.assignments import assign_reviewers
 from reviews.queue.status import read_status
@@ -106,14 +106,11 @@ def import_file(request: HttpRequest, batch_id: int) -> HttpResponse:
     if form.is_valid():
         options = form.cleaned_data
         with errors_on(form), receive(options.pop("file"), options.pop("encoding")) as source:
-            try:
-                imported = import_labels(scope.criterion, read_labels(source), **options)
-            except UnnamedVotesError as error:
-                advice = _(
-                    "If these are another person's labels, fill in “Reviewer”. "
-                    "To replace the votes, tick “Replace earlier votes that name nobody”."
-                )
-                raise InputError(f"{error}\n{advice}") from None
+            advice = _(
+                "If these are another person's labels, fill in “Reviewer”. "
+                "To replace the votes, tick “Replace earlier votes that name nobody”."
+            )
+            imported = import_labels(scope.criterion, read_labels(source), **options, advice=advice)
             messages.success(request, imported.describe())
             for note in imported.notes:
                 messages.warning(request, note)

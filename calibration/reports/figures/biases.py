@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.reports.frames import Frame
+from calibration.reports.frames import SKIPPED, Frame
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.stats.arrays import Floats
 from calibration.stats.bias import adjusted_excess, anchoring_shift, excess, raw_preference
@@ -48,10 +48,6 @@ def measure_biases(frame: Frame, traits: Mapping[str, Floats]) -> dict[str, Bias
 
 
 def measure_anchoring(probe: Run) -> Anchoring | None:
-    rows = list(
-        probe.outcomes.exclude(value=FAILED)
-        .exclude(trail="", item__equal=True)
-        .values_list("score", "item__prompt_key")
-    )
+    rows = list(probe.outcomes.exclude(value=FAILED).exclude(SKIPPED).values_list("score", "item__prompt_key"))
     shift = anchoring_shift([score for score, _ in rows], [prompt for _, prompt in rows])
     return Anchoring(len(rows), shift) if shift else None

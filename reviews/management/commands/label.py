@@ -2,11 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from judging.errors import InputError
 from judging.formats.layouts.verdicts_and_labels import read_labels
 from judging.formats.readers.sources import Source
 from judging.management.base import BatchCommand
-from reviews.offline.importing import SAMPLINGS, UnnamedVotesError, import_labels
+from reviews.offline.importing import SAMPLINGS, import_labels
 
 
 class Command(BatchCommand):
@@ -40,11 +39,8 @@ class Command(BatchCommand):
         criterion = self.criterion(options)
         rows = read_labels(Source.at(options["file"], options["encoding"]), options["column"])
         chosen = {name: options[name] for name in ("sampling", "reviewer", "simulated", "replace", "overrule")}
-        try:
-            imported = import_labels(criterion, rows, **chosen)
-        except UnnamedVotesError as error:
-            advice = "If these are another person's labels, add --reviewer NAME. To replace the votes, add --replace."
-            raise InputError(f"{error}\n{advice}") from None
+        advice = "If these are another person's labels, add --reviewer NAME. To replace the votes, add --replace."
+        imported = import_labels(criterion, rows, **chosen, advice=advice)
         self.stdout.write(imported.describe())
         for note in imported.notes:
             self.tell(note)
