@@ -3,7 +3,7 @@ from typing import Any
 from django.apps import AppConfig
 
 from judging.signals import run_stopped
-from reviews.signals import labels_imported
+from reviews.signals import goal_due, labels_imported
 
 
 class CalibrationConfig(AppConfig):
@@ -12,6 +12,7 @@ class CalibrationConfig(AppConfig):
     def ready(self) -> None:
         run_stopped.connect(_update_criterion)
         labels_imported.connect(_update_criterion)
+        goal_due.connect(_update_goal)
 
 
 def _update_criterion(criterion_id: int, **details: Any) -> None:
@@ -20,3 +21,9 @@ def _update_criterion(criterion_id: int, **details: Any) -> None:
     from calibration.results.updates import update_criterion
 
     update_criterion(criterion_id)
+
+
+def _update_goal(criterion_id: int, **details: Any) -> None:
+    from calibration.results.updates import update_small_goal
+
+    update_small_goal(criterion_id)

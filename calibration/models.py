@@ -1,4 +1,4 @@
-"""Stored reports, alerts, borrowed calibrations and drift checks."""
+"""Stored reports, goals, alerts, borrowed calibrations and drift checks."""
 
 from django.conf import settings
 from django.db import models
@@ -34,13 +34,41 @@ class Traits(models.Model):
         return f"traits of item {self.pk}"
 
 
-class Adjustment(models.Model):
-    """Marks a criterion whose corrected rate also draws on answer length and other judges' verdicts."""
+class Goal(models.Model):
+    """What a criterion's labelling is to settle: a bar or a half-width."""
 
-    criterion = models.OneToOneField(Criterion, models.CASCADE, primary_key=True, related_name="adjustment")
+    class Result(models.TextChoices):
+        OPEN = ""
+        PASS = "pass"
+        FAIL = "fail"
+        REACHED = "reached"
+        EXHAUSTED = "exhausted"  # every item is labelled, and that did not settle it
+
+    criterion = models.OneToOneField(Criterion, models.CASCADE, primary_key=True, related_name="goal")
+    min_rate = models.FloatField(null=True, blank=True)
+    half_width = models.FloatField(null=True, blank=True)
+    model = models.TextField(blank=True, help_text="Whose rate it is about; empty for the batch's own rate.")
+    result = models.CharField(max_length=9, choices=Result, blank=True)
+    revision = models.PositiveBigIntegerField(default=0, help_text="The sample's, when the result was worked out.")
+    labels = models.PositiveIntegerField(default=0)
+    simulated = models.BooleanField(default=False, help_text="Some of those labels are.")
+    interval = models.JSONField(null=True, blank=True, help_text="The fields of the estimate that the result rests on.")
+    posted = models.CharField(max_length=9, blank=True, help_text="The result that went to the webhook.")
+    mailed = models.CharField(max_length=9, blank=True, help_text="The result that went out by email.")
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(min_rate__isnull=True) ^ models.Q(half_width__isnull=True), name="goal_has_one_aim"
+            )
+        ]
 
     def __str__(self) -> str:
-        return f"adjustment of criterion {self.pk}"
+        return f"goal of criterion {self.pk}"
+
+    @property
+    def is_settled(self) -> bool:
+        return self.result not in (self.Result.OPEN, self.Result.EXHAUSTED)
 
 
 class Severity(models.TextChoices):
@@ -59,6 +87,7 @@ class Alert(models.Model):
     topic = models.CharField(max_length=20, blank=True, help_text="Tells apart alerts of one kind.")
     severity = models.CharField(max_length=8, choices=Severity)
     evidence = models.JSONField(help_text="The values that go into its message.")
+    effects = models.JSONField(default=list, help_text="The other findings that it explains.")
     state = models.CharField(max_length=12, choices=State, default=State.OPEN)
     acknowledged_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
     posted = models.CharField(max_length=8, blank=True, help_text="The severity that went to the webhook.")

@@ -2,7 +2,7 @@
 
 from celery import shared_task
 
-from calibration.alerts.notifications import send_alerts
+from calibration.alerts.notifications import send_notifications
 from calibration.reports.drift_checks import start_due_checks
 from calibration.results.updates import update_outdated_runs
 
@@ -10,7 +10,7 @@ from calibration.results.updates import update_outdated_runs
 @shared_task
 def refresh_reports() -> None:
     update_outdated_runs()
-    send_alerts()
+    send_notifications()
 
 
 @shared_task

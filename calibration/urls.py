@@ -1,14 +1,25 @@
 from django.urls import path
 
-from calibration.views import actions, alerts, batches, biases, exports, items, judges, leaderboard, reviewers
+from calibration.views import (
+    actions,
+    alerts,
+    batches,
+    biases,
+    dashboard,
+    exports,
+    items,
+    judges,
+    leaderboard,
+    reviewers,
+)
 
 urlpatterns = [
-    path("", batches.dashboard, name="dashboard"),
+    path("", dashboard.dashboard, name="dashboard"),
     path("alerts/", alerts.alerts, name="alerts"),
     path("alerts/<int:alert_id>/acknowledge/", alerts.acknowledge, name="alert-acknowledge"),
     path("batches/<int:batch_id>/", batches.batch, name="batch"),
     path("batches/<int:batch_id>/plan/", actions.plan_labels, name="plan-labels"),
-    path("batches/<int:batch_id>/adjust/", actions.adjust, name="adjust"),
+    path("batches/<int:batch_id>/goal/", actions.change_goal, name="goal"),
     path("batches/<int:batch_id>/borrow/", actions.borrow, name="borrow"),
     path("batches/<int:batch_id>/watch/", actions.watch, name="watch"),
     path("batches/<int:batch_id>/biases/", biases.biases, name="biases"),

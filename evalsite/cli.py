@@ -16,8 +16,9 @@ from evalsite.config.environment import read
 
 # The order of the work. Commands that are not named here follow, by name.
 _ORDER = [
-    *("demo", "serve", "upload", "addcriterion", "addjudge", "testjudge", "judge", "run", "draw", "label", "borrow"),
-    *("report", "export", "gate", "adduser", "signin", "token", "worker", "beat", "backup", "restore"),
+    *("demo", "serve", "upload", "addcriterion", "addjudge", "testjudge", "judge", "run", "goal", "draw", "label"),
+    *("borrow", "report", "export", "gate", "status", "archive"),
+    *("adduser", "signin", "token", "worker", "beat", "backup", "restore"),
 ]
 
 

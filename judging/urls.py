@@ -7,6 +7,7 @@ urlpatterns = [
     path("upload/<uuid:upload_id>/", uploads.show_upload, name="upload-preview"),
     path("upload/<uuid:upload_id>/discard/", uploads.discard_upload, name="upload-discard"),
     path("batches/<int:batch_id>/settings/", batch_settings.edit_settings, name="batch-settings"),
+    path("batches/<int:batch_id>/archive/", batch_settings.archive, name="batch-archive"),
     path("batches/<int:batch_id>/delete/", batch_settings.delete_batch, name="batch-delete"),
     path("judges/", judges.list_judges, name="judges"),
     path("judges/new/", judges.add_judge, name="judge-new"),

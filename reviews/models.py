@@ -21,6 +21,11 @@ DEADLOCKED = Q(labelled=True, gold="")
 class Sample(models.Model):
     """One criterion's queue. Its row is the lock for everything that draws or labels."""
 
+    class Goal(models.TextChoices):
+        NONE = ""
+        OPEN = "open"  # the queue draws past the audit
+        SETTLED = "settled"  # it draws nothing more
+
     criterion = models.OneToOneField(Criterion, models.CASCADE, related_name="sample")
     audit_size = models.PositiveIntegerField(_("audit size"), default=200, validators=[MaxValueValidator(MAX_AUDIT)])
     adaptive = models.BooleanField(_("adaptive allocation"), default=True)
@@ -33,10 +38,19 @@ class Sample(models.Model):
     overlap_reviewers = models.PositiveSmallIntegerField(
         _("people for each of those items"), default=2, validators=[MinValueValidator(2), MaxValueValidator(3)]
     )
+    planned = models.PositiveIntegerField(default=200, help_text="The audit's size when the first label came in.")
+    never_shown_percent = models.PositiveSmallIntegerField(
+        default=20, help_text="The least that the held-out share has been since then."
+    )
+    goal = models.CharField(max_length=7, choices=Goal, blank=True)
     revision = models.PositiveBigIntegerField(default=0, help_text="Goes up with each label or new entry.")
 
     def __str__(self) -> str:
         return f"sample for {self.criterion}"
+
+    @property
+    def audit_limit(self) -> int:
+        return MAX_AUDIT if self.goal == self.Goal.OPEN else self.audit_size
 
     def holds_out(self, key: int) -> bool:
         """Whether an item's label is kept from whoever tunes the judge. The draw goes by the key's high digits."""
@@ -96,6 +110,9 @@ class Entry(models.Model):
     stratum = models.ForeignKey(Stratum, models.RESTRICT, null=True, blank=True, related_name="entries", db_index=False)
     key = models.BigIntegerField()
     drawn = models.BooleanField(default=False, help_text="Reached by chance, so its label may enter the estimate.")
+    draw_serial = models.PositiveIntegerField(
+        db_default=0, default=0, help_text="Rises with each draw, and is equal for the entries of one."
+    )
     wanted = models.PositiveSmallIntegerField(default=0, help_text="How many votes the queue asks for; 0 until drawn.")
     reserved = models.BooleanField(default=False, help_text="Out for offline labelling.")
 

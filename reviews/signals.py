@@ -2,5 +2,8 @@
 
 from django.dispatch import Signal
 
-# Carries `criterion_id`. Labels from the queue send nothing, to keep each key press cheap.
+# Carries `criterion_id`.
 labels_imported = Signal()
+
+# Carries `criterion_id`. Labels from the review page send only this, and only now and then while there is a goal.
+goal_due = Signal()

@@ -42,7 +42,7 @@ TABLE = {
         alerts batch biases comparison leaderboard items item reviewers exports download labelling
         judges judge judge-history runs run run-progress
         api:list_batches api:read_batch api:list_judges api:list_runs api:read_run api:read_queue
-        api:report api:gate api:export api:preference_quality api:list_alerts
+        api:report api:gate api:export api:preference_quality api:list_alerts api:read_goal api:read_overview
     """,
     "admin": """
         people invite link-revoke person-role person-reset person-deactivate person-reactivate changes
@@ -50,7 +50,7 @@ TABLE = {
         judge-new judge-edit judge-test run-new run-forecast run-import run-pause run-resume run-cancel run-retry
         review-item labelling-settings labelling-draw labelling-release labelling-import labelling-assign
         labelling-download api:list_draws
-        alert-acknowledge plan-labels adjust borrow watch
+        alert-acknowledge plan-labels goal batch-archive api:archive api:set_goal api:remove_goal borrow watch
         api:upload api:read_upload api:delete_batch api:add_criterion api:save_judge api:test_judge
         api:start_run api:forecast api:record_verdicts api:pause_run api:resume_run api:cancel_run api:retry_run
         api:draw api:release api:import_labels api:borrow api:acknowledge_alert api:pick_best

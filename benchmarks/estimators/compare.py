@@ -2,6 +2,7 @@
 
 import argparse
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from benchmarks.estimators.scoring import BATCH_ITEMS, BUDGETS, Score, print_tab
 from calibration.stats import Estimate, corrected_rate
 from calibration.stats.arrays import Codes
 
-OURS = {"Evalsite, adaptive": True, "Evalsite, plain": False}
+OURS = ("Evalsite", "Evalsite, one judge", "Evalsite, no predictors")
 RIVALS = {
     "Labels alone": rivals.labels_only,
     "Rogan-Gladen": rivals.textbook,
@@ -38,18 +39,18 @@ def draw_batch(rng: np.random.Generator, judge: JudgedSet, design: str) -> tuple
     return items[order], prompts[order]
 
 
-def score_judge(judge: JudgedSet, design: str, trials: int, others: list[str]) -> Scores:
+def score_judge(judge: JudgedSet, design: str, trials: int, others: list[str], peers: Iterable[JudgedSet]) -> Scores:
     rng = np.random.default_rng(0)
     np.random.seed(0)  # judgy draws from NumPy's global generator.
     estimates: dict[tuple[str, int], list[Estimate | None]] = defaultdict(list)
+    predictors = (judge.predictors(peers), judge.predictors(), None)
     for trial in range(trials):
         items, prompts = draw_batch(rng, judge, design)
         strata, truth, scores = judge.strata[items], judge.labels[items], judge.calls[items].mean(axis=1)
-        for name, adaptive in OURS.items():
-            for budget, labels in zip(
-                BUDGETS, serve_queue(rng, strata, truth, BUDGETS, adaptive=adaptive), strict=True
-            ):
-                estimates[name, budget].append(corrected_rate(strata, labels, clusters=prompts))
+        for budget, labels in zip(BUDGETS, serve_queue(rng, strata, truth, BUDGETS, adaptive=True), strict=True):
+            for name, table in zip(OURS, predictors, strict=True):
+                known = None if table is None else table[items]
+                estimates[name, budget].append(corrected_rate(strata, labels, clusters=prompts, predictors=known))
         for name in others:
             if name != "judgy" or trial % _JUDGY_EVERY == 0:
                 for budget in BUDGETS:
@@ -89,22 +90,25 @@ def _describe(score: Score | None) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data")
-    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=1000)
     arguments = parser.parse_args()
     judges, trials = load_judges(arguments.data), arguments.trials
     if not judges:
         parser.error(f"{arguments.data} has no ready/*/items.jsonl.")
-    results = {name: score_judge(judge, "items", trials, list(RIVALS)) for name, judge in judges.items()}
+    results = {
+        name: score_judge(judge, "items", trials, list(RIVALS), judges.values()) for name, judge in judges.items()
+    }
     print_summary("Independent items", results)
     for budget in BUDGETS:
         print_by_judge(results, budget)
     shared = {name: judge for name, judge in judges.items() if len(judge.prompts) > 2 * judge.prompts.max()}
     print_summary(
-        "Shared prompts", {name: score_judge(judge, "prompts", trials, ["ppi_py"]) for name, judge in shared.items()}
+        "Shared prompts",
+        {name: score_judge(judge, "prompts", trials, ["ppi_py"], judges.values()) for name, judge in shared.items()},
     )
     print_summary(
         "The data sets as they are",
-        {name: score_judge(judge, "fixed", trials // 4, []) for name, judge in judges.items()},
+        {name: score_judge(judge, "fixed", trials // 4, [], judges.values()) for name, judge in judges.items()},
     )
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.stats.arrays import Codes, Floats, encode
+from calibration.stats.features import compare_with_median, describe_length, describe_models
 
 STRATA = ("a", "b", "tie", "pass", "fail", "conflict", "failed")
 _SCORES = {"a": 1.0, "pass": 1.0, "b": 0.0, "fail": 0.0}
@@ -42,8 +44,13 @@ class JudgedSet:
         """(A - B) / (A + B) in characters; a single answer is compared with the median one."""
         first = np.array([len(item.get("answer_a", item.get("answer", ""))) for item in self.items], dtype=float)
         second = np.array([len(item["answer_b"]) for item in self.items]) if "answer_b" in self.items[0] else None
-        other = np.median(first) if second is None else second
-        return np.asarray((first - other) / np.maximum(first + other, 1))
+        return compare_with_median(first) if second is None else (first - second) / np.maximum(first + second, 1)
+
+    def predictors(self, judges: Iterable["JudgedSet"] = ()) -> Floats:
+        """What a report uses by default, if those of these judges that are on the same data set have runs too."""
+        sides = np.unique([self.column("model_a"), self.column("model_b")], return_inverse=True)[1].reshape(2, -1).T
+        others = [judge.scores for judge in judges if judge.dataset == self.dataset and judge is not self]
+        return np.column_stack([*describe_length(self.length_gaps()), *describe_models(sides), *others])
 
 
 @cache

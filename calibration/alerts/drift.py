@@ -22,21 +22,21 @@ _MIX_LIMIT = 0.15
 
 
 def find_drift(run: Run, report: Report) -> Iterator[Finding]:
-    check = find_last_check(run)
-    earlier = _earlier_runs(run)
-    served = set(report.served_models)
-    if check:
-        for topic, p_value in check[1].p_values.items():
-            evidence = spell_estimate(check[1].changes[topic].difference, "signed")
-            yield Finding(
-                AlertKind.DRIFT, Severity.CRITICAL if p_value < _CRITICAL_P else Severity.WARNING, evidence, topic
-            )
-        served.update(check[1].served_models)
+    check, earlier = find_last_check(run), _earlier_runs(run)
+    served = {*report.served_models, *(check[1].served_models if check else [])}
     if served and (before := _first_report(earlier)):
         served.update(before[1].served_models if len(before[1].served_models) == 1 else [])
     if len(served) > 1:
         yield Finding(AlertKind.DRIFT, Severity.WARNING, {"models": ", ".join(sorted(served))}, "served")
-    if not report.calibrated and report.judged >= MIN_EVIDENCE:
+    if check:
+        for topic, p_value in check[1].p_values.items():
+            severity = Severity.CRITICAL if p_value < _CRITICAL_P else Severity.WARNING
+            yield Finding(
+                AlertKind.DRIFT, severity, spell_estimate(check[1].changes[topic].difference, "signed"), topic
+            )
+    if report.borrowed and report.borrowed.state == "withdrawn":
+        yield Finding(AlertKind.DRIFT, Severity.CRITICAL, {"batch": report.borrowed.batch}, "loan")
+    if not report.calibrated and report.judged >= MIN_EVIDENCE and report.rates.judged:
         yield from _find_mix_shifts(run, report, earlier)
     yield from _find_staleness(run, report, last_measured(run, check))
 
@@ -62,10 +62,11 @@ def _find_mix_shifts(run: Run, report: Report, earlier: QuerySet[Run]) -> Iterat
     )
     if found := _first_report(alike.exclude(criterion=run.criterion_id)):
         other, theirs = found
-        for topic, shift in (
-            ("outcomes", mix_shift(theirs.outcomes, report.outcomes)),
-            ("categories", mix_shift(theirs.category_sizes, report.category_sizes)),
+        for topic, mixes in (
+            ("categories", (theirs.category_sizes, report.category_sizes)),
+            ("outcomes", (theirs.outcomes, report.outcomes)),
         ):
+            shift = mix_shift(*mixes, (theirs.design_effects[topic], report.design_effects[topic]))
             if shift and shift.distance > _MIX_LIMIT and shift.p_value < _CRITICAL_P:
                 evidence = {"batch": other.criterion.batch.name, "figure": write_number(shift.distance)}
                 yield Finding(AlertKind.DRIFT, Severity.WARNING, evidence, topic)

@@ -1,22 +1,15 @@
-"""Every kind of alert: its title, its messages, and the evidence in a report that raises it."""
+"""Every kind of alert: its title and its messages."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
-from calibration.display.formatting import join_estimate, spell_estimate, write_number
-from calibration.models import Alert, Severity
-from calibration.reports.building import MIN_EVIDENCE, Report
+from calibration.display.formatting import join_estimate
+from calibration.models import Alert
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
-from calibration.stats.borrowing import WEAK_JUDGE_BELOW
-from calibration.stats.estimates import Estimate, wilson
-from judging.kinds import KindSpec
-
-BIAS_LIMIT = 0.1
-CONSISTENCY_LIMIT = 0.7
-FAILURE_LIMIT = 0.05
 
 
 class AlertKind(TextChoices):
@@ -79,12 +72,27 @@ _MESSAGES = {
 }
 
 
+# Topics that are signs of one problem.
+_PROBLEMS = {
+    **dict.fromkeys(["served", "verdicts", "agreement", "consistency"], "judge"),
+    **dict.fromkeys(["outcomes", "categories"], "mix"),
+    "loan": "loan",
+}
+
+
 @dataclass(frozen=True)
 class Finding:
     kind: str
     severity: str
     evidence: Mapping[str, str]
     topic: str = ""
+    cause: str = ""  # the problem that explains it, if another does
+    effects: tuple["Finding", ...] = ()
+
+    @property
+    def problem(self) -> str:
+        """A judge has at most one alert for each problem on a criterion."""
+        return f"{self.kind} {_PROBLEMS.get(self.topic, '')}".strip()
 
     @property
     def title(self) -> str:
@@ -97,59 +105,17 @@ class Finding:
 
 
 def read_finding(alert: Alert) -> Finding:
-    return Finding(alert.kind, alert.severity, alert.evidence, alert.topic)
+    effects = tuple(Finding(**effect) for effect in alert.effects)
+    return Finding(alert.kind, alert.severity, alert.evidence, alert.topic, effects=effects)
 
 
-def grade_above(estimate: Estimate | None, limit: float) -> Severity | None:
-    """Critical when the whole interval is past the limit, a warning when only the value is."""
-    if estimate is None or estimate.value <= limit:
-        return None
-    return Severity.CRITICAL if estimate.low > limit else Severity.WARNING
-
-
-def grade_below(estimate: Estimate | None, limit: float) -> Severity | None:
-    return grade_above(estimate and Estimate(-estimate.value, -estimate.high, -estimate.low), -limit)
-
-
-def find_faults(report: Report, spec: KindSpec) -> Iterator[Finding]:
-    yield from _find_position_faults(report, spec)
-    yield from _find_leanings(report)
-    skill = report.rates.skill
-    if skill and report.calibrated and (severity := grade_below(skill, WEAK_JUDGE_BELOW)):
-        yield Finding(AlertKind.WEAK_JUDGE, severity, spell_estimate(skill, "plain"))
-    failures = wilson(report.failed, report.judged)
-    if failures and report.judged >= MIN_EVIDENCE and (severity := grade_above(failures, FAILURE_LIMIT)):
-        yield Finding(AlertKind.FAILED_CALLS, severity, spell_estimate(failures))
-    if report.borrowed and report.borrowed.state == "withdrawn":
-        yield Finding(AlertKind.DRIFT, Severity.CRITICAL, {"batch": report.borrowed.batch}, "loan")
-
-
-def _find_position_faults(report: Report, spec: KindSpec) -> Iterator[Finding]:
-    stability, bias = report.stability, report.stability.position_bias
-    if stability.items < MIN_EVIDENCE:
-        return
-    if bias and stability.positions:
-        # The likeliest of several places looks favoured by chance alone, so the test of all of them must agree.
-        if (severity := grade_above(bias, BIAS_LIMIT)) and (stability.positions_p_value or 0) < 0.05:
-            position, place = stability.positions[stability.favourite], spec.places[stability.favourite]
-            topic = "letter" if place.isalpha() else "slot"
-            evidence = spell_estimate(position.share) | {"fair": write_number(position.expected)}
-            yield Finding(AlertKind.POSITION_BIAS, severity, evidence | {"place": place}, topic)
-    elif bias and (severity := grade_above(bias, BIAS_LIMIT) or grade_below(bias, -BIAS_LIMIT)):
-        topic = "" if bias.value > 0 else "second"
-        yield Finding(AlertKind.POSITION_BIAS, severity, spell_estimate(bias, "signed"), topic)
-    if stability.consistency and (severity := grade_below(stability.consistency, CONSISTENCY_LIMIT)):
-        yield Finding(AlertKind.LOW_CONSISTENCY, severity, spell_estimate(stability.consistency))
-
-
-def _find_leanings(report: Report) -> Iterator[Finding]:
-    for trait, bias in report.biases.items():
-        if bias.excess is None or bias.labels < MIN_EVIDENCE:
-            continue
-        severity = grade_above(bias.excess, 0 if trait == SELF else BIAS_LIMIT)
-        # Half of all fair judges lean a little toward their family, so that takes the whole interval.
-        if severity and (trait != SELF or severity == Severity.CRITICAL):
-            yield Finding(TRAIT_ALERTS[trait], severity, spell_estimate(bias.excess, "signed"))
-    probe = report.anchoring
-    if probe and probe.items >= MIN_EVIDENCE and (severity := grade_above(probe.shift, BIAS_LIMIT)):
-        yield Finding(AlertKind.ANCHORING, severity, spell_estimate(probe.shift, "signed"))
+def group_findings(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for each problem, which holds its other signs and is as severe as the worst of them."""
+    groups: dict[str, list[Finding]] = defaultdict(list)
+    for finding in sorted(findings, key=lambda finding: bool(finding.cause)):
+        groups[finding.cause or finding.problem].append(finding)
+    grouped = (
+        replace(first, severity=min(each.severity for each in [first, *rest]), effects=tuple(rest))
+        for first, *rest in groups.values()
+    )
+    return sorted(grouped, key=lambda finding: finding.severity)

@@ -1,15 +1,27 @@
 """Alerts: findings that are kept, so that they can be acknowledged, go out once and resolve themselves."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
 from django.contrib.auth.base_user import AbstractBaseUser
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from calibration.alerts.findings import AlertKind, Finding
+from calibration.alerts.findings import AlertKind, Finding, group_findings, read_finding
 from calibration.models import Alert, DriftCheck, Severity
-from judging.batches.lookups import evaluations
 from judging.models import Run
 from judging.signals import log_change
+
+
+class Trial(NamedTuple):
+    """What one run shows, and the kinds of alert that it could have shown."""
+
+    run: Run
+    findings: list[Finding]
+    tested: set[str]
 
 
 def list_alerts() -> QuerySet[Alert]:
@@ -17,22 +29,35 @@ def list_alerts() -> QuerySet[Alert]:
     return alerts.select_related("run__judge", "run__criterion__batch", "acknowledged_by")
 
 
-def sync_alerts(run: Run, findings: list[Finding]) -> None:
-    """Make the run's alerts match what is found now. Writes nothing when they already do."""
-    stored = {(alert.kind, alert.topic): alert for alert in run.alerts.all()}
-    for finding in _keep_news(run, findings):
-        alert = stored.pop((finding.kind, finding.topic), None)
-        facts = {"severity": finding.severity, "evidence": finding.evidence}
-        if alert is None:
-            Alert.objects.get_or_create(run=run, kind=finding.kind, topic=finding.topic, defaults=facts)
-        elif alert.state == Alert.State.RESOLVED or (alert.severity, finding.severity) == tuple(Severity):
-            # It has come back or grown worse, so an earlier acknowledgement no longer covers it.
-            reopened = {"state": Alert.State.OPEN, "acknowledged_by": None, "resolved_at": None}
-            Alert.objects.filter(pk=alert.pk).update(**facts, **reopened)
-        elif (alert.severity, alert.evidence) != (finding.severity, finding.evidence):
-            Alert.objects.filter(pk=alert.pk).update(**facts)
-    if gone := [alert.pk for alert in stored.values() if alert.state != Alert.State.RESOLVED]:
-        Alert.objects.filter(pk__in=gone).update(state=Alert.State.RESOLVED, resolved_at=timezone.now())
+def list_current_alerts() -> QuerySet[Alert]:
+    return list_alerts().filter(run__criterion__batch__archived=False)
+
+
+def list_judges_alerts(run: Run) -> QuerySet[Alert]:
+    """Those of every run and version of its judge, on its criterion."""
+    return list_alerts().filter(run__criterion=run.criterion_id, run__judge__name=run.judge.name)
+
+
+@transaction.atomic
+def sync_alerts(trials: Sequence[Trial]) -> None:
+    """Make one judge's alerts on one criterion match what its runs show, given oldest first. Each problem has one."""
+    stored: dict[str, list[Alert]] = defaultdict(list)
+    for alert in list_judges_alerts(trials[0].run).order_by("-pk"):
+        stored[read_finding(alert).problem].append(alert)
+    shown = {finding.problem: (run, finding) for run, finding in _list_standing(trials)}
+    for problem, (run, finding) in shown.items():
+        kept, *doubles = sorted(stored.pop(problem, []), key=lambda alert: bool(alert.resolved_at)) or [Alert()]
+        for double in doubles:
+            double.delete()
+        _store(kept, run, finding)
+    explained = {effect.problem for _run, finding in shown.values() for effect in finding.effects}
+    for problem, alerts in stored.items():
+        if unresolved := [alert.pk for alert in alerts if alert.state != Alert.State.RESOLVED]:
+            rows = Alert.objects.filter(pk__in=unresolved)
+            if problem in explained:
+                rows.delete()  # It goes on as part of its cause's alert.
+            else:
+                rows.update(state=Alert.State.RESOLVED, resolved_at=timezone.now())
 
 
 def acknowledge_alert(alert: Alert, user: AbstractBaseUser) -> None:
@@ -41,11 +66,28 @@ def acknowledge_alert(alert: Alert, user: AbstractBaseUser) -> None:
         log_change(gettext_noop("Acknowledged an alert"), alert)
 
 
-def _keep_news(run: Run, findings: list[Finding]) -> list[Finding]:
-    """Once a judge has been tried again on the same question, only a still later drift check of this run is news."""
-    later = evaluations(run.criterion).filter(judge__name=run.judge.name, pk__gt=run.pk, concluded__gte=run.concluded)
-    newest = later.first()
-    if newest is None:
-        return findings
-    checked = DriftCheck.objects.filter(watch__run=run, run__gt=newest.pk).exists()
-    return [finding for finding in findings if checked and finding.kind == AlertKind.DRIFT]
+def _list_standing(trials: Sequence[Trial]) -> Iterator[tuple[Run, Finding]]:
+    """A finding stands until a later run on at least as many items tests the same thing."""
+    for place, (run, findings, _tested) in enumerate(trials):
+        later = [trial for trial in trials[place + 1 :] if trial.run.concluded >= run.concluded]
+        retested = {kind for trial in later for kind in trial.tested}
+        if later and DriftCheck.objects.filter(watch__run=run, run__gt=later[-1].run.pk).exists():
+            retested.discard(AlertKind.DRIFT)
+        yield from ((run, each) for each in group_findings(each for each in findings if each.kind not in retested))
+
+
+def _store(alert: Alert, run: Run, finding: Finding) -> None:
+    """Writes nothing when the alert says this already."""
+    parts = ("kind", "topic", "severity", "evidence")
+    facts: dict[str, Any] = {part: getattr(finding, part) for part in parts} | {"run_id": run.pk}
+    facts["effects"] = [{part: getattr(effect, part) for part in parts} for effect in finding.effects]
+    if alert.pk is None:
+        Alert.objects.bulk_create([Alert(**facts)], ignore_conflicts=True)
+        return
+    if alert.state == Alert.State.RESOLVED or (alert.severity, finding.severity) == tuple(Severity):
+        # It has come back or grown worse, so an earlier acknowledgement no longer covers it.
+        facts |= {"state": Alert.State.OPEN, "acknowledged_by": None, "resolved_at": None}
+    if alert.state == Alert.State.RESOLVED and alert.run_id != run.pk:
+        facts |= {"posted": "", "mailed": "", "opened_at": timezone.now()}
+    if any(getattr(alert, name) != fact for name, fact in facts.items()):
+        Alert.objects.filter(pk=alert.pk).update(**facts)

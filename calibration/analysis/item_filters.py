@@ -3,12 +3,25 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import BooleanField, Case, ExpressionWrapper, F, FilteredRelation, Q, QuerySet, Value, When
+from django.db.models import (
+    BooleanField,
+    Case,
+    Exists,
+    ExpressionWrapper,
+    F,
+    FilteredRelation,
+    OuterRef,
+    Q,
+    QuerySet,
+    Value,
+    When,
+)
 
 from calibration.reports.cache import find_probe
+from calibration.reports.drift_checks import find_last_check
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE, find_kin, measure_kinship
 from judging.batches.scope import Scope
-from judging.kinds.values import UNSURE
+from judging.kinds.values import CONFLICT, FAILED, UNSURE
 from judging.models import Item, Run
 from reviews.models import Sample
 
@@ -23,7 +36,7 @@ class ItemFilter:
     outcome: str = ""
     category: str = ""
     label: str = ""  # labelled, unlabelled or disagrees
-    bias: str = ""  # a trait, position or anchoring
+    bias: str = ""  # a trait, position, anchoring or drift
     after: int | None = None
 
 
@@ -74,7 +87,11 @@ def find_items(scope: Scope, wanted: ItemFilter) -> ItemPage:
 def _filter_bias(items: QuerySet[Any], run: Run, bias: str, shown_label: Q | None) -> QuerySet[Any]:
     """Keep the items on which the judge leaned toward the trait: further than people did, once there are labels."""
     if bias == "position":
-        return items.filter(result__flipped=True)
+        return items.filter(Q(result__flipped=True) | Q(outcome=CONFLICT))
+    if bias == "drift":
+        check = find_last_check(run)
+        again = check[0].outcomes.exclude(value=FAILED) if check else run.outcomes.none()
+        return items.filter(Exists(again.filter(item=OuterRef("pk")).exclude(value=OuterRef("outcome"))))
     if bias == "anchoring":
         probe = find_probe(run)
         return items.filter(pk__in=probe.outcomes.filter(score__gt=0.5).values("item")) if probe else items.none()

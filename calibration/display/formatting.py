@@ -31,6 +31,11 @@ def write_number(number: float, style: str = "percent") -> str:
     return _write(number, style, int(near_end)) + _STYLES[style][3]
 
 
+def write_bar(share: float) -> str:
+    """With the digits that the user gave."""
+    return f"{100 * share:g}%"
+
+
 def spell_estimate(estimate: Estimate, style: str = "percent") -> dict[str, str]:
     """The value and the ends as digits, which are the same in every language and so can be stored."""
     extra = _extra_decimals(estimate, style)

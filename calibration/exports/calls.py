@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from calibration.exports.fetching import fetch_rows, list_ids
 from judging.kinds import KindSpec
+from judging.kinds.orders import name_answer
 from judging.kinds.values import LETTERS, is_letter
 from judging.models import Call, Judge, Run
 
@@ -40,6 +41,7 @@ def list_calls(run: Run) -> Iterator[dict[str, object]]:
             "answer": call.verdict or None,
             "scores": call.scores,
             **(_describe_shuffle(call) if shuffled else {}),
+            "probability": _find_probability(call, spec),
             "probabilities": call.probabilities,
             "served_model": call.served_model,
             "input_tokens": call.input_tokens,
@@ -53,6 +55,13 @@ def list_calls(run: Run) -> Iterator[dict[str, object]]:
 def _find_position(call: Call) -> str:
     """The verdict as the judge gave it: of a place, not of an answer."""
     return LETTERS[call.order.index(call.verdict)] if is_letter(call.verdict) else call.verdict
+
+
+def _find_probability(call: Call, spec: KindSpec) -> float | None:
+    """As a file of verdicts has it: for pass, or for the answer shown first."""
+    if not (call.probabilities and spec.scores):
+        return None
+    return call.probabilities.get(name_answer(call.order, spec.verdicts(len(call.order))[0]), 0.0)
 
 
 def _describe_shuffle(call: Call) -> dict[str, object]:

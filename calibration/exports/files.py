@@ -15,13 +15,20 @@ from calibration.exports.html_report import write_document
 from calibration.exports.labels import LABEL_COLUMNS, list_labels
 from calibration.exports.preferences import PREFERENCE_COLUMNS, Preferences, choose_preferences, list_preferences
 from calibration.exports.results import list_results, result_columns
+from calibration.exports.standings import (
+    MATCHUP_COLUMNS,
+    STANDING_COLUMNS,
+    list_matchup_rows,
+    list_standing_rows,
+    read_boards,
+)
 from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.formats.writers import send_file, write_rows
 from judging.models import Criterion, Run
 from reviews.sampling.samples import check_reviewable
 
-Content = Literal["results", "labels", "calls", "preferences", "chat-preferences", "report"]
+Content = Literal["results", "labels", "calls", "leaderboard", "matchups", "preferences", "chat-preferences", "report"]
 Format = Literal["jsonl", "csv", "parquet", "html"]
 
 _TABLES = ["jsonl", "csv", "parquet"]
@@ -62,8 +69,12 @@ def open_export(criterion: Criterion, run: Run | None, content: str = "results",
     elif content == "labels":
         check_reviewable(criterion)
         rows, columns = list_labels(read_evidence(criterion, run)), LABEL_COLUMNS
+    elif content == "leaderboard":
+        rows, columns = list_standing_rows(read_boards(criterion, run)), STANDING_COLUMNS
+    elif content == "matchups":
+        rows, columns = list_matchup_rows(read_boards(criterion, run)), MATCHUP_COLUMNS
     else:
-        rows, columns = list_results(batch, read_evidence(criterion, run)), result_columns(criterion)
+        rows, columns = list_results(batch, read_evidence(criterion, run, predictors=True)), result_columns(criterion)
     return Export(stem, format, write_rows(while_kept(batch, rows), columns, format))
 
 

@@ -49,7 +49,7 @@ def write_document(criterion: Criterion, run: Run | None) -> str:
         "judges": [run.judge, *run.panel.all(), *filter(None, [run.second_judge])] if run else [],
         "summary": summary,
         "report": assessment.report,
-        "findings": assessment.findings,
+        "findings": assessment.problems,
         "figures": list(_list_figures(summary, spec)),
         "models": [
             (name, model.items, _write(model.judge_rate), _write(model.corrected_rate))
@@ -80,8 +80,14 @@ def _write(estimate: Estimate | None) -> str:
 
 
 def _list_figures(summary: Summary, spec: KindSpec) -> Iterator[Figure]:
+    plain = summary.unadjusted_rate if summary.unadjusted_rate != summary.corrected_rate else None
     rates = [
         (_("Corrected rate"), _("What people would say if they labelled every item."), summary.corrected_rate),
+        (
+            _("Rogan-Gladen"),
+            _("From q1 and q0 alone, without the help of length, models, probabilities and other judges."),
+            plain,
+        ),
         (_("Labels alone"), _("The same labels, without the judge's help."), summary.labels_alone),
         (spec.rate_name, spec.rate_help, summary.judge_rate),
         (_("Right in every order"), _("Questions that no shuffle made it miss."), summary.always_right),

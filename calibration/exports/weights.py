@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from calibration.exports.evidence import Evidence
+from calibration.reports.seen_labels import POOLED
 from reviews.models import Stratum
 
 
@@ -20,12 +21,14 @@ class Weighing:
             return
         order = np.argsort(frame.ids)
         self._ids = frame.ids[order]
-        sample = frame.sample
+        sample = evidence.estimated or frame.sample
+        self._order, self._predictors = order, sample.predictors
         self._weights = sample.item_weights()[order]
         self._strata, self._outcomes, self._rankings = frame.strata[order], frame.outcomes[order], frame.rankings[order]
         self._labels, self._unsure, self._scores = sample.values[order], sample.unsure[order], frame.scores[order]
         names = name_strata(evidence.sample.strata.all()) if evidence.sample else {}
         self._names = names | {-pk: f"{name}-labelled" for pk, name in names.items()}  # equal answers, yet no tie
+        self._names[POOLED] = "pooled"
 
     def describe(self, item_id: int) -> dict[str, Any]:
         """Empty if the run has not concluded the item."""
@@ -41,6 +44,7 @@ class Weighing:
             "unsure": self._unsure.item(at),
             "label_score": None if math.isnan(label_score) else label_score,
             "judge_score": self._scores.item(at),
+            "predictors": None if self._predictors is None else self._predictors[self._order.item(at)].tolist(),
         }
 
 

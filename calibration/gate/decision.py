@@ -1,113 +1,117 @@
 """A release decision: is people's rate above a bar?"""
 
-import math
 from dataclasses import dataclass
-from typing import Literal
 
 from django.utils.translation import gettext as _
 
-from calibration.display.formatting import write_estimate
-from calibration.reports.allocation import choose_spreads
-from calibration.reports.building import MIN_EVIDENCE, is_representative, speaks_for_batch
-from calibration.reports.frames import load_frame
-from calibration.reports.predictors import read_estimator_input
+from calibration.display.formatting import write_bar, write_estimate
+from calibration.reports.building import MIN_EVIDENCE
+from calibration.reports.gated_rates import GatedRate, choose_model, read_gated_rate
 from calibration.results.assessment import Assessment, assess
-from calibration.results.notes import explain_no_rate, explain_side_a
-from calibration.stats.estimates import Estimate, allow_for_unknown
-from calibration.stats.planning import labels_to_clear, make_forecast
-from judging.batches.lookups import evaluations, find_run
+from calibration.results.notes import describe_skipped, explain_no_rate, explain_pooling
+from calibration.stats.estimates import Estimate
+from calibration.stats.planning import LabelsNeeded
+from calibration.stats.sequential import Result, hold_against
+from judging.batches.lookups import find_run
 from judging.errors import InputError
-from judging.models import Criterion, Run
-from reviews.sampling.samples import find_sample
+from judging.models import Criterion
 
-Result = Literal["pass", "fail", "undecided"]
+_UNKNOWN = LabelsNeeded(None, None, None)
 
 
 @dataclass(frozen=True)
 class Decision:
     result: Result
     min_rate: float
-    rate: Estimate | None
-    more_labels: int | None  # roughly, where that many would decide
+    rate: Estimate | None  # with the report's 95% interval
+    interval: Estimate | None  # with the one that decided
+    model: str | None
+    criterion: str
+    judge: str | None
+    run: int | None
+    labels: int
+    more_labels: int | None  # roughly, where more could decide
+    fewest_labels: int | None
+    most_labels: int | None
     simulated: bool
     message: str
 
 
-def decide(criterion: Criterion, min_rate: float, *, judge: str | None = None, model: str | None = None) -> Decision:
-    """Only the batch's own labels count: never the judge's word, and never a borrowed calibration."""
+def run_gate(criterion: Criterion, min_rate: float, *, judge: str | None = None, model: str | None = None) -> Decision:
     if not 0 <= min_rate <= 1:
         raise InputError(_("The bar is a rate from 0 to 1, such as 0.55."))
-    assessment = assess(criterion, _choose_run(criterion, judge), wait=True)
-    run, report = assessment.run, assessment.report
-    rate, more = _read_rate(assessment, model), None
-    result: Result = "undecided"
-    if run is None or not report.judged:
-        message = _("Not enough evidence: nothing has been judged yet.")
-    elif not speaks_for_batch(run, report):
-        rate, message = None, _("Not enough evidence: only a chosen part of the batch has been judged.")
-    elif rate is None:
-        more = max(min(MIN_EVIDENCE, report.judged) - report.labels.counted, 1)
-        reason = explain_no_rate(report, criterion) if not (model and report.labels.counted) else ""
-        message = f"{_('Not enough evidence: label %(more)s or more items first.') % {'more': more}} {reason}"
+    run, model, exact = find_run(criterion, judge), choose_model(criterion, model), criterion.spec.exact_match
+    assessment, gated = assess(criterion, run, wait=True), read_gated_rate(run, model) if run else GatedRate()
+    result = hold_against(gated.interval, min_rate)
+    if gated.interval:
+        needed = gated.count_labels_needed(min_rate) if result == "undecided" else _UNKNOWN
+        sentences = _explain_result(result, gated.interval, min_rate, needed)
     else:
-        rate = allow_for_unknown(rate, report.passed_over)
-        parts = {"rate": write_estimate(rate), "bar": f"{min_rate * 100:g}%"}
-        if rate.low > min_rate:
-            result, message = "pass", _("Pass: the rate is %(rate)s, wholly above the bar of %(bar)s.") % parts
-        elif rate.high < min_rate:
-            result, message = "fail", _("Fail: the rate is %(rate)s, wholly below the bar of %(bar)s.") % parts
-        else:
-            more = _count_more_labels(assessment, rate, min_rate, model)
-            message = _("Not enough evidence: the rate is %(rate)s, which takes in the bar of %(bar)s.") % parts
-            message += " " + _advise(more)
-        if not model and (side_a := explain_side_a(criterion.batch)):
-            message += " " + side_a
-    simulated = bool(report.labels.simulated or (criterion.spec.exact_match and run and run.judge.simulated))
-    if simulated:
-        message += " " + _("This rests on simulated data.")
-    return Decision(result, min_rate, rate, more, simulated, message.strip())
+        needed, sentences = _explain_no_interval(assessment, gated, model)
+    tested = str(run.judge) if exact and run else model
+    simulated = bool(assessment.report.labels.simulated or (exact and run and run.judge.simulated))
+    sentences += [
+        describe_skipped(assessment.report.labels.skipped),
+        _name_scope(assessment, tested),
+        "" if model else explain_pooling(criterion.batch),
+        _("This rests on simulated data.") if simulated else "",
+    ]
+    return Decision(
+        result=result,
+        min_rate=min_rate,
+        rate=gated.rate,
+        interval=gated.interval,
+        model=tested or None,
+        criterion=criterion.name,
+        judge=run.judge.name if run else None,
+        run=run.pk if run else None,
+        labels=gated.labels,
+        more_labels=needed.more or needed.fewest,
+        fewest_labels=needed.fewest,
+        most_labels=needed.most,
+        simulated=simulated,
+        message=" ".join(filter(None, sentences)),
+    )
 
 
-def _choose_run(criterion: Criterion, judge: str | None) -> Run | None:
-    """People's rate is the same whoever judged, so take the run that reaches furthest. Accuracy is the model's own."""
-    newest = find_run(criterion, judge)
-    if newest is None:
-        return None
-    runs = evaluations(criterion).filter(concluded__gt=0)
-    if judge or criterion.spec.exact_match:
-        runs = runs.filter(judge=newest.judge)
-    return max(filter(is_representative, runs), key=lambda run: run.concluded, default=newest)
+def _explain_result(result: Result, interval: Estimate, bar: float, needed: LabelsNeeded) -> list[str]:
+    parts = {"rate": write_estimate(interval), "bar": write_bar(bar)}
+    if result == "pass":
+        return [_("Pass: the rate is %(rate)s, wholly above the bar of %(bar)s.") % parts]
+    if result == "fail":
+        return [_("Fail: the rate is %(rate)s, wholly below the bar of %(bar)s.") % parts]
+    return [_("Not enough evidence: the rate is %(rate)s, which takes in the bar of %(bar)s.") % parts, _advise(needed)]
 
 
-def _read_rate(assessment: Assessment, model: str | None) -> Estimate | None:
-    batch, spec, report = assessment.batch, assessment.criterion.spec, assessment.report
-    rate = report.rates.judged if spec.exact_match else report.rates.corrected
-    if not spec.ranks and model in (None, "", batch.subject):
-        return rate
-    if batch.subject and model in batch.model_names:  # the subject's only opponent
-        return rate and Estimate(1 - rate.value, 1 - rate.high, 1 - rate.low)
-    rates = {row.model: row.corrected for row in report.models}
-    if report.judged and model not in rates:
-        known = ", ".join(rates or (batch.model_names if batch.subject else [])) or _("none")
-        raise InputError(_("Name the model to gate on. This batch has a rate for: %(known)s.") % {"known": known})
-    return rates.get(model or "")
+def _explain_no_interval(assessment: Assessment, gated: GatedRate, model: str) -> tuple[LabelsNeeded, list[str]]:
+    report = assessment.report
+    if not report.judged:
+        return _UNKNOWN, [_("Not enough evidence: nothing has been judged yet.")]
+    if not gated.speaks:
+        return _UNKNOWN, [_("Not enough evidence: only a chosen part of the batch has been judged.")]
+    if not gated.basis:
+        return _UNKNOWN, [_("Not enough evidence: the run has no verdict on this model yet.")]
+    more = max(min(MIN_EVIDENCE, report.judged) - report.labels.counted, 1)
+    reason = "" if model and report.models and report.labels.counted else explain_no_rate(report, assessment.criterion)
+    text = _("Not enough evidence: label %(more)s or more items first.") % {"more": more}
+    return LabelsNeeded(None, more, None), [text, reason]
 
 
-def _count_more_labels(assessment: Assessment, rate: Estimate, bar: float, model: str | None) -> int | None:
-    batch, run, report = assessment.batch, assessment.run, assessment.report
-    if run is None or not (sample := find_sample(assessment.criterion)):
-        return None
-    if model and report.models:
-        # A model's interval narrows about with the square root of the labels.
-        margin = rate.value - rate.low if rate.value > bar else rate.high - rate.value
-        total = report.labels.counted * (margin / max(abs(rate.value - bar), 1e-6)) ** 2
-        return math.ceil(total) - report.labels.counted if total <= report.judged else None
-    forecast = make_forecast(read_estimator_input(load_frame(run, sample), run), choose_spreads(sample))
-    more = forecast and labels_to_clear(forecast, bar if model in (None, "", batch.subject) else 1 - bar)
-    return more or None
-
-
-def _advise(more: int | None) -> str:
-    if more is None:
+def _advise(needed: LabelsNeeded) -> str:
+    if needed.fewest is None:
         return _("More labels on these items are unlikely to decide it: it takes more items, or clearer ones.")
-    return _("About %(more)s more labels would decide it, if the rate stays where it is.") % {"more": f"{more:,}"}
+    if needed.more is None:
+        text = _("It may be decided from about %(fewest)s more labels on, but even the whole batch may not be enough.")
+    elif needed.most is None:
+        text = _("About %(more)s more labels should decide it. It may take just %(fewest)s, or more than are left.")
+    else:
+        text = _("About %(more)s more labels should decide it, and probably %(fewest)s to %(most)s.")
+    return text % {name: f"{count or 0:,}" for name, count in vars(needed).items()}
+
+
+def _name_scope(assessment: Assessment, model: str) -> str:
+    criterion, run = assessment.criterion, assessment.run
+    names = {"model": model or criterion.spec.name_subject(criterion.batch), "criterion": criterion}
+    if run is None or criterion.spec.exact_match:
+        return _("Tested: %(model)s, on “%(criterion)s”.") % names
+    return _("Tested: %(model)s, on “%(criterion)s”, with the judge %(judge)s.") % (names | {"judge": run.judge})

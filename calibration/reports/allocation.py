@@ -58,6 +58,8 @@ def size_audit(criterion: Criterion, more: int) -> int:
             break
         drawn[index] += 1
     size = sum(count for stratum, count in zip(strata, drawn, strict=True) if stratum.audited)
-    set_audit_size(criterion, size)
+    set_audit_size(
+        criterion, size, sum(count for each, count in zip(strata, drawn, strict=True) if each.outcome != EQUAL)
+    )
     log_change(gettext_noop("Resized the audit"), criterion)
     return size

@@ -10,21 +10,18 @@ from calibration.reports.allocation import choose_spreads
 from calibration.reports.figures import rates as rate_figures
 from calibration.reports.figures.biases import Anchoring, Bias, measure_anchoring, measure_biases
 from calibration.reports.figures.borrowed import Borrowed, measure_borrowed
-from calibration.reports.figures.leaderboards import (
-    MAX_MODELS,
-    Leaderboards,
-    ModelRate,
-    list_best_rates,
-    list_win_rates,
-    rate_models,
-)
-from calibration.reports.figures.plans import Plan, make_plan
+from calibration.reports.figures.leaderboards import Leaderboards, rate_models
+from calibration.reports.figures.plans import Plan, make_basis, make_model_basis, make_plan
 from calibration.reports.figures.positions import Stability, measure_stability
 from calibration.reports.figures.rates import Cell, Rates
-from calibration.reports.frames import HEAD, Frame, load_frame
+from calibration.reports.frames import HEAD, Frame, load_frame, make_column
+from calibration.reports.model_rates import MAX_MODELS, ModelRate, has_model_rates, rate_each_model, select_model
 from calibration.reports.predictors import read_estimator_input
+from calibration.reports.seen_labels import POOLED
 from calibration.reports.traits import read_traits
+from calibration.stats.clustering import design_effect
 from calibration.stats.estimates import Estimate, mean_rate
+from calibration.stats.sample import StratifiedSample
 from calibration.stats.stratified import estimate_mean, labels_alone
 from judging.kinds.values import CONFLICT, FAILED, PASS, UNSURE
 from judging.models import Run
@@ -45,8 +42,10 @@ class LabelCounts:
     total: int = 0
     counted: int = 0  # of those, the ones in the estimate
     picked: int = 0  # and the ones that are left out because someone chose them
+    pooled: int = 0  # see pool_seen_labels
     disputed: int = 0
     unsure: int = 0
+    skipped: int = 0  # drawn, and passed over for later rows
     overruled: int = 0  # ruled against a majority of the votes
     simulated: int = 0
     widened: bool = False  # so many of those drawn could not be told that the intervals allow for them
@@ -60,6 +59,7 @@ class Report:
     passed_over: float = 0.0  # see measure_passed_over
     outcomes: dict[str, int] = field(default_factory=dict)  # with "a" for a win of the subject
     category_sizes: dict[str, int] = field(default_factory=dict)
+    design_effects: dict[str, float] = field(default_factory=dict)  # of shared prompts on those two mixes
     served_models: list[str] = field(default_factory=list)
     labels: LabelCounts = field(default_factory=LabelCounts)
     stability: Stability = field(default_factory=Stability)
@@ -72,6 +72,7 @@ class Report:
     confusion: list[Cell] = field(default_factory=list)
     gaps: dict[str, float] = field(default_factory=dict)
     plan: Plan | None = None
+    model_plan: Plan | None = None
     borrowed: Borrowed | None = None
     biases: dict[str, Bias] = field(default_factory=dict)
     anchoring: Anchoring | None = None
@@ -82,6 +83,10 @@ class Report:
     @property
     def failed(self) -> int:
         return self.outcomes.get(FAILED, 0)
+
+    @property
+    def has_verdicts(self) -> bool:
+        return not self.failed or self.failed + self.skipped < self.judged
 
     @property
     def conflicts(self) -> int:
@@ -101,13 +106,8 @@ class Report:
         return (self.unequal or self.categories | {"": self.rates}).get(category, Rates())
 
 
-def is_representative(run: Run) -> bool:
-    """Whether the run is meant to cover the whole batch, or a random part of it."""
-    return not run.selection.keys() & {"items", "category", "where", "recorded"}
-
-
-def speaks_for_batch(run: Run, report: Report) -> bool:
-    return is_representative(run) and report.passed_over <= _MAX_PASSED_OVER
+def speaks_for_batch(run: Run, passed_over: float) -> bool:
+    return run.is_representative and passed_over <= _MAX_PASSED_OVER
 
 
 def measure_passed_over(run: Run, frame: Frame) -> float:
@@ -115,7 +115,7 @@ def measure_passed_over(run: Run, frame: Frame) -> float:
 
     They are still being asked, failed and are being retried, or came into a live batch later.
     """
-    if not is_representative(run) or len(frame) >= run.criterion.batch.item_count:
+    if not run.is_representative or len(frame) >= run.criterion.batch.item_count:
         return 0.0
     due = selected_items(run).filter(key__lte=int(frame.keys[-1])).count()
     return 1 - len(frame) / max(due, len(frame))
@@ -125,13 +125,18 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
     frame = load_frame(run, sample)
     if not len(frame):
         return Report(labels=count_labels(sample))
+    outcomes = rate_figures.orient_outcomes(frame)
     report = Report(
         judged=len(frame),
         skipped=int((~frame.asked).sum()),
         equal=int(frame.known.sum()),
         passed_over=measure_passed_over(run, frame),
-        outcomes=dict(Counter(rate_figures.orient_outcomes(frame))),
+        outcomes=dict(Counter(outcomes)),
         category_sizes=dict(Counter(frame.categories.count()).most_common(rate_figures.MAX_CATEGORIES)),
+        design_effects={
+            "outcomes": design_effect(make_column(outcomes).codes, frame.sample.clusters),
+            "categories": design_effect(frame.categories.codes, frame.sample.clusters),
+        },
         served_models=list_served_models(run),
         labels=count_labels(sample, frame),
         stability=measure_stability(frame.only(frame.asked), run),
@@ -141,23 +146,38 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         agreement = estimate_mean(testing.sample.with_values(testing.support(testing.outcomes)))
         gaps = rate_figures.find_gaps(frame, dict(sample.strata.values_list("pk", "outcome")))
         report = replace(report, agreement=agreement, gaps=gaps)
+    estimated = read_estimator_input(frame, run, sample)
+    if has_model_rates(run.criterion.batch, spec):
+        models = rate_each_model(frame, estimated, spec)
+        report = replace(
+            report, models=[each if report.has_verdicts else replace(each, judged=None) for each in models]
+        )
     if spec.ranks:
-        return replace(report, models=list_best_rates(frame))
-
-    estimated = read_estimator_input(frame, run)
+        return report
     rates, categories = rate_figures.measure_rates(frame, estimated), rate_figures.measure_categories(frame)
     report = replace(report, rates=rates, categories=categories)
     if sample is None:
-        return replace(report, always_right=mean_rate(frame.outcomes.equals(PASS), frame.prompts))
+        return replace(report, always_right=rates.judged and mean_rate(frame.outcomes.equals(PASS), frame.prompts))
     report = replace(
-        report,
+        _add_plans(report, frame, estimated, sample),
         unadjusted=estimate_mean(frame.sample),
         labels_alone=labels_alone(estimated),
         confusion=rate_figures.tabulate_confusion(testing) if report.agreement else [],
-        plan=make_plan(estimated, choose_spreads(sample), report.rates.corrected, report.equal),
-        borrowed=measure_borrowed(frame, loan) if loan else None,
+        borrowed=measure_borrowed(frame, loan) if loan and frame.has_verdicts else None,
     )
-    return _add_pair_figures(report, frame, run, probe) if spec.has_sides else report
+    return _add_pair_figures(report, frame, run, probe) if spec.has_sides and frame.has_verdicts else report
+
+
+def _add_plans(report: Report, frame: Frame, estimated: StratifiedSample, sample: Sample) -> Report:
+    """With several models, also plan for the one whose rate is least certain."""
+    spreads = choose_spreads(sample)
+    report = replace(report, plan=make_plan(make_basis(frame, estimated, spreads), report.equal))
+    if not report.models:
+        return report
+    model = max(report.models, key=lambda each: (each.corrected.half_width if each.corrected else 1, -each.items)).model
+    part = select_model(frame, estimated, sample.criterion.spec, model)
+    plan = make_plan(make_model_basis(frame, part, spreads, model), int(frame.known[part.items].sum()))
+    return replace(report, model_plan=plan)
 
 
 def _add_pair_figures(report: Report, frame: Frame, run: Run, probe: Run | None) -> Report:
@@ -170,8 +190,7 @@ def _add_pair_figures(report: Report, frame: Frame, run: Run, probe: Run | None)
     report = replace(report, biases=measure_biases(head, traits), anchoring=measure_anchoring(probe) if probe else None)
     if not 2 < len(run.criterion.batch.model_names) <= MAX_MODELS:
         return report
-    boards = rate_models(frame, head, traits)
-    return replace(report, leaderboards=boards, models=list_win_rates(boards))
+    return replace(report, leaderboards=rate_models(frame, head, traits, report.models))
 
 
 def list_served_models(run: Run) -> list[str]:
@@ -196,6 +215,8 @@ def count_labels(sample: Sample | None, frame: Frame | None = None) -> LabelCoun
         chosen = entries.filter(Q(drawn=False) | Q(labels__source=Label.Source.PICKED)).exclude(gold=UNSURE)
         picked = set(chosen.values_list("item", flat=True))
         counts["widened"] = frame.sample.is_too_unsure
+        counts["skipped"] = int(frame.skipped.sum())
+        counts["pooled"] = int(frame.labelled[frame.strata == POOLED].sum())
         counts["counted"] = int(frame.labelled.sum())
         counts["picked"] = len(picked.intersection(frame.ids[~frame.labelled].tolist())) if picked else 0
     return LabelCounts(**counts)

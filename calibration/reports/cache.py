@@ -1,6 +1,7 @@
 """Keeping each run's report current without making a page wait for a large one."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -17,7 +18,7 @@ from reviews.sampling.samples import find_sample
 # Up to this many items, a page works the report out itself.
 INLINE_ITEMS = 5_000
 # Raise it whenever a figure's meaning or the fields of a report change.
-_FORMAT = "2"
+_FORMAT = "3"
 _REPORTS = TypeAdapter(Report)
 
 
@@ -35,6 +36,15 @@ def read_report(run: Run, *, wait: bool = False) -> Reading:
     if wait or run.concluded <= INLINE_ITEMS:
         return Reading(refresh_report(run), True)
     return Reading(open_snapshot(stored) if stored else None, False)
+
+
+def read_stored_reports(runs: Sequence[Run]) -> dict[int, Reading]:
+    """By run, in two queries. It works nothing out."""
+    stamps = read_stamps(Run.objects.filter(criterion__in={run.criterion_id for run in runs}))
+    readings = {run.pk: Reading(None, False) for run in runs}
+    for stored in Snapshot.objects.filter(run__in=runs):
+        readings[stored.pk] = Reading(open_snapshot(stored), stored.stamp == stamps.get(stored.pk))
+    return readings
 
 
 def open_snapshot(stored: Snapshot) -> Report | None:
@@ -66,16 +76,16 @@ def find_probe(run: Run) -> Run | None:
 
 def read_stamps(runs: QuerySet[Run]) -> dict[int, str]:
     """Name the state of all that each report is made from, in one query. Give all the runs of a criterion or none."""
-    shared = ("sample__revision", "adjustment", "batch__subject", "batch__item_count")
+    shared = ("sample__revision", "revised_at", "batch__subject", "batch__item_count")
     columns = ("criterion", "pk", "revision", "judge", "purpose", "concluded", "loan")
     rows = runs.order_by("criterion", "pk").values_list(*columns, *(f"criterion__{name}" for name in shared))
     stamps = {}
     for _criterion, group in groupby(rows, itemgetter(0)):
         probes, predictors, siblings = defaultdict(list), [], list(group)
-        for _id, pk, revision, judge, purpose, concluded, _loan, _labels, adjusted, _subject, size in siblings:
+        for _id, pk, revision, judge, purpose, concluded, _loan, _labels, _revised, _subject, size in siblings:
             if purpose == Run.Purpose.ANCHORING:
                 probes[judge].append((pk, revision))
-            elif purpose == Run.Purpose.EVALUATION and adjusted and concluded == size:
+            elif purpose == Run.Purpose.EVALUATION and concluded == size:
                 predictors.append((pk, revision))
         for _id, pk, revision, judge, _purpose, _concluded, *rest in siblings:
             stamps[pk] = f"{_FORMAT} {[revision, *rest, probes[judge], predictors]}"

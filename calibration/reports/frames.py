@@ -12,13 +12,15 @@ import numpy as np
 from django.db.models import Q
 from numpy.typing import DTypeLike, NDArray
 
+from calibration.reports.seen_labels import pool_seen_labels
 from calibration.stats.arrays import Codes, Flags, Floats
 from calibration.stats.sample import StratifiedSample, read_sample
 from judging.batches.lookups import in_pieces
 from judging.kinds import KindSpec
-from judging.kinds.values import EQUAL, TIE, UNSURE
+from judging.kinds.values import EQUAL, FAILED, TIE, UNSURE
 from judging.models import Run
 from reviews.models import AWAITED, Label, Sample
+from reviews.sampling.skips import find_skipped
 
 # Figures that need an item's text, or several runs at once, use this many items: the first in key order.
 HEAD = 10_000
@@ -60,6 +62,7 @@ class Frame:
     flipped: Flags
     equal: Flags  # the two answers read the same
     known: Flags  # of those, the ones whose label is a tie that nobody had to give
+    skipped: Flags  # drawn and passed over, so their ballot is "cannot tell" for now
     scores: Floats  # the judge's, for the subject
     labels: Floats  # people's, for the subject, or NaN
     categories: Column
@@ -95,6 +98,11 @@ class Frame:
     def testing(self) -> Flags:
         """The items that can test the judge against people."""
         return self.asked & ~self.known
+
+    @cached_property
+    def has_verdicts(self) -> bool:
+        """False if the judge failed on all that it was asked, which would otherwise pass for a rate of one half."""
+        return not (self.asked.any() and self.outcomes.equals(FAILED)[self.asked].all())
 
     def only(self, items: Flags) -> "Frame":
         """Without a copy where that is all of them."""
@@ -168,13 +176,17 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
     columns |= {name: columns[name].astype(bool) for name in ("flipped", "equal")}
     columns["mirrored"] = columns["lineups"].map(lambda lineup: is_mirrored(lineup, batch.subject), bool)
     columns["ballots"] = _read_ballots(sample, columns["ids"], columns["keys"], columns["strata"])
+    _doubt_skipped_rows(sample, columns)
     _tie_equal_pairs(sample, columns)
     columns["labels"] = columns["ballots"].map(partial(score_ballot, spec))
     for name in ("scores", "labels"):
         np.subtract(1.0, columns[name], out=columns[name], where=columns["mirrored"])
     order = np.argsort(columns["keys"])
     # A column at a time, so that a large run is never in memory twice.
-    return Frame(**{name: columns.pop(name)[order] for name in list(columns)})
+    columns = {name: columns.pop(name)[order] for name in list(columns)}
+    if sample:
+        columns["strata"] = pool_seen_labels(sample, columns["ids"], columns["strata"], ~columns["ballots"].equals(""))
+    return Frame(**columns)
 
 
 def _read_columns(rows: Iterable[tuple[Any, ...]], numbers: list[str], words: list[str]) -> dict[str, Any]:
@@ -205,6 +217,12 @@ def _read_ballots(sample: Sample | None, ids: Codes, keys: Codes, strata: Codes)
     for index in np.flatnonzero(reached | complete).tolist():
         codes[index] = names.setdefault(found[int(ids[index])][1], len(names))
     return Column(codes, list(names))
+
+
+def _doubt_skipped_rows(sample: Sample | None, columns: dict[str, Any]) -> None:
+    ballots, skipped = columns["ballots"], np.isin(columns["ids"], find_skipped(sample) if sample else [])
+    columns["skipped"] = skipped
+    columns["ballots"] = Column(np.where(skipped, len(ballots.names), ballots.codes), [*ballots.names, UNSURE])
 
 
 def _tie_equal_pairs(sample: Sample | None, columns: dict[str, Any]) -> None:

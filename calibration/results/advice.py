@@ -10,10 +10,11 @@ from calibration.results.assessment import Assessment
 from calibration.results.headline import borrowed_rate
 from calibration.results.notes import explain_no_rate
 from calibration.stats.borrowing import SPOT_CHECK_LABELS, WEAK_JUDGE_BELOW
-from calibration.stats.planning import calibration_budget_share, split_labels
+from calibration.stats.budgets import calibration_budget_share, split_labels
 from judging.access import MANAGE, REVIEW, VIEW
 from judging.batches.scope import Scope
 from judging.models import Run
+from reviews.models import Sample
 from reviews.queue.status import Status
 
 _LENDING_WIDTH = 0.1
@@ -38,9 +39,22 @@ def choose_step(assessment: Assessment, status: Status) -> Step:
         text = _("Judging: %(done)s of %(total)s items.") if running else _("Paused at %(done)s of %(total)s items.")
         counts = {"done": f"{run.concluded:,}", "total": f"{run.total:,}"}
         return Step(text % counts, _("See the run"), reverse("run", args=[run.pk]), VIEW)
+    if not report.has_verdicts:
+        return Step(_("Find out why the calls failed."), _("See the run"), reverse("run", args=[run.pk]), VIEW)
     if assessment.criterion.spec.exact_match:
         return Step(_("Every question has been marked."), _("Export the results"), scope.url("exports"), VIEW)
-    if borrowed_rate(report):
+    return _choose_labelling_step(assessment, status, scope)
+
+
+def _choose_labelling_step(assessment: Assessment, status: Status, scope: Scope) -> Step:
+    report = assessment.report
+    if status.goal == Sample.Goal.SETTLED and not status.disputed:
+        return Step(
+            _("The goal is settled, so no more labels are needed."), _("Export the results"), scope.url("exports"), VIEW
+        )
+    if status.goal == Sample.Goal.OPEN and status.waiting:
+        text = _("Label items until the goal is settled.")
+    elif borrowed_rate(report):
         text = _("Check the borrowed calibration: label %(count)s more items.")
         text %= {"count": max(1, SPOT_CHECK_LABELS - report.labels.counted)}
     elif report.judged and not (report.agreement or report.rates.corrected):

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 from calibration.alerts.drift import find_drift
-from calibration.alerts.findings import Finding, find_faults
+from calibration.alerts.faults import find_faults
+from calibration.alerts.findings import Finding, group_findings
+from calibration.alerts.lifecycle import list_judges_alerts
+from calibration.models import Alert
 from calibration.reports.building import Report, count_labels
 from calibration.reports.cache import read_report
 from judging.models import Batch, Criterion, Run
@@ -22,6 +25,10 @@ class Assessment:
     def batch(self) -> Batch:
         return self.criterion.batch
 
+    @property
+    def problems(self) -> list[Finding]:
+        return group_findings(self.findings)
+
 
 def assess(criterion: Criterion, run: Run | None, *, wait: bool = False) -> Assessment:
     """Report on the run. This stores nothing but a cache. With `wait`, the figures are current at any size."""
@@ -32,6 +39,7 @@ def assess(criterion: Criterion, run: Run | None, *, wait: bool = False) -> Asse
     reading = read_report(run, wait=wait)
     if reading.report is None:
         return Assessment(criterion, run, Report(), [], current=False)
-    findings = [*find_faults(reading.report, criterion.spec), *find_drift(run, reading.report)]
+    raised = set(list_judges_alerts(run).exclude(state=Alert.State.RESOLVED).values_list("kind", flat=True))
+    findings = [*find_faults(reading.report, criterion.spec, raised), *find_drift(run, reading.report)]
     findings.sort(key=lambda finding: finding.severity)
     return Assessment(criterion, run, reading.report, findings, reading.current)

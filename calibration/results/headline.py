@@ -17,6 +17,8 @@ def write_headline(assessment: Assessment) -> str:
     spec, report = assessment.criterion.spec, assessment.report
     if not (assessment.run and report.judged):
         return _("Nothing has been judged yet.") if assessment.current else _("The figures are being worked out.")
+    if not report.has_verdicts:
+        return _explain_no_verdicts(assessment)
     if report.models:
         top, sentences, borrowed = report.models[0], spec.model_headlines, None
         model, judged = top.model, top.judged
@@ -32,3 +34,11 @@ def write_headline(assessment: Assessment) -> str:
         "rate": write_estimate(borrowed or corrected or judged),
         "judged": write_value(judged),
     }
+
+
+def _explain_no_verdicts(assessment: Assessment) -> str:
+    rate = None if assessment.report.models else assessment.report.rates.corrected
+    if rate is None:
+        return _("The judge gave no verdict on any item, so there is no rate.")
+    text = _("The judge gave no verdict on any item. By people's labels alone, the rate of %(subject)s is %(rate)s.")
+    return text % {"subject": assessment.criterion.spec.name_subject(assessment.batch), "rate": write_estimate(rate)}

@@ -8,6 +8,7 @@ from django.utils.translation import ngettext
 from calibration.display.formatting import write_estimate, write_number
 from calibration.reports.building import Report, speaks_for_batch
 from calibration.reports.figures.borrowed import Borrowed
+from calibration.reports.model_rates import has_model_rates
 from calibration.results.assessment import Assessment
 from calibration.stats.borrowing import SPOT_CHECK_LABELS
 from judging.models import Batch, Criterion, Run
@@ -22,10 +23,20 @@ def write_notes(assessment: Assessment) -> list[str]:
     return [*write_caveats(assessment), *filter(None, reasons)]
 
 
-def explain_side_a(batch: Batch) -> str:
-    if batch.spec.has_sides and len(batch.model_names) > 2:
+def explain_pooling(batch: Batch) -> str:
+    if batch.spec.ranks or not has_model_rates(batch, batch.spec):
+        return ""
+    if batch.spec.has_sides:
         return _("With several models, q1, q0 and the overall rates are side A's. Compare the models' own win rates.")
-    return ""
+    return _("With several models, q1, q0 and the overall rates take in all of them. Compare the models' own rates.")
+
+
+def describe_skipped(count: int) -> str:
+    text = _(
+        "Drawn rows that were skipped: %(count)s. They count as “cannot tell” until they are labelled, and the "
+        "queue and the next draw start with them."
+    )
+    return text % {"count": f"{count:,}"} if count else ""
 
 
 def describe_coverage(run: Run, report: Report) -> str:
@@ -33,7 +44,7 @@ def describe_coverage(run: Run, report: Report) -> str:
     if not 0 < report.judged < items:
         return ""
     counts = {"judged": f"{report.judged:,}", "items": f"{items:,}"}
-    if speaks_for_batch(run, report):
+    if speaks_for_batch(run, report.passed_over):
         return _("The figures come from a random %(judged)s of the batch's %(items)s items.") % counts
     return _("The figures describe only the %(judged)s chosen items of %(items)s, not the batch.") % counts
 
@@ -43,13 +54,10 @@ def write_caveats(assessment: Assessment) -> list[str]:
     if run is None or not report.judged:
         return []
     caveats = [*_describe_run(run, report), *_describe_labels(report)]
-    if report.unadjusted and report.unadjusted != report.rates.corrected:
-        text = _("The corrected rate also uses answer length and other judges' verdicts. Without them it is %(rate)s.")
-        caveats.append(text % {"rate": write_estimate(report.unadjusted)})
     if report.borrowed:
         caveats.append(_describe_loan(report.borrowed))
-    if side_a := explain_side_a(batch):
-        caveats.append(side_a)
+    if pooling := explain_pooling(batch):
+        caveats.append(pooling)
     if kept := report.stability.kept_in_order:
         text = ngettext(
             "%(count)s question kept its order, because an option such as “all of the above” refers to the others.",
@@ -80,7 +88,9 @@ def _describe_run(run: Run, report: Report) -> Iterator[str]:
             "The judge got other guidelines, context or thinking than reviewers get now. "
             "Start a new run to compare like with like."
         )
-    if report.failed and (note := run.criterion.spec.failures_note):
+    if not report.has_verdicts:
+        yield _("No item has a verdict, so the judge has no rate, q1 or q0. The run's page shows the errors.")
+    elif report.failed and (note := run.criterion.spec.failures_note):
         yield note % {"count": report.failed}
 
 
@@ -101,8 +111,15 @@ def _describe_labels(report: Report) -> Iterator[str]:
         yield _("Gold labels on which an adjudicator overruled the votes: %(count)s.") % {"count": labels.overruled}
     if labels.unsure:
         yield _("Items labelled “cannot tell”: %(count)s.") % {"count": labels.unsure}
-        if labels.widened:
-            yield _("Because so many could not be told, the interval is widened to hold whatever they are.")
+    if labels.skipped:
+        yield describe_skipped(labels.skipped)
+    if labels.widened:
+        yield _("Because so many could not be told, the interval is widened to hold whatever they are.")
+    if labels.pooled:
+        yield _(
+            "Labels that were imported before these verdicts: %(count)s. The judge could have been fitted to them, so "
+            "it does not narrow their interval. To get its help, import the verdicts first."
+        ) % {"count": f"{labels.pooled:,}"}
 
 
 def _describe_loan(loan: Borrowed) -> str:
@@ -146,7 +163,7 @@ def explain_no_rate(report: Report, criterion: Criterion) -> str:
 
 def explain_no_accuracy(report: Report) -> str:
     rates = report.rates
-    if rates.corrected is None or rates.skill or report.equal == report.judged:
+    if rates.corrected is None or rates.skill or report.equal == report.judged or not report.has_verdicts:
         return ""
     if rates.q1 is None:
         return _("There is no q1 yet, because people have not labelled any item a win or a pass.")

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from calibration.goals.sentences import GoalSummary, summarise_goal
+from calibration.goals.settling import find_goal
 from calibration.reports.figures.plans import Target
 from calibration.reports.figures.rates import Rates
 from calibration.results.assessment import Assessment
@@ -16,6 +18,7 @@ class AlertSummary:
     kind: str
     severity: str
     message: str
+    cause: str | None  # the kind of the alert that this one is shown with
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,12 @@ class BorrowedSummary:
 
 
 @dataclass(frozen=True)
+class ModelPlan:
+    model: str
+    targets: list[Target]
+
+
+@dataclass(frozen=True)
 class Summary:
     batch: str
     kind: str
@@ -61,6 +70,7 @@ class Summary:
     equal: int
     labels: int
     cannot_tell: int
+    skipped: int
     consistency: Estimate | None
     position_bias: Estimate | None
     judge_rate: Estimate | None
@@ -73,7 +83,10 @@ class Summary:
     always_right: Estimate | None
     borrowed: BorrowedSummary | None
     label_plan: list[Target]
+    model_plan: ModelPlan | None
+    goal: GoalSummary | None
     biases: dict[str, Estimate | None]
+    leans: dict[str, Estimate | None]
     positions: dict[str, Estimate]
     categories: dict[str, CategorySummary]
     models: dict[str, ModelSummary]
@@ -83,7 +96,7 @@ class Summary:
 
 def summarise(assessment: Assessment) -> Summary:
     batch, run, report = assessment.batch, assessment.run, assessment.report
-    loan = report.borrowed
+    loan, plan, goal = report.borrowed, report.model_plan, find_goal(assessment.criterion)
     biases = {trait: bias.excess for trait, bias in report.biases.items()}
     if biases:
         biases["anchoring"] = report.anchoring.shift if report.anchoring else None
@@ -104,6 +117,7 @@ def summarise(assessment: Assessment) -> Summary:
         equal=report.free_ties,
         labels=report.labels.total,
         cannot_tell=report.labels.unsure,
+        skipped=report.labels.skipped,
         consistency=report.stability.consistency,
         position_bias=report.stability.position_bias,
         judge_rate=report.rates.judged,
@@ -116,11 +130,18 @@ def summarise(assessment: Assessment) -> Summary:
         always_right=report.always_right,
         borrowed=BorrowedSummary(loan.batch, loan.category or None, loan.state, loan.rate) if loan else None,
         label_plan=report.plan.targets if report.plan else [],
+        model_plan=ModelPlan(plan.model, plan.targets) if plan else None,
+        goal=summarise_goal(goal) if goal else None,
         biases=biases,
+        leans={trait: bias.lean for trait, bias in report.biases.items()},
         positions={LETTERS[index].upper(): place.share for index, place in enumerate(report.stability.positions)},
         categories={name: _summarise_category(rates) for name, rates in report.categories.items()},
         models={rate.model: ModelSummary(rate.items, rate.judged, rate.corrected) for rate in report.models},
-        alerts=[AlertSummary(str(f.kind), str(f.severity), f.message) for f in assessment.findings],
+        alerts=[
+            AlertSummary(str(each.kind), str(each.severity), each.message, None if each is first else str(first.kind))
+            for first in assessment.problems
+            for each in (first, *first.effects)
+        ],
         notes=write_notes(assessment),
     )
 

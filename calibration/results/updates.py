@@ -1,4 +1,4 @@
-"""Storing what follows from a report: a borrowed calibration, the queue's allocation and the alerts.
+"""Storing what follows from a report: a borrowed calibration, the queue's allocation, the goal and the alerts.
 
 Reading a report changes none of these. They follow at once when a run stops or labels are imported, and otherwise
 when a worker finds that the run's stamp has changed.
@@ -14,13 +14,15 @@ from django.db import IntegrityError
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from calibration.alerts.lifecycle import sync_alerts
+from calibration.alerts.faults import list_tested
+from calibration.alerts.lifecycle import Trial, sync_alerts
+from calibration.goals.settling import check_goal
 from calibration.models import Snapshot
 from calibration.reports.allocation import adapt_allocation
 from calibration.reports.borrowing import borrow_if_alike
 from calibration.reports.cache import INLINE_ITEMS, read_stamps
 from calibration.results.assessment import assess
-from judging.models import Run
+from judging.models import Criterion, Run
 from judging.runs.starting import visible_runs
 from reviews.models import Sample
 from reviews.sampling.samples import find_sample
@@ -40,8 +42,17 @@ def update_criterion(criterion_id: int) -> None:
         adapt_allocation(sample)
     for run in _reportable_runs().filter(judge__in=runs.values("judge"), loan=None).exclude(snapshot__calibrated=True):
         borrow_if_alike(run)
-    for run in runs.filter(concluded__lte=INLINE_ITEMS):
-        sync_alerts(run, assess(run.criterion, run, wait=True).findings)
+    for judge in set(runs.values_list("judge__name", flat=True)):
+        if not runs.filter(judge__name=judge, concluded__gt=INLINE_ITEMS).exists():
+            _update_alerts(criterion_id, judge)
+    for criterion in Criterion.objects.filter(pk=criterion_id, batch__ready=True, goal__isnull=False):
+        check_goal(criterion)
+
+
+def update_small_goal(criterion_id: int) -> None:
+    """A reviewer waits for this, so a large batch's goal is left to a worker."""
+    for criterion in Criterion.objects.filter(pk=criterion_id, batch__item_count__lte=INLINE_ITEMS):
+        check_goal(criterion)
 
 
 def update_outdated_runs() -> None:
@@ -52,6 +63,15 @@ def update_outdated_runs() -> None:
             continue  # its batch has been deleted
         except Exception:
             logger.exception("The report on run %s could not be made.", run_id)
+
+
+def _update_alerts(criterion_id: int, judge_name: str) -> None:
+    trials = []
+    for run in _reportable_runs().filter(criterion=criterion_id, judge__name=judge_name):
+        found = assess(run.criterion, run, wait=True)
+        trials.append(Trial(run, found.findings, list_tested(found.report)))
+    if trials:
+        sync_alerts(trials)
 
 
 def _reportable_runs() -> QuerySet[Run]:
@@ -80,8 +100,9 @@ def _update_run(run: Run, stamp: str) -> None:
     started, now, row = time.monotonic(), timezone.now(), Snapshot.objects.filter(run=run)
     if not row.filter(rests_until__lte=now).update(rests_until=now + _CLAIM):
         return  # another worker has it, or had it a moment ago
+    check_goal(run.criterion)
     borrow_if_alike(run)
-    sync_alerts(run, assess(run.criterion, run, wait=True).findings)
+    _update_alerts(run.criterion_id, run.judge.name)
     if sample := find_sample(run.criterion):
         adapt_allocation(sample)
     rest = timedelta(seconds=_REST_FACTOR * (time.monotonic() - started))

@@ -15,7 +15,7 @@ from calibration.stats.estimates import Estimate, enclose, mean_rate, rescale
 from calibration.stats.sample import StratifiedSample
 from calibration.stats.stratified import paired_difference
 
-# With fewer labels than this in which trait and length part ways, the two cannot be told apart.
+# With fewer labels than this in which the trait and what is held fixed part ways, the two cannot be told apart.
 _MIN_SEPARATING_LABELS = 5.0
 
 
@@ -36,17 +36,43 @@ def adjusted_excess(
     None when the trait nearly always goes with length.
     """
     judged = read_numbers(scores, "scores", size=len(sample.values))
+    return _regress(sample, judged - sample.values, _read_signs(trait, len(judged)), _hold_length(length, len(judged)))
+
+
+def lean(
+    sample: StratifiedSample, scores: ArrayLike, trait: ArrayLike, length: ArrayLike | None = None
+) -> Estimate | None:
+    """Half the gap between the judge's errors toward the trait and its errors away from it; at equal `length` if given.
+
+    That is the trait's coefficient in a regression of the score that holds people's label fixed, so random errors
+    leave it at 0. None when people nearly always choose the trait, or nearly never.
+    """
+    judged = read_numbers(scores, "scores", size=len(sample.values))
     signs = _read_signs(trait, len(judged))
-    gaps = read_numbers(length, "length", size=len(judged), bounds=(-math.inf, math.inf))
+    controls = np.column_stack([sample.values - 0.5, *([] if length is None else [_hold_length(length, len(judged))])])
+    differs = signs != 0
+    # Where people tie, the judge can err neither way. Those labels keep their weight in the sample, and add nothing.
+    chose = sample.values != 0.5
+    terms = (chose * (judged - 0.5), chose * signs, chose[:, None] * controls)
+    return _regress(sample.select(differs), *(term[differs] for term in terms))
+
+
+def _hold_length(length: ArrayLike, size: int) -> Floats:
+    gaps = read_numbers(length, "length", size=size, bounds=(-math.inf, math.inf))
+    return np.column_stack([np.sign(gaps), gaps])
+
+
+def _regress(sample: StratifiedSample, values: Floats, signs: Floats, controls: Floats) -> Estimate | None:
+    """The coefficient of the signs in a weighted regression of the labelled items' values."""
     if not sample.is_usable:
         return None
     rows, weights = sample.labelled, sample.weights
-    controls = np.column_stack([np.sign(gaps[rows]), gaps[rows]])
+    controls = controls[rows]
     own = _residualise(signs[rows], controls, weights)
     information = float(weights @ own**2)
     if float(own @ own) < _MIN_SEPARATING_LABELS:
         return None
-    errors = _residualise(judged[rows] - sample.values[rows], controls, weights)
+    errors = _residualise(values[rows], controls, weights)
     value = float(weights @ (own * errors)) / information
     terms = own * (errors - value * own)
     leverage = (weights * own) ** 2

@@ -6,6 +6,7 @@ from scipy import special
 from calibration.stats.arrays import Codes, Floats, Keys, add_up, encode
 
 Z = 1.96
+_KINDS_TRIED = 12
 
 
 def read_clusters(clusters: Keys | None, size: int) -> Codes | None:
@@ -30,6 +31,12 @@ def small_sample_factor(units: float) -> float:
     return units / (units - 1) * float(special.stdtrit(units - 1, 0.975) / Z) ** 2
 
 
+def widen_z(tests: int, units: float) -> float:
+    """What takes Z's place when so many tests share the 5%, on variances that have the small-sample factor."""
+    freedom = max(units, 2.0) - 1
+    return Z * float(special.stdtrit(freedom, 0.025 / tests) / special.stdtrit(freedom, 0.025))
+
+
 def cluster_variance(influence: Floats, clusters: Codes | None, independent: float) -> float:
     """The variance that shared prompts add to the total of the items' influences; never negative.
 
@@ -45,3 +52,16 @@ def cluster_variance(influence: Floats, clusters: Codes | None, independent: flo
     unseen = typical_size - 1
     factor = small_sample_factor(len(clusters) / typical_size)
     return unseen + between_items * factor + independent * (factor - 1)
+
+
+def design_effect(kinds: Codes, clusters: Codes | None) -> float:
+    """How many times shared prompts multiply the variance of the items' shares by kind, judged by the commonest."""
+    if clusters is None:
+        return 1.0
+    counts, independent, added = np.bincount(kinds), 0.0, 0.0
+    for kind in np.argsort(-counts)[: min(np.count_nonzero(counts), _KINDS_TRIED)]:
+        influence = (kinds == kind) - counts[kind] / len(kinds)
+        scatter = float(influence @ influence)
+        independent += scatter
+        added += cluster_variance(influence, clusters, scatter) if scatter else 0.0
+    return 1 + added / independent if independent else 1.0

@@ -46,12 +46,18 @@ def paired_change(before: ArrayLike, after: ArrayLike, clusters: Keys | None = N
     return Change(rescale(shift, -1.0, 1.0), changed, mcnemar(differences, codes))
 
 
-def mix_shift(before: Mapping[_Kind, float], after: Mapping[_Kind, float]) -> MixShift | None:
-    """Compare two counts of items by kind with the G-test. Kinds too rare to test are pooled, for both figures."""
+def mix_shift(
+    before: Mapping[_Kind, float], after: Mapping[_Kind, float], design_effects: tuple[float, float] = (1.0, 1.0)
+) -> MixShift | None:
+    """Compare two counts of items by kind with the G-test. Kinds too rare to test are pooled, for both figures.
+
+    Items that share prompts count for less: each count is divided by its design effect, as Rao and Scott do.
+    """
     kinds = list(dict.fromkeys([*before, *after]))
     table = np.array(
         [read_numbers([mix.get(kind, 0) for kind in kinds], "counts", bounds=(0, math.inf)) for mix in (before, after)]
     )
+    table /= np.array(design_effects)[:, None]
     totals = table.sum(axis=1, keepdims=True)
     if not totals.all():
         return None

@@ -20,6 +20,10 @@ class Estimate:
     low: float
     high: float
 
+    @property
+    def half_width(self) -> float:
+        return (self.high - self.low) / 2
+
 
 def enclose(value: float, low: float, high: float) -> Estimate:
     """An estimate of plain floats whose interval is stretched, if need be, to hold its value."""

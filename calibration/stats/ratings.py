@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from calibration.stats.arrays import Codes, Floats, Keys, encode, read_features, read_numbers
 from calibration.stats.bradley_terry import Fit, Games, fit_strengths
-from calibration.stats.clustering import Z, cluster_variance, read_clusters
+from calibration.stats.clustering import Z, cluster_variance, read_clusters, widen_z
 from calibration.stats.estimates import Estimate, enclose, mean_rate, share_interval
 from calibration.stats.sample import StratifiedSample
 
@@ -130,7 +130,10 @@ def _imputed_rate(scores: Floats, noise: Floats, prompts: Codes | None, labels: 
 def _tabulate(games: Games, names: list[Hashable], fit: Fit, win_rate: _WinRate) -> Leaderboard | None:
     margins = Z * np.sqrt(fit.variances()) * _POINTS_PER_LOG_ODDS
     ratings = MEAN_RATING + fit.strengths * _POINTS_PER_LOG_ODDS
-    behind = fit.strengths - fit.strengths[:, None] > Z * np.sqrt(fit.gap_variances()) + 1e-9
+    # Bonferroni's correction: the chance of any false difference in the whole table is 5%.
+    pairs = sum(size * (size - 1) // 2 for size in np.bincount(games.groups).tolist())
+    units = len(games.a) if games.clusters is None else int(games.clusters.max()) + 1
+    behind = fit.strengths - fit.strengths[:, None] > widen_z(pairs, units) * np.sqrt(fit.gap_variances()) + 1e-9
     ranks = 1 + (behind & (games.groups == games.groups[:, None])).sum(axis=1)
     standings = []
     for model, entries in _group(np.concatenate([games.a, games.b])):

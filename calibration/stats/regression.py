@@ -4,13 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibration.stats.arrays import Flags, Floats, add_up
+from calibration.stats.arrays import Flags, Floats
 from calibration.stats.sample import StratifiedSample
 from calibration.stats.tally import Tally
 
 MIN_LABELS = 50
-# Each slope is pulled toward 0 as if by this many labels that showed no relation.
-_RIDGE = 20.0
+# Each slope is pulled toward 0 as if by this many labels that showed no relation. The best of the three is used.
+_RIDGES = (10.0, 40.0, 160.0)
+
+
+def can_assist(sample: StratifiedSample) -> bool:
+    return sample.evidence >= MIN_LABELS and len(sample.labelled) < len(sample.values)
 
 
 def assisted_tally(sample: StratifiedSample, kept: Flags | None = None) -> Tally:
@@ -21,14 +25,14 @@ def assisted_tally(sample: StratifiedSample, kept: Flags | None = None) -> Tally
     """
     kept = sample.counts > 0 if kept is None else kept
     tally = sample.tally(kept)
-    if sample.predictors is None or sample.evidence < MIN_LABELS or len(sample.labelled) == len(sample.values):
+    if sample.predictors is None or not sample.predictors.size or not can_assist(sample):
         return tally
-    features = _standardise(sample, sample.predictors)
-    table = np.column_stack([sample.values[sample.labelled], features[sample.labelled]])
+    table = np.column_stack([sample.values[sample.labelled], sample.predictors[sample.labelled]])
     means = np.column_stack([sample.sum_by_stratum(column) for column in table.T])
     means /= np.maximum(sample.counts, 1)[:, None]
     table -= means[sample.strata[sample.labelled]]
-    slopes, residuals = _fit(table[:, 1:], table[:, 0], sample.weights)
+    fits = (_fit(table[:, 1:], table[:, 0], sample.weights, ridge) for ridge in _RIDGES)
+    slopes, residuals = min(fits, key=lambda fit: float(sample.weights**2 @ fit[1] ** 2))
     adjusted = np.clip(means[:, 0] - means[:, 1:] @ slopes, 0, 1)[kept]
     return replace(
         tally,
@@ -38,23 +42,10 @@ def assisted_tally(sample: StratifiedSample, kept: Flags | None = None) -> Tally
     )
 
 
-def _standardise(sample: StratifiedSample, predictors: Floats) -> Floats:
-    """The predictors that vary within strata, with mean 0 in each stratum and variance 1 overall."""
-    features = np.zeros(predictors.shape, order="F")
-    for index, column in enumerate(predictors.T):
-        scaled = column / (np.abs(column).max() or 1.0)
-        means = add_up(sample.strata, scaled, len(sample.keys)) / np.maximum(sample.sizes, 1)
-        scaled -= means[sample.strata]
-        deviation = float(scaled.std())
-        if deviation > 1e-9:
-            features[:, index] = scaled / deviation
-    return features
-
-
-def _fit(features: Floats, values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def _fit(features: Floats, values: Floats, weights: Floats, ridge: float) -> tuple[Floats, Floats]:
     """The ridge slopes, and the leave-one-out residuals."""
     # Scaled like this, the weights add up to the effective number of labels.
     weighted = features.T * (weights * weights.sum() / (weights @ weights))
-    solved = np.linalg.solve(weighted @ features + _RIDGE * np.eye(features.shape[1]), weighted)
+    solved = np.linalg.solve(weighted @ features + ridge * np.eye(features.shape[1]), weighted)
     slopes = solved @ values
     return slopes, (values - features @ slopes) / (1 - (features * solved.T).sum(axis=1))

@@ -1,7 +1,7 @@
 """The estimator's input: the one value that the estimate, the plan, the gate and the exports all take."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from calibration.stats.arrays import Codes, Flags, Floats, Keys, add_up, encode, read_features, read_numbers
 from calibration.stats.clustering import cluster_variance, read_clusters
+from calibration.stats.features import standardise
 from calibration.stats.tally import Tally
 
 MAX_UNLABELLED_SHARE = 0.10
@@ -24,8 +25,8 @@ class StratifiedSample:
     values: Floats
     clusters: Codes | None
     keys: list[Hashable]
-    unsure: Flags  # drawn, and nobody could tell
-    predictors: Floats | None = None  # a row per item
+    unsure: Flags  # drawn, and nobody could tell or it was skipped
+    predictors: Floats | None = None  # a row per item, standardised
 
     @cached_property
     def labelled(self) -> Codes:
@@ -72,6 +73,27 @@ class StratifiedSample:
         """Whether over 5% of the drawn items are "cannot tell": too many to assume that they are like the rest."""
         return bool(self.unsure.sum() > MAX_UNSURE_SHARE * (self.unsure.sum() + self.evidence))
 
+    @property
+    def open_items(self) -> int:
+        """The most labels that people could give."""
+        return int((~self.certain).sum())
+
+    @property
+    def drawn(self) -> Flags:
+        """The items that people were asked about, whether or not they could tell."""
+        return (self.unsure | ~np.isnan(self.values)) & ~self.certain
+
+    def extremes(self, *, strict: bool = False) -> tuple["StratifiedSample", ...]:
+        """The sample with its unsure items all 0, and with them all 1; or just itself where that is not called for."""
+        if not (self.unsure.any() if strict else self.is_too_unsure):
+            return (self,)
+        told = np.zeros_like(self.unsure)
+        return tuple(replace(self, values=np.where(self.unsure, end, self.values), unsure=told) for end in (0.0, 1.0))
+
+    def without_labels(self, items: Flags) -> "StratifiedSample":
+        """As if those items had not been drawn yet."""
+        return replace(self, values=np.where(items, np.nan, self.values), unsure=self.unsure & ~items)
+
     def item_weights(self) -> Floats:
         """For each item, how many items its label stands for; 0 where it has none."""
         per_item = np.zeros(len(self.values))
@@ -87,15 +109,19 @@ class StratifiedSample:
         """Add up a quantity that is given for each labelled item."""
         return add_up(self.strata[self.labelled], observed, len(self.keys))
 
+    def impute_means(self, observed: Floats) -> Floats:
+        """For every item, its stratum's mean of a quantity that is given for each labelled item."""
+        overall = float(self.weights @ observed / self.weights.sum()) if len(observed) else 0.0
+        means: Floats = np.where(self.counts > 0, self.sum_by_stratum(observed) / np.maximum(self.counts, 1), overall)
+        return means[self.strata]
+
     def impute(self, observed: Floats) -> Floats:
         """For every item, a stand-in for a quantity that is given for each labelled item.
 
         It is the stratum's mean, plus the weighted residual where there is one. So the stand-ins of any set of
         items add up to an estimate of that set's total, and with every item labelled they are the quantity itself.
         """
-        overall = float(self.weights @ observed / self.weights.sum()) if len(observed) else 0.0
-        means = np.where(self.counts > 0, self.sum_by_stratum(observed) / np.maximum(self.counts, 1), overall)
-        imputed: Floats = means[self.strata]
+        imputed = self.impute_means(observed)
         imputed[self.labelled] += self.weights * (observed - imputed[self.labelled])
         return imputed
 
@@ -128,7 +154,7 @@ class StratifiedSample:
         """A part of the sample; itself a stratified sample if labels played no part in choosing."""
         strata = self.strata[items]
         clusters = None if self.clusters is None else read_clusters(self.clusters[items], len(strata))
-        predictors = None if self.predictors is None else self.predictors[items]
+        predictors = None if self.predictors is None else standardise(self.predictors[items].T, strata)
         return StratifiedSample(strata, self.values[items], clusters, self.keys, self.unsure[items], predictors)
 
 
@@ -144,5 +170,5 @@ def read_sample(
     size = len(codes)
     values = read_numbers(labels, "labels", size=size, missing=True)
     marked = np.zeros(size, bool) if unsure is None else read_numbers(unsure, "unsure", size=size) > 0
-    features = None if predictors is None else read_features(predictors, "predictors", size)
+    features = None if predictors is None else standardise(read_features(predictors, "predictors", size).T, codes)
     return StratifiedSample(codes, values, read_clusters(clusters, size), keys, marked & np.isnan(values), features)

@@ -1,11 +1,9 @@
 """The corrected rate, and other means over all items estimated from the labelled ones."""
 
-from dataclasses import replace
-
-import numpy as np
 from numpy.typing import ArrayLike
 
 from calibration.stats.arrays import Floats, Keys
+from calibration.stats.clustering import Z
 from calibration.stats.estimates import Estimate, allow_for_unknown, enclose, ratio, rescale
 from calibration.stats.regression import assisted_tally
 from calibration.stats.sample import StratifiedSample, read_sample
@@ -34,19 +32,19 @@ def corrected_rate(
     return estimate_mean(read_sample(strata, labels, clusters, unsure, predictors))
 
 
-def estimate_mean(sample: StratifiedSample) -> Estimate | None:
-    """`corrected_rate` for a sample that has been read."""
+def estimate_mean(sample: StratifiedSample, z: float = Z, *, strict: bool = False) -> Estimate | None:
+    """`corrected_rate` for a sample that has been read. A `strict` interval allows for even one unsure item."""
     if not sample.is_usable:
         return None
-    tally = assisted_tally(sample)
-    estimate = allow_for_unknown(enclose(tally.mean(), *tally.interval()), sample.unlabelled_share)
-    if not sample.is_too_unsure:
+    estimate, extremes = _estimate(sample, z), sample.extremes(strict=strict)
+    if len(extremes) == 1:
         return estimate
-    told = replace(sample, unsure=np.zeros_like(sample.unsure))
-    worst, best = (
-        estimate_mean(replace(told, values=np.where(sample.unsure, end, sample.values))) for end in (0.0, 1.0)
-    )
-    return enclose(estimate.value, (worst or estimate).low, (best or estimate).high)
+    return enclose(estimate.value, _estimate(extremes[0], z).low, _estimate(extremes[1], z).high)
+
+
+def _estimate(sample: StratifiedSample, z: float) -> Estimate:
+    tally = assisted_tally(sample)
+    return allow_for_unknown(enclose(tally.mean(), *tally.interval(z)), sample.unlabelled_share)
 
 
 def paired_difference(sample: StratifiedSample, first: Floats, second: Floats) -> Estimate | None:

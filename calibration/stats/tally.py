@@ -49,27 +49,30 @@ class Tally:
         means = (self.sums + pseudo) / counts
         return means, np.maximum((self.squares + pseudo) / counts - means**2, 0.0)
 
+    def label_variance(self) -> float:
+        """The part of the stratified mean's variance that more labels reduce."""
+        return float(self.shares**2 @ (self.smooth(self.pseudo_labels)[1] / (self.counts + 2 * self.pseudo_labels)))
+
     def variance(self) -> float:
         """Of the stratified mean: from the choice of labels, the choice of items, and shared prompts."""
-        means, variances = self.smooth(self.pseudo_labels)
-        within = self.shares**2 @ (variances / (self.counts + 2 * self.pseudo_labels))
-        return float(within) + self._between(means) + self.cluster_variance
+        return self.label_variance() + self._between(self.smooth(self.pseudo_labels)[0]) + self.cluster_variance
 
-    def interval(self) -> tuple[float, float]:
-        """A 95% interval that adds up, in squares, how far each stratum's own interval reaches on each side."""
+    def interval(self, z: float = Z) -> tuple[float, float]:
+        """Add up, in squares, how far each stratum's own interval reaches on each side."""
         shares = self.shares
         means = np.clip(np.divide(self.sums, self.counts, out=np.full(len(shares), 0.5), where=self.counts > 0), 0, 1)
         design_effect = 1 / (1 - self.cluster_variance / self.variance())
         # Ties and predictors make labels vary less than coin flips, so that each is worth more than one.
-        smoothed, variances = self.smooth(1.0)
+        # Predictors start at 50 labels and are tested on labels left out of their fit, so they need less caution.
+        smoothed, variances = self.smooth(0.5 if self.explained else 1.0)
         trials = self.counts * smoothed * (1 - smoothed) / variances / design_effect
         outer = min(1.0, _PRIOR + _STEP_ALLOWANCE / max(float(self.counts.sum()) - self.certain, 1.0))
         rates = np.array([means, 1 - means])
         reaches = np.maximum(
-            rates - special.betaincinv(rates * trials + _PRIOR, (1 - rates) * trials + outer, 0.025), 0
+            rates - special.betaincinv(rates * trials + _PRIOR, (1 - rates) * trials + outer, special.ndtr(-z)), 0
         )
-        within = np.maximum(reaches**2 @ shares**2, Z**2 * design_effect * self._variance_floor(means))
-        down, up = np.sqrt(within + Z**2 * design_effect * self._between(means)).tolist()
+        within = np.maximum(reaches**2 @ shares**2, z**2 * design_effect * self._variance_floor(means))
+        down, up = np.sqrt(within + z**2 * design_effect * self._between(means)).tolist()
         centre = float(shares @ means)
         return max(0.0, centre - down), min(1.0, centre + up)
 

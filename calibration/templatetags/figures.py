@@ -4,7 +4,6 @@ from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from calibration.alerts.findings import read_finding
 from calibration.display import formatting
 from calibration.display.charts import SHARES, Scale
 from calibration.stats.estimates import Estimate
@@ -79,6 +78,3 @@ def axis(scale: Scale = SHARES, style: str = "percent") -> SafeString:
         '<svg class="bar axis" height="16" aria-hidden="true">{}</svg>',
         format_html_join("", '<text x="{}" y="12">{}</text>', ticks),
     )
-
-
-register.filter("finding", read_finding)

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from functools import wraps
+from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from calibration.goals.settling import remove_goal, set_goal
 from calibration.reports.allocation import size_audit
 from calibration.reports.borrowing import borrow_calibration
 from calibration.reports.drift_checks import set_watch, start_check
-from calibration.reports.predictors import set_adjusted
 from judging.access import may_manage
 from judging.batches.scope import read_scope
 from judging.errors import InputError
@@ -52,13 +54,33 @@ def plan_labels(request: HttpRequest, run: Run) -> str:
     return _("The audit now holds %(size)s items, beside the conflicts.") % {"size": f"{size:,}"}
 
 
-@_run_action
-def adjust(request: HttpRequest, run: Run) -> str:
-    on = "on" in request.POST
-    set_adjusted(run.criterion, on)
-    if on:
-        return _("From 50 labels on, the corrected rate also uses answer length and other judges' verdicts.")
-    return _("The corrected rate uses the labels and their strata alone.")
+class _GoalForm(forms.Form):
+    aim = forms.ChoiceField(choices=[(name, name) for name in ("min_rate", "half_width")])
+    percent = forms.FloatField(min_value=0.01, max_value=99.99)
+    model = forms.CharField(required=False)
+
+
+@may_manage
+@require_POST
+def change_goal(request: HttpRequest, batch_id: int) -> HttpResponse:
+    scope, form = read_scope(request, batch_id), _GoalForm(request.POST)
+    try:
+        if "remove" in request.POST:
+            remove_goal(scope.criterion)
+            messages.success(request, _("The goal is removed. The queue serves its audit and conflicts."))
+        else:
+            set_goal(scope.criterion, **_read_goal(form))
+            messages.success(request, _("The goal is set."))
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(scope.url("batch"))
+
+
+def _read_goal(form: _GoalForm) -> dict[str, Any]:
+    if not form.is_valid() or (form.cleaned_data["aim"] == "half_width" and form.cleaned_data["percent"] >= 50):
+        raise InputError(_("Give a bar between 0 and 100 percent, or a half-width between 0 and 50 points."))
+    given = form.cleaned_data
+    return {given["aim"]: round(given["percent"] / 100, 8), "model": given["model"]}
 
 
 @_run_action

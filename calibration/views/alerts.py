@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from calibration.alerts.lifecycle import acknowledge_alert, list_alerts
+from calibration.alerts.lifecycle import acknowledge_alert, list_alerts, list_current_alerts
 from calibration.models import Alert
 from judging.access import may_manage, may_view
 from judging.batches.scope import Scope
@@ -18,7 +18,7 @@ from judging.batches.scope import Scope
 def alerts(request: HttpRequest) -> HttpResponse:
     state = request.GET.get("state")
     state = state if state in Alert.State.values else Alert.State.OPEN
-    page = Paginator(list_alerts().filter(state=state), 50).get_page(request.GET.get("page"))
+    page = Paginator(list_current_alerts().filter(state=state), 50).get_page(request.GET.get("page"))
     return render(request, "calibration/alerts.html", {"page": page, "state": state, "states": Alert.State.choices})
 
 
@@ -28,4 +28,5 @@ def acknowledge(request: HttpRequest, alert_id: int) -> HttpResponse:
     alert = get_object_or_404(list_alerts(), pk=alert_id)
     acknowledge_alert(alert, cast(AbstractBaseUser, request.user))
     criterion = alert.run.criterion
-    return redirect(Scope(criterion.batch, criterion, alert.run).url("batch") if "batch" in request.POST else "alerts")
+    back = {"batch": Scope(criterion.batch, criterion, alert.run).url("batch"), "dashboard": "dashboard"}
+    return redirect(back.get(request.POST.get("back", ""), "alerts"))

@@ -1,57 +1,31 @@
-"""The dashboard, and a batch's result."""
+"""A batch's result."""
 
-from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import islice
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from calibration.alerts.lifecycle import list_alerts
+from calibration.alerts.findings import Finding, read_finding
+from calibration.alerts.lifecycle import list_judges_alerts
 from calibration.display.charts import chart_narrowing, fit_estimates
+from calibration.goals.sentences import describe_goal
+from calibration.goals.settling import find_goal
 from calibration.models import Alert, Watch
 from calibration.reports.borrowing import list_lenders
 from calibration.reports.drift_checks import can_watch, list_checks
 from calibration.reports.figures.rates import Cell
-from calibration.reports.predictors import is_adjusted
+from calibration.reports.model_rates import has_model_rates
 from calibration.results import advice, notes
 from calibration.results.assessment import Assessment, assess
 from calibration.results.headline import borrowed_rate, write_headline
-from judging.access import VIEW, may_view
-from judging.batches.lookups import find_run, ready_batches
-from judging.batches.scope import Scope, read_scope
+from judging.access import may_view
+from judging.batches.scope import read_scope
 from judging.kinds.values import CONFLICT, FAILED, TIE
+from judging.models import Run
 from reviews.queue.status import Status, read_status
-
-_BATCHES_A_PAGE = 15
-_ALERTS_SHOWN = 5
-
-
-@dataclass(frozen=True)
-class Overview:
-    scope: Scope
-    assessment: Assessment
-    headline: str
-    coverage: str
-    status: Status
-
-
-def dashboard(request: HttpRequest) -> HttpResponse:
-    if not request.user.has_perm(VIEW):
-        return redirect("queues")
-    page = Paginator(ready_batches().prefetch_related("criteria"), _BATCHES_A_PAGE).get_page(request.GET.get("page"))
-    rows = []
-    for criterion in (criterion for batch in page for criterion in batch.criteria.all()):
-        found = assess(criterion, find_run(criterion))
-        scope = Scope(found.batch, criterion, found.run)
-        coverage = notes.describe_coverage(found.run, found.report) if found.run else ""
-        rows.append(Overview(scope, found, write_headline(found), coverage, _read_queue(found)))
-    alerts = list_alerts().filter(state=Alert.State.OPEN)
-    context = {"page": page, "rows": rows, "alerts": alerts[:_ALERTS_SHOWN], "alert_count": alerts.count()}
-    return render(request, "calibration/dashboard.html", context)
 
 
 def _read_queue(assessment: Assessment) -> Status:
@@ -64,12 +38,15 @@ def batch(request: HttpRequest, batch_id: int) -> HttpResponse:
     scope = read_scope(request, batch_id)
     found = assess(scope.criterion, scope.run)
     step = advice.choose_step(found, _read_queue(found))
-    version = blake2b(repr((found, step)).encode(), digest_size=8).hexdigest()
+    goal = find_goal(scope.criterion)
+    goal_text, alerts = describe_goal(goal) if goal else "", _pair_with_alerts(found)
+    version = blake2b(
+        repr((found, step, goal_text, [alert and alert.state for *_shown, alert in alerts])).encode(), digest_size=8
+    ).hexdigest()
     if request.GET.get("seen") == version:
         return HttpResponse(status=204)
 
-    report, run = found.report, scope.run
-    alerts = {(alert.kind, alert.topic): alert for alert in run.alerts.all()} if run else {}
+    report = found.report
     context = {
         "scope": scope,
         "version": version,
@@ -81,7 +58,10 @@ def batch(request: HttpRequest, batch_id: int) -> HttpResponse:
         "caveats": notes.write_caveats(found),
         "step": step,
         "may_step": request.user.has_perm(step.permission),
-        "findings": [(finding, alerts.get((finding.kind, finding.topic))) for finding in found.findings],
+        "findings": alerts,
+        "goal": goal,
+        "goal_text": goal_text,
+        "goal_models": scope.batch.model_names if has_model_rates(scope.batch, scope.criterion.spec) else [],
         "no_stability": notes.explain_no_stability(report, scope.criterion),
     }
     if report.plan:
@@ -89,22 +69,35 @@ def batch(request: HttpRequest, batch_id: int) -> HttpResponse:
     return render(request, "calibration/batch.html", context)
 
 
+def _pair_with_alerts(found: Assessment) -> list[tuple[Run, Finding, Alert | None]]:
+    """The run's problems, then the judge's alerts that rest on another run and that this one could not rule out."""
+    if (run := found.run) is None:
+        return []
+    stored = {read_finding(each).problem: each for each in list_judges_alerts(run).filter(resolved_at=None)}
+    own = [(run, finding, stored.pop(finding.problem, None)) for finding in found.problems]
+    return [*own, *((each.run, read_finding(each), each) for each in stored.values() if each.run != run)]
+
+
 def _describe_calibration(found: Assessment) -> dict[str, Any]:
     run, report, rates = found.run, found.report, found.report.rates
-    assert run and report.plan
+    plan = report.model_plan or report.plan
+    assert run and plan
     borrowed = borrowed_rate(report)
-    reachable = sum(target.more is not None for target in report.plan.targets)
+    reachable = sum(target.fewest is not None for target in plan.targets)
     return {
-        "targets": report.plan.targets[: reachable + 1],
+        "plan": plan,
+        "targets": plan.targets[: reachable + 1],
         "borrowed": borrowed,
-        "scale": fit_estimates([rates.corrected, rates.judged, report.labels_alone, borrowed], 0.05, 0.5),
+        "unadjusted": report.unadjusted if report.unadjusted != rates.corrected else None,
+        "scale": fit_estimates(
+            [rates.corrected, rates.judged, report.unadjusted, report.labels_alone, borrowed], 0.05, 0.5
+        ),
         "no_accuracy": notes.explain_no_rate(report, found.criterion) or notes.explain_no_accuracy(report),
         "confusion": _lay_out_confusion(found),
-        "narrowing": chart_narrowing(report.plan.past, report.plan.future) if report.plan.past else None,
-        "saving": advice.write_saving(report.plan.saved),
+        "narrowing": chart_narrowing(plan.past, plan.future) if plan.past else None,
+        "saving": advice.write_saving(plan.saved),
         "advice": advice.write_advice(found),
         "lenders": [] if report.calibrated else list_lenders(run)[:20],
-        "adjusted": is_adjusted(found.criterion),
         "can_watch": can_watch(run),
         "watch": Watch.objects.filter(run=run).first(),
         "checks": list(islice(list_checks(run), 5)),

@@ -22,7 +22,12 @@ from reviews.models import Entry
 
 _ANY = ("", _("Any"))
 _LABELS = [("labelled", _("Labelled")), ("unlabelled", _("Not labelled")), ("disagrees", _("Differs from the judge"))]
-_BIASES = {"position": AlertKind.POSITION_BIAS, **TRAIT_ALERTS, "anchoring": AlertKind.ANCHORING}
+_BIASES = {
+    "position": AlertKind.POSITION_BIAS,
+    **TRAIT_ALERTS,
+    "anchoring": AlertKind.ANCHORING,
+    "drift": AlertKind.DRIFT,
+}
 _EXCERPT = 140
 
 
@@ -30,11 +35,7 @@ class ItemFilterForm(forms.Form):
     outcome = forms.ChoiceField(label=_("Outcome"), required=False)
     label = forms.ChoiceField(label=_("Label"), required=False, choices=[_ANY, *_LABELS])
     category = forms.ChoiceField(label=_("Category"), required=False)
-    bias = forms.ChoiceField(
-        label=_("Behind a bias"),
-        required=False,
-        choices=[_ANY, *((name, kind.label) for name, kind in _BIASES.items())],
-    )
+    bias = forms.ChoiceField(label=_("Behind an alert"), required=False)
     id = forms.CharField(label=_("Id"), required=False)
     after = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1, widget=forms.HiddenInput)
 
@@ -44,7 +45,9 @@ class ItemFilterForm(forms.Form):
         fields: dict[str, Any] = self.fields
         fields["outcome"].choices = [_ANY, *((value, spec.name_value(value)) for value in spec.outcomes())]
         fields["category"].choices = [_ANY, *((name, name) for name in batch.categories)]
-        unused = {"category": not batch.categories, "bias": not spec.has_sides, "label": spec.exact_match}
+        biases = [*_BIASES] if spec.has_sides else ["position", *["drift"] * spec.has_rate]
+        fields["bias"].choices = [_ANY, *((name, _BIASES[name].label) for name in biases)]
+        unused = {"category": not batch.categories, "label": spec.exact_match}
         for name in filter(unused.get, unused):
             del fields[name]
 

@@ -1,14 +1,19 @@
 """Judges side by side, and one judge over time."""
 
+from collections import defaultdict
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from calibration.alerts.findings import TRAIT_ALERTS, AlertKind
 from calibration.analysis.comparison import compare_runs
 from calibration.display.charts import chart_history
 from calibration.reports.cache import read_report
 from calibration.reports.frames import HEAD
+from calibration.results.assessment import Assessment, assess
+from calibration.stats.estimates import Estimate
 from judging.access import may_view
 from judging.batches.scope import read_scope
 from judging.models import Judge, Run
@@ -24,9 +29,25 @@ def comparison(request: HttpRequest, batch_id: int) -> HttpResponse:
         "scope": scope,
         "contenders": contenders,
         "ablations": [contender for contender in contenders if contender.ablation],
+        "biases": _lay_out_biases([assess(scope.criterion, each.run) for each in contenders]),
         "head": HEAD if scope.run and scope.run.concluded > HEAD else None,
     }
     return render(request, "calibration/comparison.html", context)
+
+
+def _lay_out_biases(runs: list[Assessment]) -> list[tuple[AlertKind, list[tuple[Estimate | None, str]]]]:
+    """A row for each bias that some run measures, with each run's figure and the severity of its finding."""
+    rows = defaultdict(list)
+    for found in runs:
+        report, severities = found.report, {finding.kind: finding.severity for finding in found.findings}
+        figures = {AlertKind.POSITION_BIAS: report.stability.position_bias}
+        figures |= {
+            kind: bias.excess if (bias := report.biases.get(name)) else None for name, kind in TRAIT_ALERTS.items()
+        }
+        figures[AlertKind.ANCHORING] = report.anchoring.shift if report.anchoring else None
+        for kind, figure in figures.items():
+            rows[kind].append((figure, severities.get(kind, "")))
+    return [(kind, cells) for kind, cells in rows.items() if any(figure for figure, _severity in cells)]
 
 
 @may_view

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -14,7 +15,7 @@ from calibration.stats.estimates import Estimate
 from judging.access import may_view
 from judging.batches.scope import read_scope
 
-_MATRIX_MODELS = 20
+_COLUMNS_A_PAGE = 50
 
 
 @may_view
@@ -38,18 +39,19 @@ def leaderboard(request: HttpRequest, batch_id: int) -> HttpResponse:
         "caveats": write_caveats(found),
     }
     if board := getattr(boards, view, None):
-        context |= _lay_out(board)
+        context |= _lay_out(board, request.GET.get("page"))
     return render(request, "calibration/leaderboard.html", context)
 
 
-def _lay_out(board: Board) -> dict[str, Any]:
-    models = [standing.model for standing in board.standings[:_MATRIX_MODELS]]
-    rates = {model: [board.matchups.get(model, {}).get(other) for other in models] for model in models}
+def _lay_out(board: Board, number: str | None) -> dict[str, Any]:
+    models = [standing.model for standing in board.standings]
+    page = Paginator(models, _COLUMNS_A_PAGE).get_page(number)
+    rates = {model: [board.matchups.get(model, {}).get(other) for other in page] for model in models}
     return {
         "standings": board.standings,
         "grouped": len({standing.group for standing in board.standings}) > 1,
         "scale": fit_estimates((standing.rating for standing in board.standings), 10),
-        "models": models,
+        "page": page,
         "matrix": [(model, [(rate, _lean(rate)) for rate in row]) for model, row in rates.items()],
     }
 

@@ -27,11 +27,16 @@ class AlertOut(Schema):
     severity: Severity
     state: str
     message: str
+    effects: list[str] = Field(description="The messages of the other findings that it explains.")
     opened_at: datetime
 
     @staticmethod
     def resolve_message(alert: Alert) -> str:
         return read_finding(alert).message
+
+    @staticmethod
+    def resolve_effects(alert: Alert) -> list[str]:
+        return [effect.message for effect in read_finding(alert).effects]
 
 
 @router.get("/alerts", auth=VIEWERS, response=list[AlertOut])
@@ -41,9 +46,10 @@ def list_alerts(
     state: Literal["open", "acknowledged", "resolved"] = "open",
     batch_id: int | None = None,
 ) -> QuerySet[Alert]:
-    """The critical ones first, then the newest."""
-    found = lifecycle.list_alerts().filter(state=state)
-    return found if batch_id is None else found.filter(run__criterion__batch=get_batch(batch_id))
+    """The critical ones first, then the newest. Those of an archived batch are listed only by its id."""
+    if batch_id is None:
+        return lifecycle.list_current_alerts().filter(state=state)
+    return lifecycle.list_alerts().filter(state=state, run__criterion__batch=get_batch(batch_id))
 
 
 @router.post("/alerts/{alert_id}/acknowledge", auth=ADMINS, response=AlertOut)

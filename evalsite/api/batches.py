@@ -15,6 +15,7 @@ from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, Paging, get_batch
 from judging.batches import criteria, deletion
 from judging.batches.lookups import ready_batches
+from judging.batches.saving import archive_batch
 from judging.errors import InputError
 from judging.kinds.values import Kind
 from judging.models import Batch, Criterion, Upload
@@ -50,6 +51,7 @@ class BatchOut(Schema):
     metadata_columns: list[str] = Field(description="The extra columns that neither sees.")
     keep_thinking: bool = Field(validation_alias="keeps_thinking")
     live: bool
+    archived: bool
     seed: str
     notes: list[str]
     created_at: datetime
@@ -129,6 +131,14 @@ def delete_batch(request: HttpRequest, batch_id: int, with_labels: bool = False)
         )
     deletion.delete_batch(batch)
     return Status(204, None)
+
+
+@router.post("/batches/{batch_id}/archive", auth=ADMINS, response=BatchOut)
+def archive(request: HttpRequest, batch_id: int, restore: bool = False) -> Batch:
+    """Take the batch off the lists of current work, or with `restore` put it back."""
+    batch = get_batch(batch_id)
+    archive_batch(batch, not restore)
+    return batch
 
 
 @router.post("/batches/{batch_id}/criteria", auth=ADMINS, response=CriterionOut)

@@ -7,14 +7,15 @@ from ninja import Field, Query, Schema
 from ninja.pagination import LimitOffsetPagination
 from pydantic import BaseModel, ConfigDict
 
-from judging.batches.lookups import find_criterion, ready_batches
+from judging.batches.lookups import find_criterion, find_judged_criterion, ready_batches
 from judging.formats.writers import MEDIA_TYPES
 from judging.models import Batch, Criterion
 
 _LONGEST_PAGE = 1_000
 
 CriterionName = Annotated[str, Query(description="The criterion's name. Default: the batch's first.")]
-JudgeName = Annotated[str, Query(description="Take this judge's newest run. Default: the newest of any judge.")]
+JudgedName = Annotated[str, Query(description="The criterion's name. Default: the batch's first that has been judged.")]
+JudgeName = Annotated[str, Query(description="Choose among this judge's runs only.")]
 
 
 class Body(BaseModel):
@@ -37,6 +38,10 @@ def get_batch(batch_id: int) -> Batch:
 
 def get_criterion(batch_id: int, name: str) -> Criterion:
     return find_criterion(get_batch(batch_id), name)
+
+
+def get_judged_criterion(batch_id: int, name: str) -> Criterion:
+    return find_judged_criterion(get_batch(batch_id), name)
 
 
 def describe_file(*formats: str) -> dict[str, Any]:

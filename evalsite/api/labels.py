@@ -27,6 +27,7 @@ class QueueOut(Schema):
     reserved: int
     disputed: int
     done: bool
+    goal: str = Field(description="Empty without a goal, or else open or settled.")
 
 
 class DrawIn(Body):

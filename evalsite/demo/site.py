@@ -23,7 +23,6 @@ _CALLS_A_MINUTE = 600  # slow enough to watch a run
 
 def fill_site(tell: Callable[[str], None]) -> None:
     """Does nothing to a site that it has filled before, so the visitor's own labels stay."""
-    # The dashboard shows the newest first.
     quiz = find_criterion(create_batch("quiz", Kind.CHOICE, make_questions("quiz", 120)))
     rankings = _upload("best of four", Kind.RANKING, 120, 4)
     singles = _upload("new-model, pass or fail", Kind.SINGLE, 300, 1, _TWO[:1])

@@ -1,6 +1,7 @@
 """Adding and editing the questions that a batch is evaluated on."""
 
 from django.db import IntegrityError, transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -46,6 +47,8 @@ def edit_criterion(criterion: Criterion, name: str, question: str, guidelines: s
                 raise InputError(
                     _("This criterion has runs or labels, so its name and question are fixed. Add a criterion instead.")
                 )
+            if guidelines != _check_text(stored.guidelines):
+                stored.revised_at = timezone.now()
             stored.name, stored.question, stored.guidelines = name, question, guidelines
             stored.save()
             log_change(gettext_noop("Changed a criterion"), stored)

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from judging.errors import NotFoundError
-from judging.models import Batch, Criterion, Judge, Run
+from judging.kinds.values import FAILED
+from judging.models import Batch, Criterion, Judge, Outcome, Run
 
 _T = TypeVar("_T")
 
@@ -36,6 +37,15 @@ def find_criterion(batch: Batch, name: str | None = None) -> Criterion:
     )
 
 
+def find_judged_criterion(batch: Batch, name: str | None = None) -> Criterion:
+    """For reading results: without a name, the first criterion that has any outcome or label."""
+    if name:
+        return find_criterion(batch, name)
+    outcomes = Run.objects.filter(criterion=OuterRef("pk"), purpose=Run.Purpose.EVALUATION, concluded__gt=0)
+    labels = Criterion.objects.filter(pk=OuterRef("pk"), sample__entries__labelled=True)
+    return batch.criteria.filter(Exists(outcomes) | Exists(labels)).first() or find_criterion(batch)
+
+
 def find_judge(name: str) -> Judge:
     """Return the newest version."""
     judge = Judge.objects.filter(name=name).first()
@@ -50,14 +60,30 @@ def evaluations(criterion: Criterion) -> QuerySet[Run]:
 
 
 def find_run(criterion: Criterion, judge_name: str | None = None) -> Run | None:
-    """Return the newest evaluation with outcomes (or else just the newest), by that judge if one is named."""
+    """The run that every page, command and route takes unless told otherwise; one of that judge's, if it is named."""
     runs = evaluations(criterion)
     if judge_name:
         runs = runs.filter(judge__name=judge_name)
-    run = runs.filter(concluded__gt=0).first() or runs.first()
+    run = choose_run(count_failures(runs))
     if run is None and judge_name:
         raise NotFoundError(_("No judge called “%(name)s” has judged this batch.") % {"name": judge_name})
     return run
+
+
+def count_failures(runs: QuerySet[Run]) -> QuerySet[Run]:
+    failed = Outcome.objects.filter(run=OuterRef("pk"), value=FAILED).values("run").annotate(count=Count("*"))
+    return runs.annotate(failures=Subquery(failed.values("count")))
+
+
+def choose_run(runs: Iterable[Any]) -> Run | None:
+    """Of one criterion's evaluations, as `count_failures` gives them."""
+
+    def merit(run: Any) -> tuple[int, ...]:
+        works = run.concluded > 2 * (run.failures or 0)
+        finished = run.state == Run.State.FINISHED or run.live
+        return works, run.concluded > 0, finished, run.is_representative, run.concluded, run.pk
+
+    return max(runs, key=merit, default=None)
 
 
 def in_pieces(values: Iterable[_T], size: int = 900) -> Iterator[list[_T]]:

@@ -123,11 +123,10 @@ def store_batch(
     contents = _Contents()
     pieces = contents.pack(rows, SPECS[kind], keeps_thinking)
     if not ready_batches().filter(name=name).exists():
-        seed = seed or blake2b(name.encode(), digest_size=8).hexdigest()
         batch = Batch.objects.create(
             name=hidden_name(),
             kind=kind,
-            seed=seed,
+            seed=seed or blake2b(name.encode(), digest_size=8).hexdigest(),
             live=live,
             keeps_thinking=keeps_thinking,
             touched_at=timezone.now(),
@@ -147,7 +146,10 @@ def store_batch(
         if twin.keeps_thinking != keeps_thinking:
             cause = _("“%(name)s” holds these items, but treats their thinking the other way. Choose another name.")
             raise InputError(cause % {"name": name})
-        return twin
+        if seed not in ("", twin.seed):
+            cause = _("“%(name)s” holds these items, but with another seed. Choose another name.")
+            raise InputError(cause % {"name": name})
+        return twin if subject in ("", twin.subject) else change_batch(twin, name, subject)
     raise InputError(
         _("A batch called “%(name)s” already holds other items. Choose another name, or delete that batch first.")
         % {"name": name}
@@ -227,13 +229,21 @@ def change_batch(batch: Batch, name: str, subject: str) -> Batch:
             if stored is None:
                 raise NotFoundError(_("The batch has been deleted."))
             if subject != stored.subject and is_subject_fixed(stored):
-                raise InputError(_("The subject cannot change once the batch has a run."))
+                raise InputError(
+                    _("The subject cannot change once the batch has a run. Name the model when you run the gate.")
+                )
             log_change(gettext_noop("Changed a batch"), name if name == stored.name else f"{stored.name} → {name}")
             stored.name, stored.subject = name, subject
             stored.save(update_fields=["name", "subject"])
     except IntegrityError:
         raise InputError(_("Another batch is called “%(name)s”. Choose another name.") % {"name": name}) from None
     return stored
+
+
+def archive_batch(batch: Batch, archived: bool = True) -> None:
+    if ready_batches().filter(pk=batch.pk, archived=not archived).update(archived=archived):
+        log_change(gettext_noop("Archived a batch") if archived else gettext_noop("Restored a batch"), batch)
+    batch.archived = archived
 
 
 def is_subject_fixed(batch: Batch) -> bool:

@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from judging.batches.lookups import evaluations, find_criterion, find_run, ready_batches
+from judging.batches.lookups import evaluations, find_judged_criterion, find_run, ready_batches
 from judging.models import Batch, Criterion, Run
 
 
@@ -33,13 +33,15 @@ class Scope:
 
 
 def read_scope(request: HttpRequest, batch_id: int, tab: str = "") -> Scope:
-    """Read `?criterion=` and `?run=`; without them, take the first criterion and its newest run."""
+    """Read `?criterion=` and `?run=`; without them, take the defaults."""
     batch = get_object_or_404(ready_batches(), pk=batch_id)
     try:
         criterion_id, run_id = (int(request.GET.get(name) or 0) for name in ("criterion", "run"))
     except ValueError:
         raise Http404 from None
-    criterion = get_object_or_404(batch.criteria.all(), pk=criterion_id) if criterion_id else find_criterion(batch)
+    criterion = (
+        get_object_or_404(batch.criteria.all(), pk=criterion_id) if criterion_id else find_judged_criterion(batch)
+    )
     if tab in criterion.spec.hidden_tabs:
         raise Http404
     run = get_object_or_404(evaluations(criterion), pk=run_id) if run_id else find_run(criterion)

@@ -29,6 +29,13 @@ class SingleSpec(KindSpec):
         "borrowed": _("%(subject)s passes %(rate)s by a borrowed calibration. The judge alone says %(judged)s."),
         "judged": _("The judge alone says that %(subject)s passes %(judged)s. People have not confirmed it yet."),
     }
+    model_headlines = {
+        "corrected": _("%(model)s passes most often: %(rate)s by people's standard. The judge alone says %(judged)s."),
+        "judged": _(
+            "The judge alone says that %(model)s passes most often: %(judged)s. People have not confirmed it yet."
+        ),
+    }
+    models_caption = _("How often each model's answers pass")
 
     def write_cells(self, answers: list[Any], models: list[str], claim: str, correct: str) -> list[Any]:
         return [*answers, *(models or [""])]

@@ -45,8 +45,8 @@ class KindSpec:
 
     # Files
     columns: dict[str, type]  # of an item, beside those that every item has
-    result_columns: dict[str, type] = {**SAMPLE_COLUMNS, "label_score": float, "judge_score": float}
-    call_columns: dict[str, type] = {"answer": str, "scores": list}
+    result_columns: dict[str, type] = {**SAMPLE_COLUMNS, "label_score": float, "judge_score": float, "predictors": list}
+    call_columns: dict[str, type] = {"answer": str, "scores": list, "probability": float}
 
     # The judge. Prompts follow its language and not the reader's, so they are not in the catalogues.
     task: dict[str, str]
@@ -89,9 +89,10 @@ class KindSpec:
     method: tuple[Words, ...] = (
         SAMPLE_METHOD,
         _(
-            "A win or a pass counts 1, a tie 0.5 and a loss or a fail 0. The corrected rate is the weighted mean of "
-            "the labels, which equals the Rogan-Gladen correction of the judge's rate by the weighted q1 and q0. Its "
-            "interval allows for the choice of prompts and for the choice of labels."
+            "A win or a pass counts 1, a tie 0.5 and a loss or a fail 0. The weighted mean of the labels equals the "
+            "Rogan-Gladen correction of the judge's rate by the weighted q1 and q0. From 50 labels on, the corrected "
+            "rate adjusts that by a regression on answer length, the models and all judges' verdicts. Its interval "
+            "allows for the choice of prompts and for the choice of labels."
         ),
     )
 

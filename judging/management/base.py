@@ -11,10 +11,10 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from judging.answers.texts import clean_values
-from judging.batches.lookups import find_batch, find_criterion, ready_batches
+from judging.batches.lookups import find_batch, find_criterion, find_judged_criterion, ready_batches
 from judging.errors import InputError, NotFoundError
 from judging.formats.faults import quote
-from judging.models import Criterion
+from judging.models import Batch, Criterion
 
 _NAMES_SHOWN = 10
 
@@ -56,6 +56,18 @@ class EvalsiteCommand(BaseCommand):
         """Print progress or a note, keeping stdout for results."""
         self.stderr.write(message, style_func=str)
 
+    def say(self, line: str) -> None:
+        """Print a result in which users' names cannot steer the terminal."""
+        self.stdout.write("".join(char if char.isprintable() else " " for char in line).rstrip())
+
+    def batch(self, name: str) -> Batch:
+        try:
+            return find_batch(name)
+        except NotFoundError as error:
+            names = ", ".join(ready_batches().order_by("-pk").values_list("name", flat=True)[:_NAMES_SHOWN])
+            hint = f"The newest are: {quote(names, 500)}." if names else "Make one with `evalsite upload`."
+            raise NotFoundError(f"{error} {hint}") from None
+
     def write_file(self, pieces: Iterable[bytes]) -> None:
         """Write bytes where the stream takes them, so that the file is UTF-8 whatever the locale."""
         if buffer := getattr(self.stdout, "buffer", None):
@@ -67,15 +79,13 @@ class EvalsiteCommand(BaseCommand):
 class BatchCommand(EvalsiteCommand):
     """A command about one criterion of one batch."""
 
+    reads_results = False
+
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("batch", help="the batch's name")
-        parser.add_argument("--criterion", help="the criterion's name (default: the batch's first)")
+        default = "the batch's first" + " that has been judged" * self.reads_results
+        parser.add_argument("--criterion", help=f"the criterion's name (default: {default})")
 
     def criterion(self, options: dict[str, Any]) -> Criterion:
-        try:
-            batch = find_batch(options["batch"])
-        except NotFoundError as error:
-            names = ", ".join(ready_batches().order_by("-pk").values_list("name", flat=True)[:_NAMES_SHOWN])
-            hint = f"The newest are: {quote(names, 500)}." if names else "Make one with `evalsite upload`."
-            raise NotFoundError(f"{error} {hint}") from None
-        return find_criterion(batch, options["criterion"])
+        find = find_judged_criterion if self.reads_results else find_criterion
+        return find(self.batch(options["batch"]), options["criterion"])

@@ -41,6 +41,7 @@ class Batch(models.Model):
     text_columns = models.JSONField(default=list, help_text="The files' columns that became its items' texts.")
     context_columns = models.JSONField(default=list, help_text="The extra columns that judge and reviewers see.")
     keeps_thinking = models.BooleanField(default=False, help_text="A <think> block counts as part of its answer.")
+    archived = models.BooleanField(default=False, help_text="Kept whole, but off the lists of current work.")
     created_at = models.DateTimeField(auto_now_add=True)
     touched_at = models.DateTimeField(null=True, blank=True, help_text="While hidden: when it was last worked on.")
 
@@ -73,6 +74,7 @@ class Criterion(models.Model):
     name = models.CharField(_("name"), max_length=100, default=DEFAULT_CRITERION)
     question = models.TextField(_("question"), blank=True)
     guidelines = models.TextField(_("guidelines"), blank=True)
+    revised_at = models.DateTimeField(null=True, blank=True, help_text="When the guidelines last changed.")
 
     class Meta:
         ordering = ["id"]

@@ -96,6 +96,11 @@ class Run(models.Model):
         return item.equal and not self.unbriefed and self.purpose != self.Purpose.DRIFT
 
     @property
+    def is_representative(self) -> bool:
+        """Whether the run is meant to cover the whole batch, or a random part of it."""
+        return not self.selection.keys() & {"items", "category", "where", "recorded"}
+
+    @property
     def has_work(self) -> bool:
         return self.state == self.State.RUNNING and self.concluded < self.total
 

@@ -13,6 +13,7 @@ from judging.batches.saving import clean_name
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
 from judging.formats.layouts.verdicts_and_labels import VerdictRow
+from judging.kinds import KindSpec
 from judging.kinds.orders import name_answer, rotations
 from judging.models import Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run
 from judging.runs.mt_bench import align_verdicts
@@ -24,6 +25,7 @@ from judging.signals import log_change, run_stopped, send_on_commit
 class _Verdict:
     answer: str
     reply: str
+    probabilities: dict[str, float] | None = None
     missing: bool = False
 
 
@@ -110,9 +112,17 @@ def _read_rows(criterion: Criterion, rows: list[VerdictRow]) -> _Verdicts:
             faults.add(row.where, _("An earlier row already has this verdict for “%(id)s”.") % {"id": quote(row.id)})
         else:
             answer = name_answer(order, positions[row.verdict])
-            verdicts[item_ids[row.id]][order] = _Verdict(answer, row.reply)
+            verdicts[item_ids[row.id]][order] = _Verdict(
+                answer, row.reply, _share_out(spec, order, row.probability) if answer else None
+            )
     faults.raise_if_any()
     return verdicts
+
+
+def _share_out(spec: KindSpec, order: str, chance: float | None) -> dict[str, float] | None:
+    """A file gives the chance of the first verdict, and the second gets the rest."""
+    first, second = (name_answer(order, verdict) for verdict in spec.verdicts(len(order))[:2])
+    return None if chance is None else {first: round(chance, 6), second: round(1 - round(chance, 6), 6)}
 
 
 def _explain_order(orders: list[str]) -> str:
@@ -124,9 +134,10 @@ def _explain_order(orders: list[str]) -> str:
 def _holds(run: Run, verdicts: _Verdicts) -> bool:
     if run.calls_made != sum(map(len, verdicts.values())):
         return False
-    for item_id, order, answer, reply in run.calls.values_list("item", "order", "verdict", "reply__text").iterator():
+    calls = run.calls.values_list("item", "order", "verdict", "reply__text", "probabilities")
+    for item_id, order, *stored in calls.iterator():
         given = verdicts.get(item_id, {}).get(order)
-        if given is None or (given.answer, given.reply) != (answer, reply):
+        if given is None or [given.answer, given.reply, given.probabilities] != stored:
             return False
     return True
 
@@ -141,6 +152,7 @@ def _store(run: Run, verdicts: _Verdicts) -> None:
             for order, verdict in verdicts[item.pk].items():
                 state = Call.State.DONE if verdict.answer else Call.State.FAILED
                 call = Call(run=run, item=item, judge=run.judge, order=order, state=state, verdict=verdict.answer)
+                call.probabilities = verdict.probabilities
                 error = "" if verdict.answer else no_row if verdict.missing else no_verdict
                 own_calls.append(call)
                 replies.append(Reply(call=call, text=verdict.reply, error=error))

@@ -5,13 +5,14 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
 
 from judging.access import may_manage
 from judging.batches import deletion
 from judging.batches.context import change_context, describe_columns
 from judging.batches.criteria import add_criterion, edit_criterion, is_settled
 from judging.batches.lookups import ready_batches
-from judging.batches.saving import change_batch
+from judging.batches.saving import archive_batch, change_batch
 from judging.batches.scope import Scope, read_scope
 from judging.errors import errors_on
 from judging.models import Run
@@ -50,6 +51,16 @@ def edit_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
     columns = describe_columns(batch.shown_columns, batch.metadata_columns) if batch.text_columns else ""
     page = {"scope": scope, "forms": page_forms, "settled": settled, "columns": columns}
     return render(request, "uploads/settings.html", page)
+
+
+@may_manage
+@require_POST
+def archive(request: HttpRequest, batch_id: int) -> HttpResponse:
+    batch = get_object_or_404(ready_batches(), pk=batch_id)
+    archive_batch(batch, "restore" not in request.POST)
+    said = _("“%(name)s” is archived.") if batch.archived else _("“%(name)s” is back among the current batches.")
+    messages.success(request, said % {"name": batch.name})
+    return redirect("dashboard")
 
 
 @may_manage

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import messages
 from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.debug import sensitive_post_parameters
@@ -21,6 +23,7 @@ from judging.judges.forms import JudgeForm, form_class, list_settings
 from judging.judges.providers.presets import PRESETS
 from judging.judges.versions import is_frozen, runs_of, save_judge
 from judging.models import Judge, Provider
+from judging.runs.starting import visible_runs
 
 _FIRST = ["name", "provider", "base_url", "model", "key_variable", "seed", "noise"]
 _FOLDED = {
@@ -36,7 +39,7 @@ _FOLDED = {
     gettext_lazy("Limits and prices"): ["concurrency", "requests_per_minute", "input_price", "output_price", "timeout"],
     gettext_lazy("Request"): ["temperature", "max_tokens", "structured_output", "probabilities", "extra_body"],
 }
-# The page on biases links to each of these.
+# An alert and the page on biases link to each of these.
 _DEFENCES: dict[str, tuple[dict[str, object], object]] = {
     "length": (
         {"length_penalty": True},
@@ -109,9 +112,21 @@ def edit_judge(request: HttpRequest, judge_id: int) -> HttpResponse:
         else:
             said = _("Saved as version %(new)s. Earlier runs and their calibration stay with version %(old)s.")
             messages.success(request, said % {"new": saved.version, "old": judge.version})
-        return redirect("judge", saved.pk)
+        return redirect(_find_rerun_url(request, saved) or reverse("judge", args=[saved.pk]))
     context = {"judge": judge, "frozen": is_frozen(judge), "defence": notice}
     return render(request, "judges/form.html", context | _lay_out(form, judge, unfold=set(defence)))
+
+
+def _find_rerun_url(request: HttpRequest, judge: Judge) -> str:
+    """A defence that began at a run's alert goes on to the same run with the new version."""
+    named = request.GET.get("run", "")
+    if not (named.isdecimal() and len(named) < 10 and (run := visible_runs().filter(pk=named).first())):
+        return ""
+    options = {"criterion": run.criterion_id, "judge": judge.pk, "strategy": run.strategy, "rounds": run.rounds}
+    options |= {"panel": [*run.panel.values_list("pk", flat=True)], "context_columns": run.context_columns}
+    options |= {name: value for name in ("recuse", "conflicts_as_ties") if (value := getattr(run, name))}
+    options["second_judge"] = run.second_judge_id or ""
+    return f"{reverse('run-new', args=[run.criterion.batch_id])}?{urlencode(options, doseq=True)}"
 
 
 def _find_callable(judge_id: int) -> Judge:

@@ -143,7 +143,7 @@ class VerdictsForm(forms.Form):
         label=_("File of verdicts"),
         help_text=_(
             "Columns: id; order (ab or ba, for pairs); verdict (first, second, tie, pass, fail or error); "
-            "and reply, if you have it."
+            "and reply and probability, if you have them."
         ),
     )
     encoding = forms.CharField(label=_("Encoding, if not UTF-8"), required=False, max_length=40)

@@ -53,6 +53,12 @@ def make_draw(criterion: Criterion, count: int, key: str = "") -> Draw | None:
         return sample.draws.create(number=last + 1, key=key, entry_ids=entry_ids)
 
 
+def explain_short_draw(criterion: Criterion) -> str:
+    if catch_up(criterion).goal == Sample.Goal.SETTLED:
+        return _("The goal is settled, so nothing new is drawn. To go on labelling, change or remove the goal.")
+    return _("Every other judged item is labelled, reserved or on someone's screen.")
+
+
 def draw_items(criterion: Criterion, count: int) -> list[Item]:
     """Make a draw and return its items in order, with texts not yet loaded."""
     return [entry.item for piece in list_entries(make_draw(criterion, count), "item") for entry in piece]

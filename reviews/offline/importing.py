@@ -24,6 +24,7 @@ from reviews.labels.gold import add_labels, find_earlier
 from reviews.models import Entry, Label, Lease, Sample, Stratum
 from reviews.sampling.drawing import mark_drawn
 from reviews.sampling.samples import check_reviewable, lock_sample
+from reviews.sampling.skips import release_skipped
 from reviews.signals import labels_imported
 
 DEFAULT_REVIEWER = "imported"
@@ -107,10 +108,11 @@ def import_labels(
         labels = [_make_label(vote, entries[vote.target.item_id], sampling, simulated) for vote in votes]
         _compare_with_earlier(votes, labels, replace or overrule, advice)
         added, changed = add_labels(sample, labels)
+        skipped = release_skipped(sample)
         if added or changed or (undrawn and sampling == Label.Source.RANDOM):
             log_change(gettext_noop("Overruled labels") if overrule else gettext_noop("Imported labels"), criterion)
         send_on_commit(labels_imported, criterion_id=criterion.pk)
-    notes = _write_notes(blank=len(rows) - len(filled), picked=0 if sampling else len(undrawn))
+    notes = _write_notes(blank=len(rows) - len(filled), picked=0 if sampling else len(undrawn), skipped=skipped)
     return Imported(added, changed, len(filled) - added - changed, notes)
 
 
@@ -215,7 +217,7 @@ def _refuse(votes: Iterable[_Vote], cause: str) -> None:
 
 
 def _count_as_drawn(sample: Sample, entries: list[Entry]) -> None:
-    mark_drawn(sample, [entry.pk for entry in entries])
+    mark_drawn(sample, [entry.pk for entry in entries], sum(sample.strata.values_list("drawn", flat=True)))
     for stratum_id, count in Counter(entry.stratum_id for entry in entries if entry.stratum_id).items():
         Stratum.objects.filter(pk=stratum_id).update(drawn=F("drawn") + count)
     if entries:
@@ -236,7 +238,7 @@ def _make_label(vote: _Vote, entry: Entry, sampling: str | None, simulated: bool
     )
 
 
-def _write_notes(blank: int, picked: int) -> list[str]:
+def _write_notes(blank: int, picked: int, skipped: int) -> list[str]:
     notes = []
     if blank:
         text = ngettext(
@@ -252,4 +254,10 @@ def _write_notes(blank: int, picked: int) -> list[str]:
             picked,
         )
         notes.append(text % {"count": picked})
+    if skipped:
+        text = _(
+            "Drawn rows that were skipped: %(count)s. They count as “cannot tell” until they are labelled, and the "
+            "queue and the next draw start with them."
+        )
+        notes.append(text % {"count": skipped})
     return notes

@@ -36,8 +36,12 @@ def read_rights(user: AbstractUser, batch: Batch) -> Rights:
 
 
 def open_criteria(user: AbstractUser) -> list[tuple[Criterion, Rights]]:
-    """The criteria whose queues are open to this person, newest batch first."""
-    criteria = Criterion.objects.filter(batch__ready=True).select_related("batch").order_by("-batch_id", "pk")
+    """The criteria whose queues are open to this person, newest batch first. Archived batches are left out."""
+    criteria = (
+        Criterion.objects.filter(batch__ready=True, batch__archived=False)
+        .select_related("batch")
+        .order_by("-batch_id", "pk")
+    )
     assignments = list(Assignment.objects.all())
     return [(each, rights) for each in criteria if (rights := _choose_rights(user, each.batch, assignments)).any]
 

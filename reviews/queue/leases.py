@@ -19,8 +19,10 @@ from reviews.queue.assignments import Rights, read_rights
 from reviews.queue.status import disputed_entries
 from reviews.sampling.drawing import draw_entries
 from reviews.sampling.samples import lock_sample
+from reviews.signals import goal_due
 
 LEASE_TIME = timedelta(minutes=10)
+_LABELS_A_CHECK = 5
 
 # A NULL if the person holds a lease, and the first drawn entry that was abandoned or wants their vote too.
 # It spells out models.AWAITED. With NOT EXISTS in place of the count, PostgreSQL reads every label for a reviewer
@@ -77,7 +79,18 @@ def save_label(
             label.seconds = (timezone.now() - lease.created_at).total_seconds()
         add_labels(sample, [label], first=not lease.entry.labelled)
         execute("UPDATE reviews_lease SET used = TRUE, expires_at = NULL, note = '' WHERE id = %s", lease.pk)
-        return lease, _lease_next(sample, user, lease.source) if lease.queued else None
+        if not _is_goal_due(sample, lease):
+            return lease, _lease_next(sample, user, lease.source) if lease.queued else None
+    # Outside the lock: others need not wait for the check, and the label is safe whatever becomes of it.
+    goal_due.send_robust(None, criterion_id=criterion.pk)
+    return lease, serve_next(criterion, user, lease.source) if lease.queued else None
+
+
+def _is_goal_due(sample: Sample, lease: Lease) -> bool:
+    """After every few labels from the queue, and after any other label that could change how the goal stands."""
+    if sample.goal == Sample.Goal.OPEN and lease.queued:
+        return sample.revision % _LABELS_A_CHECK == 0
+    return bool(sample.goal)
 
 
 def undo_label(criterion: Criterion, user: AbstractUser, source: str, shown_id: UUID | None, note: str = "") -> Lease:

@@ -43,6 +43,7 @@ class Status:
     open_items: int = 0  # what the queue would now serve to the person asking
     open_disputes: int = 0
     running: bool = False  # a run is going or paused, so more may come
+    goal: str = ""  # a Sample.Goal. While it is open, what is left is the most that it could take
 
     @property
     def waiting(self) -> int:
@@ -66,9 +67,11 @@ def read_status(criterion: Criterion, user: AbstractUser | None = None) -> Statu
     return read_statuses([criterion], user)[0]
 
 
-def read_statuses(criteria: Sequence[Criterion], user: AbstractUser | None = None) -> list[Status]:
-    """The number of queries does not depend on the number of criteria."""
-    join_runs(criteria)
+def read_statuses(
+    criteria: Sequence[Criterion], user: AbstractUser | None = None, *, join: bool = True
+) -> list[Status]:
+    """The number of queries does not depend on the number of criteria, but for joining new outcomes to the samples."""
+    join_runs(criteria if join else [])
     samples = {sample.pk: sample for sample in Sample.objects.filter(criterion__in=criteria)}
     strata: dict[int, list[Stratum]] = defaultdict(list)
     for stratum in Stratum.objects.filter(sample__in=samples):
@@ -86,8 +89,9 @@ def read_statuses(criteria: Sequence[Criterion], user: AbstractUser | None = Non
 
 
 def _add_up(sample: Sample, strata: Sequence[Stratum], counts: Counter[str], running: bool) -> Status:
-    undrawn_unsettled = sum(stratum.size - stratum.drawn for stratum in strata if stratum.unsettled)
-    to_draw = max(0, count_audit_left(strata, sample.audit_size) - counts["audited_done"])
+    drawing = () if sample.goal == Sample.Goal.SETTLED else strata
+    undrawn_unsettled = sum(stratum.size - stratum.drawn for stratum in drawing if stratum.unsettled)
+    to_draw = max(0, count_audit_left(drawing, sample.audit_limit) - counts["audited_done"])
     audit_left = to_draw + counts["awaited_audited"]
     conflicts_left = undrawn_unsettled - counts["unsettled_done"] + counts["awaited"] - counts["awaited_audited"]
     elsewhere = counts["offline"] + counts["voted"] + counts["taken"]
@@ -105,6 +109,7 @@ def _add_up(sample: Sample, strata: Sequence[Stratum], counts: Counter[str], run
         open_items=max(0, audit_left + conflicts_left - elsewhere) + counts["held"],
         open_disputes=counts["disputed"] - counts["taken_disputes"],
         running=running,
+        goal=sample.goal,
     )
 
 
@@ -135,8 +140,10 @@ def _count_picks(
 ) -> None:
     """Find the labelled items that the draw is going to reach. Each takes a place in the audit and needs no label."""
     reached = []
-    for sample in (sample for sample in samples.values() if counts[sample.pk]["picked"]):
-        ahead = foresee_draws(strata[sample.pk], sample.audit_size)
+    for sample in (
+        sample for sample in samples.values() if counts[sample.pk]["picked"] and sample.goal != Sample.Goal.SETTLED
+    ):
+        ahead = foresee_draws(strata[sample.pk], sample.audit_limit)
         for stratum in (stratum for stratum in strata[sample.pk] if ahead[stratum.pk]):
             last = stratum.entries.filter(drawn__in=[False]).order_by("key").values("key")[ahead[stratum.pk] - 1 :][:1]
             whole = stratum.drawn + ahead[stratum.pk] == stratum.size

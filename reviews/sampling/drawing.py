@@ -16,11 +16,10 @@ _UNDRAWN = """
 """
 
 
-def mark_drawn(sample: Sample, entry_ids: Sequence[int]) -> None:
+def mark_drawn(sample: Sample, entry_ids: Sequence[int], drawn_before: int) -> None:
+    changes = f"drawn = TRUE, draw_serial = {drawn_before + 1:d}, wanted = {spell_wanted(sample)}"
     for piece in in_pieces(entry_ids):
-        execute(
-            f"UPDATE reviews_entry SET drawn = TRUE, wanted = {spell_wanted(sample)} WHERE id IN {slots(piece)}", *piece
-        )
+        execute(f"UPDATE reviews_entry SET {changes} WHERE id IN {slots(piece)}", *piece)
 
 
 def spell_wanted(sample: Sample) -> str:
@@ -82,11 +81,13 @@ def draw_entries(sample: Sample, count: int, *, past_audit: bool = False) -> lis
 
     Picked labels on the way are drawn too, which is how they enter the estimate.
     """
+    if sample.goal == Sample.Goal.SETTLED:
+        return []
     strata = select(Stratum, "WHERE sample_id = %s ORDER BY id", sample.pk)
     walks: dict[Stratum, Iterator[tuple[int, bool]]] = {}
     reached: list[int] = []
     fresh: list[int] = []
-    while len(fresh) < count and (stratum := _choose_stratum(strata, sample.audit_size, past_audit)):
+    while len(fresh) < count and (stratum := _choose_stratum(strata, sample.audit_limit, past_audit)):
         if stratum not in walks:
             walks[stratum] = _walk(stratum, min(count, 500))
         pk, labelled = next(walks[stratum])
@@ -94,7 +95,7 @@ def draw_entries(sample: Sample, count: int, *, past_audit: bool = False) -> lis
         reached.append(pk)
         if not labelled:
             fresh.append(pk)
-    mark_drawn(sample, reached)
+    mark_drawn(sample, reached, sum(stratum.drawn for stratum in strata) - len(reached))
     for stratum in walks:
         execute("UPDATE reviews_stratum SET drawn = %s WHERE id = %s", stratum.drawn, stratum.pk)
     if len(reached) > len(fresh):

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import connection, transaction
-from django.db.models import F
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError, NotFoundError
@@ -76,11 +75,34 @@ def join_runs(criteria: Sequence[Criterion]) -> None:
                 done = join_outcomes(_take_lock(criterion), criterion, run_id, revision)
 
 
-def set_audit_size(criterion: Criterion, size: int) -> None:
-    """Set how many of the items that the judge settled go to people. Items already drawn stay drawn."""
+def set_audit_size(criterion: Criterion, size: int, planned: int | None = None) -> None:
+    """Set how many of the items that the judge settled go to people. Items already drawn stay drawn.
+
+    Until the first label, this also plans the gate's easiest look: at `planned` labels, or else at `size`.
+    """
     if not 0 <= size <= MAX_AUDIT:
         raise InputError(_("The audit size must be from 0 to %(most)s.") % {"most": f"{MAX_AUDIT:,}"})
-    Sample.objects.filter(pk=catch_up(criterion).pk).update(audit_size=size, revision=F("revision") + 1)
+    with lock_sample(criterion) as sample:
+        if not _has_labels(sample) and (planned or size != sample.audit_size):
+            sample.planned = planned or size or sample.planned
+        sample.audit_size = size
+        _save(sample)
+
+
+def set_held_out(criterion: Criterion, percent: int) -> None:
+    with lock_sample(criterion) as sample:
+        sample.held_out_percent = percent
+        sample.never_shown_percent = min(percent, sample.never_shown_percent) if _has_labels(sample) else percent
+        _save(sample)
+
+
+def _has_labels(sample: Sample) -> bool:
+    return sample.entries.filter(labelled=True).exists()
+
+
+def _save(sample: Sample) -> None:
+    sample.revision += 1
+    sample.save()
 
 
 def set_overlap(criterion: Criterion, percent: int, reviewers: int) -> None:

@@ -19,12 +19,12 @@ from judging.formats.readers.sources import receive
 from judging.formats.writers import send_file
 from judging.signals import log_change
 from reviews.models import Draw, Label, Sample
-from reviews.offline.draws import list_open_draws, make_draw, release_items
+from reviews.offline.draws import explain_short_draw, list_open_draws, make_draw, release_items
 from reviews.offline.importing import import_labels
 from reviews.offline.sheets import write_draw
 from reviews.queue.assignments import assign_reviewers
 from reviews.queue.status import read_status
-from reviews.sampling.samples import catch_up, set_overlap
+from reviews.sampling.samples import catch_up, set_audit_size, set_held_out, set_overlap
 from reviews.views.forms import AssignmentsForm, DrawForm, ImportForm, ReleaseForm, SettingsForm
 from reviews.views.queues import account_of
 
@@ -58,8 +58,10 @@ def change_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
     if not form.is_valid():
         return _show(request, scope, settings_form=form)
     chosen = form.cleaned_data
-    set_overlap(scope.criterion, chosen.pop("overlap_percent"), chosen.pop("overlap_reviewers"))
-    Sample.objects.filter(criterion=scope.criterion).update(**chosen, revision=F("revision") + 1)
+    set_overlap(scope.criterion, chosen["overlap_percent"], chosen["overlap_reviewers"])
+    set_audit_size(scope.criterion, chosen["audit_size"])
+    set_held_out(scope.criterion, chosen["held_out_percent"])
+    Sample.objects.filter(criterion=scope.criterion).update(adaptive=chosen["adaptive"], revision=F("revision") + 1)
     log_change(gettext_noop("Changed a queue’s settings"), scope.criterion)
     messages.success(request, _("The queue's settings are saved."))
     return redirect(scope.url("labelling"))
@@ -72,7 +74,7 @@ def draw(request: HttpRequest, batch_id: int) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             if not (made := make_draw(scope.criterion, form.cleaned_data["count"], form.cleaned_data["key"])):
-                raise InputError(_("Every judged item is labelled, reserved or on someone's screen."))
+                raise InputError(explain_short_draw(scope.criterion))
             # The page comes back with the draw in its list and a new key, and starts the download.
             return redirect(f"{scope.url('labelling')}&drawn={made.number}&format={form.cleaned_data['format']}")
     return _show(request, scope, draw_form=form)

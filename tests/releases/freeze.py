@@ -17,9 +17,9 @@ PASSWORD = "a password from an old release"
 
 def fill():
     from calibration.alerts.lifecycle import acknowledge_alert, list_alerts
+    from calibration.goals.settling import set_goal
     from calibration.reports.borrowing import borrow_calibration
     from calibration.reports.drift_checks import set_watch, start_check
-    from calibration.reports.predictors import set_adjusted
     from calibration.results.updates import update_outdated_runs
     from evalsite.accounts import people, tokens
     from evalsite.demo.answers import make_questions, make_rows
@@ -50,7 +50,7 @@ def fill():
     pairs = judged("pairs", "pair", make_rows("pairs", 60, 2, two))
     label_drawn(pairs, 60, lambda quality: "a" if quality[0] > quality[1] else "b")
     work_until_done(start_check(set_watch(pairs, 7)))
-    set_adjusted(pairs.criterion, True)
+    set_goal(pairs.criterion, 0.5)
     borrow_calibration(judged("borrower", "pair", make_rows("borrower", 10, 2, two)), pairs)
     label_drawn(judged("singles", "single", make_rows("singles", 10, 1, two[:1])), 6, lambda quality: "pass")
     label_drawn(judged("rankings", "ranking", make_rows("rankings", 6, 4)), 4, lambda quality: "c")

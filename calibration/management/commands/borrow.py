@@ -11,12 +11,13 @@ from judging.management.base import BatchCommand
 
 class Command(BatchCommand):
     help = "Correct a new batch with the q1 and q0 of an earlier one, until a spot check tests them."
+    reads_results = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("--from", dest="lender", required=True, metavar="BATCH", help="the labelled batch")
         parser.add_argument("--category", default="", help="borrow from only this category of it")
-        parser.add_argument("--judge", help="the judge whose run borrows (default: the newest run's)")
+        parser.add_argument("--judge", help="the judge whose run borrows (default: the report's)")
 
     def handle(self, *args: Any, **options: Any) -> None:
         criterion = self.criterion(options)

@@ -15,13 +15,14 @@ _SUFFIXES = sorted({format for formats in FORMATS.values() for format in formats
 
 
 class Command(BatchCommand):
-    help = "Write a batch's results, labels, calls, preference set or report."
+    help = "Write a batch's results, labels, calls, preference set, leaderboard or report."
+    reads_results = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("--content", choices=list(FORMATS), default="results", help="default: results")
         parser.add_argument("--format", choices=_SUFFIXES, help="default: as --output ends, or else jsonl")
-        parser.add_argument("--judge", help="take this judge's newest run (default: the newest of any judge)")
+        parser.add_argument("--judge", help="choose among this judge's runs only")
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from calibration.gate.decision import Decision, decide
+from calibration.gate.decision import Decision, run_gate
 from calibration.gate.remote import ask_gate
 from judging.errors import InputError
 from judging.management.base import BatchCommand
@@ -21,14 +21,15 @@ _CRASH = 4
 
 class Command(BatchCommand):
     help = (
-        "Decide whether people's rate is above a bar. "
+        "Decide whether people's rate is above a bar. Run it as often as you like. "
         "Exits 0 to pass, 1 to fail, 3 without enough evidence, 2 on bad input and 4 on a crash."
     )
+    reads_results = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("--min-rate", type=float, required=True, metavar="X", help="the bar, from 0 to 1")
-        parser.add_argument("--judge", help="take this judge's run (default: the run that has judged most)")
+        parser.add_argument("--judge", help="choose among this judge's runs only")
         parser.add_argument("--model", help="the model whose rate is tested (default: the batch's subject)")
         parser.add_argument("--json", action="store_true", help="print JSON")
         parser.add_argument("--url", help=f"ask the server at this address, with the token in {TOKEN_VARIABLE}")
@@ -54,7 +55,7 @@ class Command(BatchCommand):
         if options["json"]:
             self.stdout.write(json.dumps(asdict(decision), indent=2, allow_nan=False))
         else:
-            self.stdout.write("".join(char if char.isprintable() else " " for char in decision.message))
+            self.say(decision.message)
         self.stdout.flush()
         if code := _EXIT_CODES[decision.result]:
             sys.exit(code)
@@ -62,7 +63,7 @@ class Command(BatchCommand):
     def _decide(self, options: dict[str, Any]) -> Decision:
         scope = {"judge": options["judge"], "model": options["model"]}
         if options["url"] is None:
-            return decide(self.criterion(options), options["min_rate"], **scope)
+            return run_gate(self.criterion(options), options["min_rate"], **scope)
         token = os.environ.get(TOKEN_VARIABLE, "").strip()
         if not (token and token.isascii() and token.isprintable()):
             raise InputError(f"Put a viewer's or an admin's API token in the environment variable {TOKEN_VARIABLE}.")

@@ -15,10 +15,11 @@ from judging.management.base import BatchCommand
 
 class Command(BatchCommand):
     help = "Print a batch's corrected rate, the judge's figures and the alerts."
+    reads_results = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--judge", help="report on this judge's newest run (default: the newest of any judge)")
+        parser.add_argument("--judge", help="choose among this judge's runs only")
         parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -28,12 +29,13 @@ class Command(BatchCommand):
             self.stdout.write(json.dumps(asdict(summary), indent=2, allow_nan=False))
         else:
             for line in _write_lines(summary, criterion.spec):
-                self.stdout.write("".join(char if char.isprintable() else " " for char in line).rstrip())
+                self.say(line)
 
 
 def _write_lines(summary: Summary, spec: KindSpec) -> Iterator[str]:
     yield summary.headline
     yield ""
+    yield _row("Criterion", summary.criterion)
     if summary.judge:
         yield _row("Judge", f"{summary.judge} ({summary.strategy})")
     yield _row("Items", f"{summary.judged:,} of {summary.items:,} judged")
@@ -42,6 +44,11 @@ def _write_lines(summary: Summary, spec: KindSpec) -> Iterator[str]:
     yield _row("Labels", f"{summary.labels:,}")
     figures: list[tuple[str, Estimate | None, str]] = [
         ("Corrected rate", summary.corrected_rate, "percent"),
+        (
+            "Rogan-Gladen",
+            summary.unadjusted_rate if summary.unadjusted_rate != summary.corrected_rate else None,
+            "percent",
+        ),
         ("Labels alone", summary.labels_alone, "percent"),
         (str(spec.rate_name), summary.judge_rate, "percent"),
         ("Right in every order", summary.always_right, "percent"),
@@ -53,9 +60,12 @@ def _write_lines(summary: Summary, spec: KindSpec) -> Iterator[str]:
         *((f"{name}, corrected", model.corrected_rate, "percent") for name, model in summary.models.items()),
     ]
     yield from (_row(name, write_estimate(estimate, style)) for name, estimate, style in figures if estimate)
+    if summary.goal:
+        yield from ("", summary.goal.message)
     if summary.alerts or summary.notes:
         yield ""
-    yield from (f"{alert.severity.capitalize()}: {alert.message}" for alert in summary.alerts)
+    for alert in summary.alerts:
+        yield f"  Also: {alert.message}" if alert.cause else f"{alert.severity.capitalize()}: {alert.message}"
     yield from (f"Note: {note}" for note in summary.notes)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from calibration.reports.frames import SKIPPED, Frame
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.stats.arrays import Floats
-from calibration.stats.bias import adjusted_excess, anchoring_shift, excess, raw_preference
+from calibration.stats.bias import adjusted_excess, anchoring_shift, excess, lean, raw_preference
 from calibration.stats.estimates import Estimate
 from judging.kinds.values import FAILED
 from judging.models import Run
@@ -20,6 +20,7 @@ class Bias:
     labels: int
     raw: Estimate | None  # how often the judge takes the side with the trait
     excess: Estimate | None  # that, less how often people do
+    lean: Estimate | None  # half the gap between its errors toward the trait and away from it
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,13 @@ def measure_biases(frame: Frame, traits: Mapping[str, Floats]) -> dict[str, Bias
     biases = {}
     for name in (LENGTH, SELF, STYLE, COMPLEXITY):
         trait = traits[name]
-        if name in (STYLE, COMPLEXITY):
-            lean = adjusted_excess(sample, scores, trait, traits[LENGTH])
-        else:
-            lean = excess(sample, scores, trait)
+        length = traits[LENGTH] if name in (STYLE, COMPLEXITY) else None
         biases[name] = Bias(
             items=int(np.count_nonzero(trait)),
             labels=int(np.count_nonzero(trait[frame.labelled])),
             raw=raw_preference(scores, trait, frame.prompts),
-            excess=lean,
+            excess=excess(sample, scores, trait) if length is None else adjusted_excess(sample, scores, trait, length),
+            lean=lean(sample, scores, trait, length),
         )
     return biases
 

@@ -13,6 +13,7 @@ from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.sample import StratifiedSample
 from calibration.stats.stratified import estimate_mean
 from judging.kinds.pair import OTHER_SIDE
+from judging.kinds.values import UNSURE
 
 MAX_CATEGORIES = 60
 
@@ -55,6 +56,8 @@ def measure_rates(frame: Frame, sample: StratifiedSample, part: Flags | None = N
     if part is not None:
         sample, scores, testing, labelled = sample.select(part), scores[part], testing[part], labelled[part]
     accuracy = judge_accuracy(sample if testing.all() else sample.select(testing), scores[testing])
+    if not frame.has_verdicts:
+        return Rates(items=len(scores), labels=int(labelled.sum()), corrected=estimate_mean(sample))
     return Rates(
         items=len(scores),
         labels=int(labelled.sum()),
@@ -95,6 +98,6 @@ def find_gaps(frame: Frame, stratum_names: Mapping[int, str]) -> dict[str, float
     """The outcomes that no label has reached, each with its share of the items."""
     gaps: dict[str, float] = {}
     for stratum, share in frame.sample.unlabelled_strata().items():
-        name = stratum_names[int(str(stratum))]
+        name = stratum_names.get(int(str(stratum)), UNSURE)
         gaps[name] = gaps.get(name, 0.0) + share
     return gaps

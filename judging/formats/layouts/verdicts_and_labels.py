@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -38,6 +39,7 @@ class VerdictRow:
     models: tuple[str, ...] = ()
     judge: str = ""
     turn: int = 1
+    probability: float | None = None  # the judge's, for pass or for the answer shown first
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,7 @@ def read_verdicts(source: Source) -> list[VerdictRow]:
     table = Table(source)
     if bind(_JUDGMENT, table.columns, {}).keys() >= set(_WINNERS):
         return _collect(table.records(_JUDGMENT, {}), _make_judgments)
-    fields = ["id", "verdict", "order", "reply"]
+    fields = ["id", "verdict", "order", "reply", "probability"]
     if not bind(fields, table.columns, {}).keys() >= {"id", "verdict"}:
         cause = _("A file of verdicts needs the columns id and verdict, and for pairs order. It has: %(columns)s.")
         raise source.refuse(cause % {"columns": list_columns(table.columns)})
@@ -108,11 +110,19 @@ def _id(record: Record) -> str:
 
 def _make_verdicts(record: Record) -> list[VerdictRow]:
     field = record.fields.get
-    return [
-        VerdictRow(
-            record.where, _id(record), _word(field("order")), _word(field("verdict")), read_string(field("reply"))
-        )
-    ]
+    said = _word(field("order")), _word(field("verdict")), read_string(field("reply"))
+    return [VerdictRow(record.where, _id(record), *said, probability=_read_probability(field("probability")))]
+
+
+def _read_probability(value: object) -> float | None:
+    """Also as a spreadsheet writes it: 85%, or 0,85."""
+    if (text := _word(value)) in ("", "nan"):
+        return None
+    with suppress(ValueError):
+        chance = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+        if 0 <= chance <= 1:
+            return chance
+    raise InputError(_("The probability “%(text)s” is not a number from 0 to 1.") % {"text": text})
 
 
 def _make_judgments(record: Record) -> list[VerdictRow]:

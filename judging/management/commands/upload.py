@@ -66,6 +66,8 @@ class Command(EvalsiteCommand):
             parts.append(f"{batch.skipped} skipped")
         if batch.model_names:
             parts.append(f"models: {quote(', '.join(batch.model_names), 300)}")
+        if options["subject"]:
+            parts.append(f"subject: {quote(batch.subject, 200)}")
         self.stdout.write(f"{quote(batch.name, 200)}: {'; '.join(parts)}")
 
     @contextmanager

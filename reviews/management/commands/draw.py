@@ -4,7 +4,7 @@ from typing import Any
 from judging.errors import InputError
 from judging.management.base import BatchCommand
 from judging.models import Criterion
-from reviews.offline.draws import find_draw, list_open_draws, make_draw, release_items
+from reviews.offline.draws import explain_short_draw, find_draw, list_open_draws, make_draw, release_items
 from reviews.offline.sheets import write_draw
 
 
@@ -46,4 +46,4 @@ class Command(BatchCommand):
         if draw:
             self.tell(f"This is draw number {draw.number}.")
         if size < count:
-            self.tell("Every other judged item is labelled, reserved or on someone's screen.")
+            self.tell(explain_short_draw(criterion))

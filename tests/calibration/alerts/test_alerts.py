@@ -1,15 +1,11 @@
 """An alert's life: raised, acknowledged, sent once, resolved."""
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
 from django.utils import timezone
 
 from calibration.alerts.findings import Finding
-from calibration.alerts.lifecycle import sync_alerts
-from calibration.alerts.notifications import send_alerts
+from calibration.alerts.lifecycle import Trial, sync_alerts
+from calibration.alerts.notifications import send_notifications
 from calibration.models import Alert, Snapshot
 from calibration.tasks import refresh_reports
 from tests.support.batches import make_pairs
@@ -26,22 +22,8 @@ def found(severity):
     return [Finding("position_bias", severity, {"figure": "+0.2"})]
 
 
-@pytest.fixture
-def webhook(settings):
-    class Hook(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            if server.status == 200:
-                server.texts.append(body["text"])
-            self.send_response(server.status)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Hook) as server:
-        server.texts, server.status = [], 200
-        settings.ALERT_WEBHOOK = f"http://127.0.0.1:{server.server_port}/secret-path"
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
+def show(run, findings):
+    sync_alerts([Trial(run, findings, set())])
 
 
 @pytest.mark.parametrize(
@@ -55,15 +37,15 @@ def test_severity_follows_the_interval_and_needs_30_items(items, flips, severity
 
 def test_an_acknowledged_alert_stays_so_until_it_grows_worse_or_resolves(admin_client, admin):
     run = record(make_pairs())
-    sync_alerts(run, found("warning"))
+    show(run, found("warning"))
     assert "+0.2" in admin_client.get("/alerts/").text
     admin_client.post(f"/alerts/{Alert.objects.get().pk}/acknowledge/")
-    sync_alerts(run, found("warning"))
+    show(run, found("warning"))
     assert Alert.objects.values_list("state", "acknowledged_by").get() == ("acknowledged", admin.pk)
     assert "+0.2" not in admin_client.get("/alerts/").text
-    sync_alerts(run, found("critical"))
+    show(run, found("critical"))
     assert Alert.objects.get().state == "open"
-    sync_alerts(run, [])
+    show(run, [])
     assert Alert.objects.get().state == "resolved"
     assert "+0.2" in admin_client.get("/alerts/?state=resolved").text
 
@@ -73,7 +55,7 @@ def test_a_better_run_of_the_same_judge_resolves_the_alerts_of_the_first(django_
     batch = make_pairs(count=100)
     first = record(batch, flipping(60))
     refresh_reports()
-    assert set(first.alerts.values_list("kind", "state")) == {("position_bias", "open"), ("low_consistency", "open")}
+    assert set(first.alerts.values_list("kind", "state")) == {("position_bias", "open")}
     with django_capture_on_commit_callbacks(execute=signalled):
         record(batch, truth)
     if not signalled:
@@ -86,19 +68,19 @@ def test_an_alert_goes_out_once_and_again_only_on_turning_critical(webhook, sett
     settings.ALERT_EMAILS = ["team@example.org"]
     run = record(make_pairs("<!channel> & co"))
     for severity in ("warning", "warning", None, "warning", "critical", "warning", "critical"):
-        sync_alerts(run, found(severity) if severity else [])
-        send_alerts()
+        show(run, found(severity) if severity else [])
+        send_notifications()
     assert [text.split(":")[0] for text in webhook.texts] == ["Warning", "Critical"]
     assert "&lt;!channel&gt; &amp; co" in webhook.texts[0]
     assert [(mail.to, "<!channel> & co" in mail.subject) for mail in mailoutbox] == [(["team@example.org"], True)] * 2
 
 
 def test_a_failed_delivery_is_tried_again_and_logs_no_address(webhook, caplog):
-    sync_alerts(record(make_pairs()), found("warning"))
+    show(record(make_pairs()), found("warning"))
     webhook.status = 500
-    send_alerts()
+    send_notifications()
     webhook.status = 200
-    send_alerts(), send_alerts()
+    send_notifications(), send_notifications()
     assert len(webhook.texts) == 1
     assert "tried again" in caplog.text
     assert "secret-path" not in caplog.text

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from calibration.gate.decision import decide
+from calibration.gate.decision import run_gate
 from calibration.models import DriftCheck, Watch
 from calibration.reports.borrowing import borrow_calibration
 from calibration.reports.drift_checks import set_watch, start_check
@@ -130,10 +130,10 @@ def test_a_new_batch_borrows_at_once_but_passes_no_gate_until_it_has_labels():
     )
     assert holds(found["borrowed"]["rate"], sum(truth(item) == "a" for item in new.items.all()) / 200)
     assert "by a borrowed calibration" in found["headline"]
-    assert decide(criterion, 0.1).result == "undecided"
+    assert run_gate(criterion, 0.1).result == "undecided"
     label_drawn(new, 30)
     assert report_on(new)["borrowed"]["state"] == "checked"
-    assert decide(criterion, 0.1).result == "pass"
+    assert run_gate(criterion, 0.1).result == "pass"
 
 
 def test_only_the_same_judge_on_the_same_question_can_lend(admin_client):

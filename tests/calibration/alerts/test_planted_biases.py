@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from calibration.alerts.drift import _CRITICAL_P
-from calibration.alerts.findings import find_faults
+from calibration.alerts.faults import find_faults
 from calibration.reports.building import Report
 from calibration.reports.drift_checks import CheckResult, compare_frames
 from calibration.reports.figures.biases import Anchoring, measure_biases
@@ -75,14 +75,14 @@ def test_a_planted_bias_raises_its_own_alert_and_no_other(planted, kind):
     assert critical == ([kind] if kind else [])
 
 
-def judge_fairly(rng, gaps, ballots=None, strata=None):
+def judge_fairly(rng, gaps, truth=None, labels=120, ballots=None, strata=None):
     """A frame of a judge that sees each pair's gap in quality through fresh noise in each order."""
     size = len(gaps)
     calls = np.where(gaps + rng.normal(0, 0.6, (2, size)) > 0, "a", "b")
     flipped = calls[0] != calls[1]
     outcomes = make_column(np.where(flipped, "conflict", calls[0]).tolist())
     if ballots is None:
-        strata, ballots = outcomes.codes, make_column(serve_labels(outcomes, gaps))
+        strata, ballots = outcomes.codes, make_column(serve_labels(outcomes, gaps if truth is None else truth, labels))
     numbers, blank = np.arange(size), Column(np.zeros(size, np.intp), [""])
     return Frame(
         ids=numbers,
@@ -93,6 +93,7 @@ def judge_fairly(rng, gaps, ballots=None, strata=None):
         mirrored=np.zeros(size, bool),
         equal=np.zeros(size, bool),
         known=np.zeros(size, bool),
+        skipped=np.zeros(size, bool),
         flipped=flipped,
         scores=(calls == "a").mean(axis=0),
         labels=ballots.map(lambda ballot: {"a": 1.0, "b": 0.0, "": np.nan}[ballot]),
@@ -106,7 +107,7 @@ def judge_fairly(rng, gaps, ballots=None, strata=None):
     )
 
 
-def serve_labels(outcomes, gaps, count=120):
+def serve_labels(outcomes, gaps, count):
     members = [np.flatnonzero(outcomes.codes == code) for code in range(len(outcomes.names))]
     drawn, ballots = [0] * len(members), [""] * len(gaps)
     for _ in range(count):
@@ -134,10 +135,30 @@ def test_a_fair_judge_raises_each_critical_alert_in_at_most_one_trial_in_twenty(
             anchoring=Anchoring(100, anchoring_shift((1 + hinted[0] - hinted[1]) / 2)),
         )
         assert {name for name, bias in report.biases.items() if bias.excess} == set(TRAITS)
-        again = judge_fairly(rng, gaps, frame.ballots, frame.strata)
+        again = judge_fairly(rng, gaps, ballots=frame.ballots, strata=frame.strata)
         check = CheckResult(100, compare_frames(frame[:100], again[:100]), [])
         findings = find_faults(report, run.criterion.spec)
         raised.update({finding.kind for finding in findings if finding.severity == "critical"})
         assert check.changes
         raised["drift"] += any(p_value < _CRITICAL_P for p_value in check.p_values.values())
     assert max(raised.values()) <= 10, raised
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("items", "labels", "errors"), [(60, 40, 0.1), (150, 60, 0.2), (400, 200, 0.3)])
+def test_a_fair_judge_raises_any_alert_in_at_most_one_batch_in_twenty(items, labels, errors):
+    """People dislike every trait, so the judge's random errors give each an excess."""
+    run, alerted = Run(strategy="swap", criterion=Criterion(batch=Batch(kind="pair"))), 0
+    for seed in range(300):
+        rng = np.random.default_rng(seed)
+        gaps = rng.normal(0, 2.5, items)
+        frame = judge_fairly(rng, np.where(rng.random(items) < errors - 0.05, -gaps, gaps), gaps, labels)
+        report = Report(
+            judged=len(frame),
+            stability=measure_stability(frame, run),
+            rates=measure_rates(frame, frame.sample),
+            biases=measure_biases(frame, {name: np.tanh(rng.normal(0, 1, items) - gaps / 3) for name in TRAITS}),
+        )
+        alerted += bool(find_faults(report, run.criterion.spec))
+    print(alerted)
+    assert alerted <= 15

@@ -40,7 +40,7 @@ def labelled():
     return criterion
 
 
-@pytest.mark.parametrize(("bar", "code", "word"), [("0.6", 0, "Pass"), ("0.9", 1, "Fail"), ("0.8", 3, "Not enough")])
+@pytest.mark.parametrize(("bar", "code", "word"), [("0.6", 0, "Pass"), ("0.95", 1, "Fail"), ("0.8", 3, "Not enough")])
 def test_the_exit_code_is_the_decision(labelled, bar, code, word):
     found, printed = gate("pairs", "--min-rate", bar)
     assert found == code and printed.startswith(word)
@@ -82,14 +82,14 @@ def test_it_never_passes_on_a_borrowed_calibration(labelled):
 
 
 def test_a_crash_is_neither_a_pass_nor_a_fail(labelled, monkeypatch):
-    monkeypatch.setattr(command, "decide", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(command, "run_gate", lambda *_, **__: 1 / 0)
     assert gate("pairs", "--min-rate=0.5") == (4, "The gate crashed, so nothing was decided.")
 
 
 def test_a_server_decides_the_same_with_no_database_here(site, labelled, viewer, reviewer, tmp_path, monkeypatch):
     token = create_token(viewer, "ci")
-    asked = evalsite(tmp_path, "gate", "pairs", "--min-rate=0.9", "--url", site.url, EVALSITE_TOKEN=token)
-    assert (asked.returncode, asked.stdout) == gate("pairs", "--min-rate=0.9")
+    asked = evalsite(tmp_path, "gate", "pairs", "--min-rate=0.95", "--url", site.url, EVALSITE_TOKEN=token)
+    assert (asked.returncode, asked.stdout) == gate("pairs", "--min-rate=0.95")
     assert not list(tmp_path.glob("*.sqlite3"))
 
     monkeypatch.setenv("EVALSITE_TOKEN", token)

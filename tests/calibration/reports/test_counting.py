@@ -6,7 +6,6 @@ import re
 import pytest
 
 from calibration.reports.allocation import size_audit
-from calibration.reports.predictors import set_adjusted
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from reviews.models import Stratum
@@ -20,7 +19,6 @@ from tests.support.results import (
     record,
     report_on,
     run_command,
-    sloppy,
     truth,
 )
 
@@ -53,11 +51,11 @@ def test_a_constant_judge_and_unanimous_people_give_open_intervals(outcome, peop
     missing, reasons = {
         "tie": ({"position_bias"}, ["Every verdict was a tie, so there is no position bias."]),
         "failed": (
-            {"consistency", "position_bias"},
+            {"consistency", "position_bias", "judge_rate", "q1", "q0"},
             ["No item has a verdict, so there is no consistency and no position bias."],
         ),
     }.get(outcome, (set(), []))
-    if people == "a":
+    if people == "a" and outcome != "failed":
         missing.add("q0")
         reasons.insert(0, "There is no q0 yet, because people have not labelled any item a loss or a fail.")
     assert {key for key in ESTIMATES if found[key] is None} == missing
@@ -166,21 +164,6 @@ def test_the_queue_turns_to_the_strata_where_people_split(django_capture_on_comm
         label_drawn(batch, 90)
     spreads = dict(Stratum.objects.values_list("outcome", "spread"))
     assert spreads["b"] > 1.3 * spreads["a"]
-
-
-def test_another_judge_narrows_the_interval_only_when_asked_to():
-    batch = make_pairs(count=800)
-    criterion = record(batch, lambda item: sloppy(item) if int(item.external_id) % 2 else "a").criterion
-    label_drawn(batch, 120)
-    record(batch, truth, "perfect")
-    plain = report_on(batch, "judge")["corrected_rate"]
-    set_adjusted(criterion, True)
-    found = report_on(batch, "judge")
-    adjusted = found["corrected_rate"]
-    assert found["unadjusted_rate"] == plain
-    assert adjusted["high"] - adjusted["low"] < 0.75 * (plain["high"] - plain["low"])
-    assert holds(adjusted, true_rate(batch))
-    assert any("Without them" in note for note in found["notes"])
 
 
 def test_the_text_report_keeps_control_characters_out_of_the_terminal():

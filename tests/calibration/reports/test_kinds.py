@@ -2,7 +2,7 @@
 
 import pytest
 
-from calibration.gate.decision import decide
+from calibration.gate.decision import run_gate
 from judging.batches.saving import create_batch
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow
@@ -50,9 +50,9 @@ def test_a_ranking_reports_each_models_rate_of_being_best_and_the_favoured_slot(
     best = [item.model_names["abc".index(truth(item))] for item in batch.items.all()]
     rates = {model: row["corrected_rate"]["value"] for model, row in report_on(batch)["models"].items()}
     assert rates == pytest.approx({model: best.count(model) / 90 for model in batch.model_names})
-    assert decide(criterion, 0.1, model="small").result == "pass"
+    assert run_gate(criterion, 0.1, model="small").result == "pass"
     with pytest.raises(InputError, match="Name the model"):
-        decide(criterion, 0.1)
+        run_gate(criterion, 0.1)
 
 
 def test_a_model_that_always_says_a_scores_one_in_four():

@@ -3,7 +3,7 @@
 import pytest
 
 from calibration.analysis.comparison import compare_runs
-from calibration.gate.decision import decide
+from calibration.gate.decision import run_gate
 from calibration.reports.borrowing import list_lenders
 from judging.batches.saving import add_item, create_batch
 from judging.formats.layouts.rows import ItemRow
@@ -25,14 +25,14 @@ def test_picked_labels_do_not_speak_for_a_draw_that_is_still_out():
     wins = [item for item in batch.items.select_related("text") if truth(item) == "a"]
     label(batch, wins)
     drawn = draw_items(criterion, 100)
-    assert decide(criterion, 0.7).result == "undecided"
+    assert run_gate(criterion, 0.7).result == "undecided"
     assert any(f"someone chose: {len(wins)}" in note for note in report_on(batch)["notes"])
 
-    label(batch, drawn[::3])
+    label(batch, drawn[:33])
     assert report_on(batch)["corrected_rate"]["value"] == pytest.approx(len(wins) / 400, abs=0.15)
     label(batch, drawn)
     reached = batch.items.filter(entries__drawn=True).count()
-    assert report_on(batch)["corrected_rate"]["value"] == pytest.approx(1 - 100 / reached)
+    assert report_on(batch)["unadjusted_rate"]["value"] == pytest.approx(1 - 100 / reached)
 
 
 def test_a_retry_does_not_let_the_items_that_never_failed_speak_for_all(judge_server):
@@ -42,10 +42,10 @@ def test_a_retry_does_not_let_the_items_that_never_failed_speak_for_all(judge_se
     judge_server.respond = lambda asked: Said("Hm.") if any(text in str(asked) for text in hard) else usual(asked)
     run = judge_batch(batch, judge_server.add_judge("served", concurrency=16))
     label_all(batch, lambda item: "b" if int(item.external_id) <= 40 else "a")
-    assert decide(run.criterion, 0.8).result == "fail"
+    assert run_gate(run.criterion, 0.8).result == "fail"
     assert retry_failed(run) == 40
     cancel_run(run)
-    assert decide(run.criterion, 0.8).result == "undecided"
+    assert run_gate(run.criterion, 0.8).result == "undecided"
     assert any("only the 60 chosen items of 100" in note for note in report_on(batch)["notes"])
 
 
@@ -53,19 +53,16 @@ def test_a_run_does_not_speak_for_what_a_live_batch_took_in_later():
     batch = create_batch("live", "pair", [ItemRow(str(n), f"Question {n}", ["x", "y"]) for n in range(60)], live=True)
     criterion = record(batch, lambda item: "a").criterion
     label_drawn(batch, 60, lambda item: "a")
-    assert decide(criterion, 0.8).result == "pass"
+    assert (before := run_gate(criterion, 0.8)).result == "pass"
     for number in range(60, 62):
         add_item(batch, ItemRow(str(number), f"Question {number}", ["x", "y"]))
     batch.refresh_from_db()
-    decision = decide(batch.criteria.get(), 0.8)
-    assert (decision.result, decision.rate.low) == (
-        "pass",
-        pytest.approx(report_on(batch)["corrected_rate"]["low"] * 60 / 62),
-    )
+    decision = run_gate(batch.criteria.get(), 0.8)
+    assert (decision.result, decision.interval.low) == ("pass", pytest.approx(before.interval.low * 60 / 62))
     for number in range(62, 120):
         add_item(batch, ItemRow(str(number), f"Question {number}", ["x", "y"]))
     batch.refresh_from_db()
-    assert decide(batch.criteria.get(), 0.8).result == "undecided"
+    assert run_gate(batch.criteria.get(), 0.8).result == "undecided"
     assert any("only the 60 chosen items of 120" in note for note in report_on(batch)["notes"])
 
 
@@ -75,7 +72,7 @@ def test_a_pilot_or_a_sample_is_a_random_part(options):
     run = judge_batch(batch, save_judge("sim", provider="simulated", concurrency=64), **options)
     label_drawn(batch, 40, lambda item: "a")
     assert any("a random 40 of" in note for note in report_on(batch)["notes"])
-    assert decide(run.criterion, 0.7).rate.low == report_on(batch)["corrected_rate"]["low"] > 0.7
+    assert run_gate(run.criterion, 0.7).rate.low == report_on(batch)["corrected_rate"]["low"] > 0.7
 
 
 def test_the_first_item_judged_does_not_choose_the_category_to_borrow_from():
@@ -100,8 +97,8 @@ def test_cannot_tell_widens_each_models_win_rate():
     criterion = record(batch, x_wins).criterion
     label_all(batch, lambda item: "unsure" if int(item.external_id) % 2 else x_wins(item))
     assert holds(report_on(batch)["models"]["x"]["corrected_rate"], 0.5)
-    assert decide(criterion, 0.6, model="x").result == "undecided"
-    assert "side A's" in decide(criterion, 0.6).message
+    assert run_gate(criterion, 0.6, model="x").result == "undecided"
+    assert "side A's" in run_gate(criterion, 0.6).message
 
 
 def test_cannot_tell_on_picked_items_widens_nothing():
@@ -114,11 +111,11 @@ def test_cannot_tell_on_picked_items_widens_nothing():
 
 def test_every_page_says_when_a_run_covers_only_chosen_items(admin_client):
     batch = make_pairs(count=100)
-    whole = record(batch)
-    label_all(batch)
     part = record(batch, lambda item: item.category == "maths" and "a", "part")
+    label_all(batch)
     for address in ("/", f"/batches/{batch.pk}/biases/"):
         assert "only the 50 chosen items of 100" in admin_client.get(address).text
+    whole = record(batch)
     page = admin_client.get(f"/batches/{batch.pk}/comparison/?run={whole.pk}").text
     assert f"On {compare_runs(part)[0].open.labels} open labels" in page
 

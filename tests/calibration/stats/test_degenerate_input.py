@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import fields, is_dataclass
+from dataclasses import astuple, fields, is_dataclass
 
 import numpy as np
 import pytest
@@ -16,7 +16,7 @@ from calibration.stats.allocation import adapt_spreads
 from calibration.stats.bias import adjusted_excess, anchoring_shift, excess, raw_preference
 from calibration.stats.borrowing import spot_check
 from calibration.stats.drift import mix_shift, paired_change
-from calibration.stats.planning import half_width_at, labels_needed, labels_saved, labels_to_clear, make_forecast
+from calibration.stats.planning import half_width_at, labels_needed, labels_saved, labels_to_decide, make_forecast
 from calibration.stats.position import order_effect, pick_shares, position_bias
 from calibration.stats.ratings import corrected_leaderboard, judge_leaderboard
 from calibration.stats.sample import read_sample
@@ -138,14 +138,12 @@ def test_plans(batch, target):
     if forecast:
         assert all(0 < half_width_at(forecast, total) <= 0.5 for total in (0, 1, 50, 10**6))
         needed = labels_needed(forecast, target)
-        check(needed.narrowest)
-        if needed.total is None:
-            assert needed.more is None and needed.narrowest > target
+        if needed.more is None:
+            assert half_width_at(forecast, items) > target
         else:
-            assert labels <= labels + needed.more == needed.total <= items
-            assert half_width_at(forecast, needed.total) <= target
-        assert labels_to_clear(forecast, target) in [None, *range(items - labels + 1)]
-        assert labels_to_clear(forecast, -1) == (0 if labels else None)
+            assert half_width_at(forecast, forecast.labels + needed.more) <= target
+        for count in (*astuple(needed), *astuple(labels_to_decide(forecast, target, 20))):
+            assert count in [None, *range(items - labels + 1)]
         check(labels_saved(forecast), given=labels)
         tally = forecast.tally
         spreads = adapt_spreads(tally.sizes, tally.counts, tally.sums, tally.squares, forecast.spreads)

@@ -1,8 +1,11 @@
+from collections import Counter
+
 import numpy as np
 from pytest import approx
 from scipy import stats
 
 from benchmarks.estimators.simulated import judge_batch
+from calibration.stats.clustering import design_effect
 from calibration.stats.drift import mix_shift, paired_change
 
 
@@ -43,3 +46,14 @@ def test_a_mix_is_compared_by_the_g_test():
 def test_one_stray_item_is_no_shift():
     assert mix_shift({"a": 5000, "b": 5000}, {"a": 25, "b": 25, "failed": 1}).p_value > 0.05
     assert mix_shift({"a": 5000, "b": 5000}, {"a": 25, "b": 25, "failed": 10}).p_value < 1e-6
+
+
+def test_a_mix_that_follows_the_prompt_shifts_by_chance_no_more_than_it_should(rng):
+    alarms = Counter()
+    for _ in range(200):
+        prompts = np.arange(400) // 20
+        kinds = [rng.integers(3, size=20)[prompts] for _batch in range(2)]
+        mixes = [Counter(each.tolist()) for each in kinds]
+        alarms["ignored"] += mix_shift(*mixes).p_value < 0.01
+        alarms["allowed for"] += mix_shift(*mixes, [design_effect(each, prompts) for each in kinds]).p_value < 0.01
+    assert alarms["allowed for"] <= 4 and alarms["ignored"] > 100

@@ -91,3 +91,14 @@ def test_labels_correct_a_judge_that_favours_the_worst_model(rng, labels):
 def test_there_is_no_corrected_board_while_a_model_lacks_labels():
     labels = [1, 0] * 10 + [None] * 20
     assert corrected_leaderboard(["x"] * 40, ["y"] * 20 + ["z"] * 20, read_sample(["a"] * 40, labels)) is None
+
+
+@pytest.mark.parametrize("prompts", [None, 30])
+def test_twenty_equal_models_share_a_rank(rng, prompts):
+    shared = 0
+    for _ in range(100):
+        a = rng.integers(20, size=2000)
+        b, clusters = (a + rng.integers(1, 20, size=2000)) % 20, prompts and rng.integers(prompts, size=2000)
+        board = judge_leaderboard(a, b, rng.integers(2, size=2000), clusters=clusters)
+        shared += {standing.rank for standing in board.standings} == {1}
+    assert shared >= 90

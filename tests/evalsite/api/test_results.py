@@ -72,7 +72,7 @@ def test_alerts_are_listed_and_acknowledged(api, path, criterion):
     update_outdated_runs()
     messages = {alert["message"] for alert in api.get(f"{path}/report")["alerts"]}
     first, *others = api.get("/alerts", batch_id=criterion.batch_id)["items"]
-    assert {alert["message"] for alert in [first, *others]} == messages
+    assert {text for alert in [first, *others] for text in [alert["message"], *alert["effects"]]} == messages
     assert first["severity"] == "critical" and "position_bias" in {alert["kind"] for alert in [first, *others]}
     assert api.post(f"/alerts/{first['id']}/acknowledge") == first | {"state": "acknowledged"}
     assert api.get("/alerts")["items"] == others

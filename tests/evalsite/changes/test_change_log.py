@@ -6,7 +6,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from calibration.reports.predictors import set_adjusted
+from calibration.goals.settling import remove_goal
 from evalsite.accounts import invitations, tokens
 from evalsite.accounts.models import Change, Token
 from evalsite.changes.recording import acting
@@ -76,7 +76,10 @@ def test_each_button_on_a_batch_writes_its_line(admin_client):
         ),
         ("labelling-assign", batch, {}, "Assigned reviewers"),
         ("plan-labels", batch, {"more": 5}, "Resized the audit"),
-        ("adjust", batch, {"on": 1}, "Changed how the rate is estimated"),
+        ("goal", batch, {"aim": "min_rate", "percent": 50}, "Set a goal"),
+        ("goal", batch, {"remove": ""}, "Removed a goal"),
+        ("batch-archive", batch, {}, "Archived a batch"),
+        ("batch-archive", batch, {"restore": ""}, "Restored a batch"),
         ("watch", batch, {"days": 7}, "Changed the drift checks"),
         ("alert-acknowledge", run.alerts.filter(state="open").first(), {}, "Acknowledged an alert"),
         ("run-resume", pilot, {}, "Resumed a run"),
@@ -191,7 +194,7 @@ def test_a_new_version_of_a_judge_is_named_and_an_idle_click_is_not_logged(admin
     run = start(make_pairs(), save_judge("sim", provider="simulated"))
     with acting(Change.Channel.COMMAND, lambda: "ops"):
         save_judge("sim", parameters={"noise": 0.1})
-        set_adjusted(run.criterion, False)
+        remove_goal(run.criterion)
     upload = Upload.objects.create(name="late", file_names=[], state="importing")
     assert admin_client.post(f"/upload/{upload.pk}/discard/").status_code == 302
     assert list(Change.objects.values_list("action", "subject")) == [("Saved a judge", "sim v2")]

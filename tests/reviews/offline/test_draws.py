@@ -51,9 +51,10 @@ def test_a_repeated_request_with_a_key_gives_the_same_sheet(criterion, admin):
 
 
 def test_the_last_rows_of_one_draw_go_back_and_the_rest_stay_out(criterion):
-    first, second = draw_ids("--count", 6), draw_ids("--count", 3)
-    assert draw_ids("--number", 1) == first
-    label_ids(criterion, first[-1:])
+    drawn, second = draw_ids("--count", 6), draw_ids("--count", 3)
+    assert draw_ids("--number", 1) == drawn
+    label_ids(criterion, drawn[:1])
+    first = drawn[1:]
     assert (
         run_command("draw", "pairs", "--release", "--number", 1, "--count", 2) == "Items given back to the queue: 2.\n"
     )

@@ -116,7 +116,7 @@ def test_undo_brings_back_the_note(criterion, client):
 def test_label_plus_next_takes_the_same_queries_at_any_size(db, client, count, django_assert_num_queries):
     criterion = judged(make_pairs(count=count))
     set_audit_size(criterion, count)
-    label_ids(criterion, [item.external_id for item in draw_items(criterion, count // 2)[::2]])
+    label_ids(criterion, [item.external_id for item in draw_items(criterion, count // 2)[: count // 4]])
     shown = show(client, criterion)
     with django_assert_num_queries(13 if connection.vendor == "postgresql" else 19):
         assert "Reply" in press(client, criterion, shown).text

@@ -1,0 +1,124 @@
+"""The evidence in a report that raises each alert, and which alerts are only the effects of another."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from calibration.alerts.findings import TRAIT_ALERTS, AlertKind, Finding
+from calibration.display.formatting import spell_estimate, write_number
+from calibration.models import Severity
+from calibration.reports.building import MIN_EVIDENCE, Report
+from calibration.reports.traits import SELF
+from calibration.stats.borrowing import WEAK_JUDGE_BELOW
+from calibration.stats.clustering import Z
+from calibration.stats.estimates import Estimate, wilson
+from judging.kinds import KindSpec
+
+BIAS_LIMIT = 0.1
+CONSISTENCY_LIMIT = 0.7
+FAILURE_LIMIT = 0.05
+# A figure is sound at this distance from its limit. For a bias, that is 0.
+_MARGIN = 0.1
+# A report makes about ten tests, so an alert starts at 99% confidence. Once raised, it stays on far less, or a
+# figure that hovers would resolve it over and over.
+_RAISING_Z, _KEEPING_Z = 2.58, 1.0
+
+
+@dataclass(frozen=True)
+class _Grader:
+    raised: Collection[str]  # the kinds that have an alert already
+
+    def exceeds(self, kind: str, estimate: Estimate | None, sound: float) -> bool:
+        z = _KEEPING_Z if kind in self.raised else _RAISING_Z
+        return estimate is not None and estimate.value - (estimate.value - estimate.low) * z / Z > sound
+
+    def above(self, kind: str, estimate: Estimate | None, limit: float, margin: float = _MARGIN) -> Severity | None:
+        """A warning when the value is past the limit and clearly not sound; critical when its interval is past."""
+        if estimate is None or estimate.value <= limit or not self.exceeds(kind, estimate, limit - margin):
+            return None
+        return Severity.CRITICAL if estimate.low > limit else Severity.WARNING
+
+    def below(self, kind: str, estimate: Estimate | None, limit: float) -> Severity | None:
+        return self.above(kind, estimate and Estimate(-estimate.value, -estimate.high, -estimate.low), -limit)
+
+
+def list_tested(report: Report) -> set[str]:
+    """The kinds of alert that the report has the evidence to raise, and so to rule out."""
+    stability, has_verdicts = report.stability, 2 * report.failed < report.judged
+    tested = {
+        AlertKind.POSITION_BIAS: stability.position_bias and stability.items >= MIN_EVIDENCE,
+        AlertKind.LOW_CONSISTENCY: stability.consistency and stability.items >= MIN_EVIDENCE,
+        AlertKind.ANCHORING: report.anchoring and report.anchoring.items >= MIN_EVIDENCE,
+        AlertKind.WEAK_JUDGE: report.calibrated,
+        AlertKind.FAILED_CALLS: report.judged >= MIN_EVIDENCE,
+        AlertKind.DRIFT: has_verdicts,
+        AlertKind.STALE_CALIBRATION: has_verdicts,
+    }
+    for trait, bias in report.biases.items():
+        tested[TRAIT_ALERTS[trait]] = bias.excess and bias.lean and bias.labels >= MIN_EVIDENCE
+    return {kind for kind, has_evidence in tested.items() if has_evidence}
+
+
+def find_faults(report: Report, spec: KindSpec, raised: Collection[str] = ()) -> list[Finding]:
+    grader, tested = _Grader(raised), list_tested(report)
+    found = [*_find_position_bias(report, spec, grader), *_find_leanings(report, grader), *_find_flaws(report, grader)]
+    findings = {finding.kind: finding for finding in found if finding.kind in tested}
+    for effect, cause in _find_causes(report, findings):
+        findings[effect] = replace(findings[effect], cause=findings[cause].cause or findings[cause].problem)
+    return list(findings.values())
+
+
+def _find_position_bias(report: Report, spec: KindSpec, grader: _Grader) -> Iterator[Finding]:
+    kind, stability, bias = AlertKind.POSITION_BIAS, report.stability, report.stability.position_bias
+    if bias and stability.positions:
+        # The likeliest of several places looks favoured by chance alone, so the test of all of them must agree.
+        is_uneven = kind in grader.raised or (stability.positions_p_value or 0) < 0.05
+        if is_uneven and (severity := grader.above(kind, bias, BIAS_LIMIT)):
+            position, place = stability.positions[stability.favourite], spec.places[stability.favourite]
+            evidence = spell_estimate(position.share) | {"fair": write_number(position.expected), "place": place}
+            yield Finding(kind, severity, evidence, "letter" if place.isalpha() else "slot")
+    elif bias and (severity := grader.above(kind, bias, BIAS_LIMIT) or grader.below(kind, bias, -BIAS_LIMIT)):
+        yield Finding(kind, severity, spell_estimate(bias, "signed"), "" if bias.value > 0 else "second")
+
+
+def _find_leanings(report: Report, grader: _Grader) -> Iterator[Finding]:
+    """Random errors give an excess, and noisy labels a lean. Only a bias gives both."""
+    for trait, bias in report.biases.items():
+        kind, limit = TRAIT_ALERTS[trait], 0 if trait == SELF else BIAS_LIMIT
+        severity = grader.above(kind, bias.excess, limit, margin=limit)
+        if bias.excess and severity and grader.exceeds(kind, bias.lean, 0):
+            yield Finding(kind, severity, spell_estimate(bias.excess, "signed"))
+    probe = report.anchoring
+    if probe and (severity := grader.above(AlertKind.ANCHORING, probe.shift, BIAS_LIMIT)):
+        yield Finding(AlertKind.ANCHORING, severity, spell_estimate(probe.shift, "signed"))
+
+
+def _find_flaws(report: Report, grader: _Grader) -> Iterator[Finding]:
+    consistency, skill, failures = (
+        report.stability.consistency,
+        report.rates.skill,
+        wilson(report.failed, report.judged),
+    )
+    if consistency and (severity := grader.below(AlertKind.LOW_CONSISTENCY, consistency, CONSISTENCY_LIMIT)):
+        yield Finding(AlertKind.LOW_CONSISTENCY, severity, spell_estimate(consistency))
+    if skill and (severity := grader.below(AlertKind.WEAK_JUDGE, skill, WEAK_JUDGE_BELOW)):
+        yield Finding(AlertKind.WEAK_JUDGE, severity, spell_estimate(skill, "plain"))
+    if failures and (severity := grader.above(AlertKind.FAILED_CALLS, failures, FAILURE_LIMIT)):
+        yield Finding(AlertKind.FAILED_CALLS, severity, spell_estimate(failures))
+
+
+def _find_causes(report: Report, found: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Pair each fault with another one without which it would be within its limit."""
+    consistency, bias, skill = report.stability.consistency, report.stability.position_bias, report.rates.skill
+    flips = {AlertKind.LOW_CONSISTENCY, AlertKind.POSITION_BIAS}
+    # A bias of b comes from a share b of the items going to the favoured place in every order.
+    if consistency and bias and flips <= set(found) and consistency.value + abs(bias.value) >= CONSISTENCY_LIMIT:
+        yield AlertKind.LOW_CONSISTENCY, AlertKind.POSITION_BIAS
+    if not (skill and AlertKind.WEAK_JUDGE in found):
+        return
+    # An item with no outcome adds exactly 1 to q1 + q0, whatever the judge's skill on the rest.
+    lost = {AlertKind.FAILED_CALLS: report.failed} | dict.fromkeys(sorted(flips), report.conflicts)
+    for cause, items in lost.items():
+        decided = 1 - items / report.judged
+        if cause in found and (decided < _MARGIN or skill.value - 1 >= decided * (WEAK_JUDGE_BELOW - 1)):
+            yield AlertKind.WEAK_JUDGE, cause
+            return

@@ -1,0 +1,1 @@
+"""Goals: labelling until a bar or a half-width is settled."""

@@ -1,0 +1,60 @@
+"""How a goal stands, for people and for programs."""
+
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from calibration.display.formatting import write_bar, write_estimate
+from calibration.models import Goal
+from calibration.stats.estimates import Estimate
+
+
+@dataclass(frozen=True)
+class GoalSummary:
+    min_rate: float | None
+    half_width: float | None
+    model: str | None
+    settled: bool
+    result: str  # open, pass, fail, reached or exhausted
+    labels: int
+    interval: Estimate | None
+    simulated: bool
+    message: str
+
+
+def summarise_goal(goal: Goal) -> GoalSummary:
+    return GoalSummary(
+        min_rate=goal.min_rate,
+        half_width=goal.half_width,
+        model=goal.model or goal.criterion.batch.subject or None,
+        settled=goal.is_settled,
+        result=goal.result or "open",
+        labels=goal.labels,
+        interval=Estimate(**goal.interval) if goal.interval else None,
+        simulated=goal.simulated,
+        message=describe_goal(goal),
+    )
+
+
+def describe_goal(goal: Goal) -> str:
+    criterion = goal.criterion
+    parts = {
+        "model": goal.model or criterion.spec.name_subject(criterion.batch),
+        "bar": write_bar(goal.min_rate or 0),
+        "points": f"{100 * (goal.half_width or 0):g}",
+        "rate": write_estimate(Estimate(**goal.interval)) if goal.interval else "",
+        "labels": f"{goal.labels:,}",
+    }
+    if goal.min_rate is None:
+        aim = _("The goal is to know the rate of %(model)s to ±%(points)s points.")
+    else:
+        aim = _("The goal is to know whether the rate of %(model)s is above %(bar)s.")
+    states = {
+        "": _("The queue serves items until that is settled."),
+        "pass": _("It is settled, and passes: %(rate)s, from %(labels)s labels. The queue has stopped."),
+        "fail": _("It is settled, and fails: %(rate)s, from %(labels)s labels. The queue has stopped."),
+        "reached": _("It is settled: %(rate)s, from %(labels)s labels. The queue has stopped."),
+        "exhausted": _("Every judged item is labelled, and that has not settled it. It takes more items."),
+    }
+    simulated = " " + _("This rests on simulated data.") if goal.simulated and goal.is_settled else ""
+    return f"{aim % parts} {states[goal.result] % parts}{simulated}"

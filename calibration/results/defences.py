@@ -1,0 +1,96 @@
+"""Where an alert leads: to the items that show it, and to what can be done about it."""
+
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from calibration.alerts.findings import TRAIT_ALERTS, AlertKind, Finding
+from judging.batches.scope import Scope
+from judging.kinds.values import FAIL, FAILED
+from judging.models import Provider, Run
+from judging.runs.strategies.catalogue import list_strategies
+
+_PROBE_SIZE = 100
+_FILTERS: dict[str, dict[str, str]] = {
+    **{kind: {"bias": trait} for trait, kind in TRAIT_ALERTS.items()},
+    AlertKind.POSITION_BIAS: {"bias": "position"},
+    AlertKind.LOW_CONSISTENCY: {"bias": "position"},
+    AlertKind.ANCHORING: {"bias": "anchoring"},
+    AlertKind.WEAK_JUDGE: {"label": "disagrees"},
+    AlertKind.FAILED_CALLS: {"outcome": FAILED},
+    AlertKind.STALE_CALIBRATION: {},
+    "drift judge": {"bias": "drift"},
+    "drift loan": {"label": "disagrees"},
+    "drift mix": {},
+}
+
+
+class Link(NamedTuple):
+    text: str
+    url: str
+
+
+def find_items_url(run: Run, finding: Finding) -> str:
+    filters = _FILTERS[finding.problem]
+    if finding.topic == "letter" and run.strategy != "rotate":
+        filters = {"outcome": FAIL}  # With one order, only the wrong picks show a liking for a letter.
+    elif finding.topic == "served" and not finding.effects:
+        filters = {}
+    return f"{_scope(run).url('items')}&{urlencode(filters)}".removesuffix("&")
+
+
+def choose_defence(run: Run, problem: str) -> Link:
+    """`problem` is a finding's."""
+    upkeep = {
+        AlertKind.FAILED_CALLS: Link(_("See the errors"), reverse("run", args=[run.pk])),
+        AlertKind.STALE_CALIBRATION: Link(_("Check the calibration"), _scope(run).url("batch") + "#watch"),
+        "drift judge": Link(_("This judge over time"), reverse("judge-history", args=[run.judge_id])),
+        **dict.fromkeys(
+            ["drift loan", "drift mix"], Link(_("Label this batch"), reverse("review", args=[run.criterion_id]))
+        ),
+    }
+    if problem in upkeep:
+        return upkeep[problem]
+    if run.judge.provider == Provider.RECORDED:
+        return Link(_("Add a judge that Evalsite can call"), reverse("judge-new"))
+    if problem == AlertKind.SELF_PREFERENCE:
+        return _rerun(run, _("Judge with a panel"), strategy="panel", recuse=1)
+    if problem in (AlertKind.POSITION_BIAS, AlertKind.LOW_CONSISTENCY):
+        return _ask_more_often(run)
+    edits: dict[str, tuple[str, str]] = {
+        AlertKind.LENGTH_BIAS: (_("Add a length penalty"), "length"),
+        AlertKind.STYLE_BIAS: (_("Strip Markdown"), "style"),
+        AlertKind.COMPLEXITY_BIAS: (_("Use the built-in rules"), "rules"),
+        AlertKind.ANCHORING: (_("Ask for reasons first"), "rules"),
+    }
+    if problem not in edits:
+        return _rerun(run, _("Try another judge or strategy"))
+    text, defence = edits[problem]
+    return Link(text, f"{reverse('judge-edit', args=[run.judge_id])}?defence={defence}&run={run.pk}")
+
+
+def offer_probe(run: Run) -> Link:
+    if run.judge.provider == Provider.RECORDED:
+        return choose_defence(run, AlertKind.ANCHORING)
+    return _rerun(run, _("Run the probe"), strategy="anchor", sample=_PROBE_SIZE)
+
+
+def _ask_more_often(run: Run) -> Link:
+    """The next strategy up from the run's own."""
+    ladder = {"swap": _("Judge in both orders"), "rotate": _("Judge in every order"), "rounds": _("Judge in rounds")}
+    steps = [name for name in ladder if name in list_strategies(run.criterion.spec)]
+    above = steps[steps.index(run.strategy) + 1 :] if run.strategy in steps else steps
+    if not above or run.strategy == "panel":
+        return _rerun(run, _("Try another judge or strategy"))
+    return _rerun(run, ladder[above[0]], strategy=above[0])
+
+
+def _rerun(run: Run, text: str, **options: object) -> Link:
+    query = urlencode({"criterion": run.criterion_id, "judge": run.judge_id} | options)
+    return Link(text, f"{reverse('run-new', args=[run.criterion.batch_id])}?{query}")
+
+
+def _scope(run: Run) -> Scope:
+    return Scope(run.criterion.batch, run.criterion, run)
