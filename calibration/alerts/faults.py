@@ -115,8 +115,9 @@ def _find_causes(report: Report, found: Collection[str]) -> Iterator[tuple[str, 
         yield AlertKind.LOW_CONSISTENCY, AlertKind.POSITION_BIAS
     if not (skill and AlertKind.WEAK_JUDGE in found):
         return
-    # An item with no outcome adds exactly 1 to q1 + q0, whatever the judge's skill on the rest.
-    lost = {AlertKind.FAILED_CALLS: report.failed} | dict.fromkeys(sorted(flips), report.conflicts)
+    # On an item with no outcome, or one that a trait decides, q1 + q0 is 1 whatever the judge's skill on the rest.
+    lost: dict[str, float] = {AlertKind.FAILED_CALLS: report.failed} | dict.fromkeys(sorted(flips), report.conflicts)
+    lost |= {TRAIT_ALERTS[name]: 2 * each.lean.value * each.items for name, each in report.biases.items() if each.lean}
     for cause, items in lost.items():
         decided = 1 - items / report.judged
         if cause in found and (decided < _MARGIN or skill.value - 1 >= decided * (WEAK_JUDGE_BELOW - 1)):

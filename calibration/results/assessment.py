@@ -26,6 +26,10 @@ class Assessment:
         return self.criterion.batch
 
     @property
+    def is_simulated(self) -> bool:
+        return bool((self.run and self.run.judge.simulated) or self.report.labels.simulated)
+
+    @property
     def problems(self) -> list[Finding]:
         return group_findings(self.findings)
 

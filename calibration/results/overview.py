@@ -17,10 +17,12 @@ from calibration.reports.building import MIN_EVIDENCE, Report
 from calibration.reports.cache import read_stored_reports
 from calibration.results.assessment import Assessment, assess
 from calibration.results.headline import write_headline
+from calibration.results.notes import describe_skipped
 from judging.batches.lookups import choose_run, count_failures
 from judging.batches.scope import Scope
 from judging.models import Criterion, Run
 from reviews.queue.status import Status, read_statuses
+from reviews.sampling.skips import count_skipped
 
 
 class Urgency(IntEnum):
@@ -61,6 +63,7 @@ class StandingSummary:
     headline: str
     labels: int
     waiting: int
+    simulated: bool
 
 
 def list_standings(search: str = "", archived: bool = False) -> list[Standing]:
@@ -78,10 +81,10 @@ def list_standings(search: str = "", archived: bool = False) -> list[Standing]:
     for alert in list_alerts().filter(run__criterion__in=criteria, state=Alert.State.OPEN):
         alerts[alert.run.criterion_id].append(alert)
     goals = {goal.pk: goal for goal in Goal.objects.filter(pk__in=criteria).select_related("criterion__batch")}
-    standings = []
+    standings, skipped = [], count_skipped(criteria)
     for (pk, criterion), status in zip(criteria.items(), read_statuses([*criteria.values()], join=False), strict=True):
         reasons = [*map(_report_alert, alerts[pk]), *_check_runs(runs[pk])]
-        reasons += _check_labelling(status, goals.get(pk))
+        reasons += _check_labelling(status, goals.get(pk), skipped[pk])
         scope = Scope(criterion.batch, criterion, choose_run(runs[pk]))
         standings.append(Standing(scope, status, goals.get(pk), sorted(reasons, key=lambda reason: reason.urgency)))
     return sorted(standings, key=lambda standing: standing.urgency)
@@ -100,19 +103,23 @@ def read_stored_results(standings: Sequence[Standing]) -> list[Assessment]:
 
 def summarise_standings(standings: Sequence[Standing]) -> list[StandingSummary]:
     """With current figures, as commands and the API always give them."""
-    return [
-        StandingSummary(
-            batch_id=stored.batch.pk,
-            batch=stored.batch.name,
-            criterion=stored.criterion.name,
-            urgency=standing.urgency.name.lower(),
-            reasons=[reason.text for reason in standing.reasons],
-            headline=write_headline(stored if stored.current else assess(stored.criterion, stored.run, wait=True)),
-            labels=standing.status.labelled,
-            waiting=standing.status.waiting,
+    rows = []
+    for standing, stored in zip(standings, read_stored_results(standings), strict=True):
+        found = stored if stored.current else assess(stored.criterion, stored.run, wait=True)
+        rows.append(
+            StandingSummary(
+                batch_id=found.batch.pk,
+                batch=found.batch.name,
+                criterion=found.criterion.name,
+                urgency=standing.urgency.name.lower(),
+                reasons=[reason.text for reason in standing.reasons],
+                headline=write_headline(found),
+                labels=standing.status.labelled,
+                waiting=standing.status.waiting,
+                simulated=found.is_simulated,
+            )
         )
-        for standing, stored in zip(standings, read_stored_results(standings), strict=True)
-    ]
+    return rows
 
 
 def _report_alert(alert: Alert) -> Reason:
@@ -132,12 +139,14 @@ def _check_runs(runs: list[Any]) -> Iterator[Reason]:
         yield Reason(Urgency.WARNING, _("The run of %(judge)s has no verdicts.") % names)
 
 
-def _check_labelling(status: Status, goal: Goal | None) -> Iterator[Reason]:
+def _check_labelling(status: Status, goal: Goal | None, skipped: int) -> Iterator[Reason]:
     if goal and goal.result in (Goal.Result.FAIL, Goal.Result.EXHAUSTED):
         yield Reason(Urgency.WARNING, describe_goal(goal))
     elif goal and not goal.is_settled:
         yield Reason(Urgency.WAITING, describe_goal(goal))
     elif not goal and status.waiting and status.labelled - status.picked < MIN_EVIDENCE:
         yield Reason(Urgency.WAITING, _("It has too few labels for a rate that you can rely on."))
+    if skipped and not (goal and goal.is_settled):
+        yield Reason(Urgency.WAITING, describe_skipped(skipped))
     if status.disputed:
         yield Reason(Urgency.WAITING, _("Items that wait for an adjudicator: %(count)s.") % {"count": status.disputed})

@@ -107,7 +107,7 @@ def summarise(assessment: Assessment) -> Summary:
         run=run.pk if run else None,
         judge=run.judge.name if run else None,
         strategy=run.strategy if run else None,
-        simulated=bool((run and run.judge.simulated) or report.labels.simulated),
+        simulated=assessment.is_simulated,
         headline=write_headline(assessment),
         subject=batch.subject or None,
         items=batch.item_count,

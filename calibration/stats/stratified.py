@@ -61,6 +61,12 @@ def labels_alone(sample: StratifiedSample) -> Estimate | None:
     """
     if not sample.is_usable:
         return None
+    found = [_weigh_labels(each) for each in (sample, *sample.extremes())]
+    return enclose(found[0].value, found[1].low, found[-1].high)
+
+
+def _weigh_labels(sample: StratifiedSample) -> Estimate:
     drawn = sample.select(sample.labelled)
     estimate = ratio(sample.weights * drawn.values, sample.weights, drawn.clusters)
-    return estimate and allow_for_unknown(estimate, sample.unlabelled_share)
+    assert estimate, "a usable sample has a label"
+    return allow_for_unknown(estimate, sample.unlabelled_share)

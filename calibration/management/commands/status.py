@@ -23,7 +23,10 @@ class Command(EvalsiteCommand):
             self.stdout.write(json.dumps(list(map(asdict, rows)), indent=2))
             return
         for row in rows:
-            self.say(f"{row.batch} ({row.criterion})" + ("" if row.urgency == "none" else f": {row.urgency}"))
+            self.say(
+                f"{row.batch} ({row.criterion}{', simulated' * row.simulated})"
+                + ("" if row.urgency == "none" else f": {row.urgency}")
+            )
             for line in [row.headline, *row.reasons]:
                 self.say(f"  {line}")
         if not rows:

@@ -8,6 +8,7 @@ import numpy as np
 
 from calibration.reports.frames import Frame
 from calibration.reports.model_rates import ModelPart
+from calibration.stats.allocation import PILOT_LABELS
 from calibration.stats.arrays import Flags
 from calibration.stats.estimates import Estimate
 from calibration.stats.planning import Forecast, LabelsNeeded, half_width_at, labels_needed, labels_saved, make_forecast
@@ -64,7 +65,11 @@ def make_basis(frame: Frame, sample: StratifiedSample, spreads: Mapping[Any, flo
 
 def make_model_basis(frame: Frame, part: ModelPart, spreads: Mapping[Any, float], model: str) -> Basis:
     own = {key: spreads[origin] for key, origin in part.strata.items() if origin in spreads}
-    return Basis(part.sample, own, frame.skipped[part.items], max(int(part.items.sum()), 1) / len(frame), model)
+    # Labels so far show how the queue favours the model's items. The items themselves stand in until there are some.
+    share = part.sample.drawn.sum() / drawn if (drawn := frame.sample.drawn.sum()) >= PILOT_LABELS else 0
+    return Basis(
+        part.sample, own, frame.skipped[part.items], float(share or max(part.items.sum(), 1) / len(frame)), model
+    )
 
 
 def make_plan(basis: Basis, known: int) -> Plan | None:

@@ -90,3 +90,10 @@ def test_an_alert_is_in_the_readers_language_whoever_raised_it(admin_client):
         record(make_pairs(count=100), spoiling(40))
     page = admin_client.get("/alerts/").text
     assert "position bias is +0.40 (+0.29 to +0.50)" in page and "holds on only 60% (50 to 69)" in page
+
+
+def test_a_judge_that_goes_by_length_alone_is_weak_for_that_reason():
+    batch = make_pairs(count=200)
+    record(batch, lambda item: "ab"[len(item.text.answers[1]) > len(item.text.answers[0])])
+    label_all(batch)
+    assert {alert["kind"]: alert["cause"] for alert in report_on(batch)["alerts"]}["weak_judge"] == "length_bias"

@@ -160,5 +160,4 @@ def test_a_fair_judge_raises_any_alert_in_at_most_one_batch_in_twenty(items, lab
             biases=measure_biases(frame, {name: np.tanh(rng.normal(0, 1, items) - gaps / 3) for name in TRAITS}),
         )
         alerted += bool(find_faults(report, run.criterion.spec))
-    print(alerted)
     assert alerted <= 15

@@ -16,10 +16,11 @@ from judging.formats.layouts.rows import ItemRow
 from judging.judges.versions import save_judge
 from judging.models import Run
 from judging.runs.engine import work_until_done
+from reviews.offline.draws import draw_items
 from tests.support.api import Api
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles
 from tests.support.exports import export_rows
-from tests.support.results import label, label_all, label_drawn, record, run_command, truth
+from tests.support.results import label, label_all, record, run_command, truth
 from tests.support.runs import judge_batch
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -54,7 +55,7 @@ def test_batches_that_need_attention_come_first_and_say_why(batches, viewer, cli
         "and fails",
         "No run has",
         "too few labels",
-        "In order",
+        "Needs no attention",
     )
     assert sorted(reasons, key=page.rindex) == list(reasons) and "Acknowledge" not in page
     rows = json.loads(run_command("status", "--json"))
@@ -84,12 +85,17 @@ def test_the_queries_do_not_grow_with_the_batches(admin_client):
         for name in names:
             batch = make_pairs(name)
             record(batch, lambda item: "conflict" if int(item.external_id) % 2 else "a")
-            label_drawn(batch, 5), label(batch, batch.items.all()[:5]), set_goal(batch.criteria.get(), 0.5)
+            (
+                label(batch, draw_items(batch.criteria.get(), 8)[4:]),
+                label(batch, batch.items.all()[:5]),
+                set_goal(batch.criteria.get(), 0.5),
+            )
         Snapshot.objects.filter(run__criterion__batch=batch).delete()
         with CaptureQueriesContext(connection) as captured:
-            assert "being worked out" in admin_client.get("/").text
+            page = admin_client.get("/").text
+        assert "being worked out" in page and "that were skipped" in page
         counts.append(len(captured))
-    assert counts[0] == counts[1] <= 20
+    assert counts[0] == counts[1] <= 22
 
 
 def test_from_an_alert_to_its_items_its_defence_and_both_runs_biases(admin_client, judge_server):

@@ -14,7 +14,7 @@ from benchmarks.estimators.simulated import judge_batch, simulate_batch
 from calibration.stats import corrected_rate
 from calibration.stats.accuracy import confusion_table, judge_accuracy
 from calibration.stats.sample import read_sample
-from calibration.stats.stratified import labels_alone, paired_difference
+from calibration.stats.stratified import estimate_mean, labels_alone, paired_difference
 
 NAN = float("nan")
 STRATA = ["a"] * 80 + ["conflict"] * 20
@@ -165,3 +165,8 @@ def test_the_statistics_import_without_django():
 def test_the_example_in_the_docs_runs():
     page = Path(__file__).parents[3] / "docs" / "methods.md"
     assert tuple(doctest.testfile(str(page), module_relative=False, encoding="utf-8")) == (0, 7)
+
+
+def test_labels_alone_allow_for_cannot_tell_as_the_corrected_rate_does():
+    sample = read_sample(["a"] * 500, [1, 0] * 40 + [None] * 420, unsure=[0] * 80 + [1] * 20 + [0] * 400)
+    assert vars(labels_alone(sample)) == approx(vars(estimate_mean(sample)), abs=0.01)
