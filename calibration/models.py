@@ -43,6 +43,7 @@ class Goal(models.Model):
         FAIL = "fail"
         REACHED = "reached"
         EXHAUSTED = "exhausted"  # every item is labelled, and that did not settle it
+        PARTIAL = "partial"  # the run covers a chosen part, so no label can
 
     criterion = models.OneToOneField(Criterion, models.CASCADE, primary_key=True, related_name="goal")
     min_rate = models.FloatField(null=True, blank=True)
@@ -68,7 +69,7 @@ class Goal(models.Model):
 
     @property
     def is_settled(self) -> bool:
-        return self.result not in (self.Result.OPEN, self.Result.EXHAUSTED)
+        return self.result in (self.Result.PASS, self.Result.FAIL, self.Result.REACHED)
 
 
 class Severity(models.TextChoices):

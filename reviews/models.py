@@ -39,9 +39,6 @@ class Sample(models.Model):
         _("people for each of those items"), default=2, validators=[MinValueValidator(2), MaxValueValidator(3)]
     )
     planned = models.PositiveIntegerField(default=200, help_text="The audit's size when the first label came in.")
-    never_shown_percent = models.PositiveSmallIntegerField(
-        default=20, help_text="The least that the held-out share has been since then."
-    )
     goal = models.CharField(max_length=7, choices=Goal, blank=True)
     revision = models.PositiveBigIntegerField(default=0, help_text="Goes up with each label or new entry.")
 

@@ -37,7 +37,7 @@ def make_candidates(judge: JudgedSet, peers: list[JudgedSet]) -> dict[str, Float
 
 
 def fit_to_labels(rng: np.random.Generator, scores: Floats, labels: Floats) -> dict[str, Floats]:
-    """A judge that has learnt by heart all labels but the held-out fifth, with Evalsite's guard and without."""
+    """A judge that has learnt by heart four labels in five, which came before it, with Evalsite's guard and without."""
     seen = ~np.isnan(labels) & (rng.random(len(labels)) >= 0.2)
     return {
         "A fitted judge, as Evalsite uses it": np.where(seen, np.nan, scores),

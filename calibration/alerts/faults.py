@@ -11,16 +11,16 @@ from calibration.reports.traits import SELF
 from calibration.stats.borrowing import WEAK_JUDGE_BELOW
 from calibration.stats.clustering import Z
 from calibration.stats.estimates import Estimate, wilson
+from judging.batches.lookups import FAILURE_LIMIT
 from judging.kinds import KindSpec
 
 BIAS_LIMIT = 0.1
 CONSISTENCY_LIMIT = 0.7
-FAILURE_LIMIT = 0.05
 # A figure is sound at this distance from its limit. For a bias, that is 0.
 _MARGIN = 0.1
-# A report makes about ten tests, so an alert starts at 99% confidence. Once raised, it stays on far less, or a
-# figure that hovers would resolve it over and over.
-_RAISING_Z, _KEEPING_Z = 2.58, 1.0
+# A report makes about ten tests, again and again as labels come in, so an alert starts at 99.5% confidence. Once
+# raised, it stays on far less, or a figure that hovers would resolve it over and over.
+_RAISING_Z, _KEEPING_Z = 2.81, 1.0
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,15 @@ class _Grader:
 
 def list_tested(report: Report) -> set[str]:
     """The kinds of alert that the report has the evidence to raise, and so to rule out."""
-    stability, has_verdicts = report.stability, 2 * report.failed < report.judged
+    stability = report.stability
     tested = {
         AlertKind.POSITION_BIAS: stability.position_bias and stability.items >= MIN_EVIDENCE,
         AlertKind.LOW_CONSISTENCY: stability.consistency and stability.items >= MIN_EVIDENCE,
         AlertKind.ANCHORING: report.anchoring and report.anchoring.items >= MIN_EVIDENCE,
         AlertKind.WEAK_JUDGE: report.calibrated,
         AlertKind.FAILED_CALLS: report.judged >= MIN_EVIDENCE,
-        AlertKind.DRIFT: has_verdicts,
-        AlertKind.STALE_CALIBRATION: has_verdicts,
+        AlertKind.DRIFT: True,
+        AlertKind.STALE_CALIBRATION: True,
     }
     for trait, bias in report.biases.items():
         tested[TRAIT_ALERTS[trait]] = bias.excess and bias.lean and bias.labels >= MIN_EVIDENCE

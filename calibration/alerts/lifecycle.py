@@ -12,6 +12,7 @@ from django.utils.translation import gettext_noop
 
 from calibration.alerts.findings import AlertKind, Finding, group_findings, read_finding
 from calibration.models import Alert, DriftCheck, Severity
+from judging.batches.lookups import FAILURE_LIMIT
 from judging.models import Run
 from judging.signals import log_change
 
@@ -22,6 +23,7 @@ class Trial(NamedTuple):
     run: Run
     findings: list[Finding]
     tested: set[str]
+    verdicts: int  # items that did not fail
 
 
 def list_alerts() -> QuerySet[Alert]:
@@ -67,9 +69,10 @@ def acknowledge_alert(alert: Alert, user: AbstractBaseUser) -> None:
 
 
 def _list_standing(trials: Sequence[Trial]) -> Iterator[tuple[Run, Finding]]:
-    """A finding stands until a later run on at least as many items tests the same thing."""
-    for place, (run, findings, _tested) in enumerate(trials):
-        later = [trial for trial in trials[place + 1 :] if trial.run.concluded >= run.concluded]
+    """A finding stands until a later run tests the same thing, on as many items and with about as many verdicts."""
+    for place, (run, findings, _tested, verdicts) in enumerate(trials):
+        as_large = [trial for trial in trials[place + 1 :] if trial.run.concluded >= run.concluded]
+        later = [trial for trial in as_large if trial.verdicts >= (1 - FAILURE_LIMIT) * verdicts]
         retested = {kind for trial in later for kind in trial.tested}
         if later and DriftCheck.objects.filter(watch__run=run, run__gt=later[-1].run.pk).exists():
             retested.discard(AlertKind.DRIFT)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from calibration.exports.evidence import Evidence
-from calibration.reports.seen_labels import POOLED
 from reviews.models import Stratum
 
 
@@ -28,7 +27,6 @@ class Weighing:
         self._labels, self._unsure, self._scores = sample.values[order], sample.unsure[order], frame.scores[order]
         names = name_strata(evidence.sample.strata.all()) if evidence.sample else {}
         self._names = names | {-pk: f"{name}-labelled" for pk, name in names.items()}  # equal answers, yet no tie
-        self._names[POOLED] = "pooled"
 
     def describe(self, item_id: int) -> dict[str, Any]:
         """Empty if the run has not concluded the item."""

@@ -52,6 +52,7 @@ def run_gate(criterion: Criterion, min_rate: float, *, judge: str | None = None,
     simulated = bool(assessment.report.labels.simulated or (exact and run and run.judge.simulated))
     sentences += [
         describe_skipped(assessment.report.labels.skipped),
+        _describe_unanswered(assessment.report.failed) if exact else "",
         _name_scope(assessment, tested),
         "" if model else explain_pooling(criterion.batch),
         _("This rests on simulated data.") if simulated else "",
@@ -66,7 +67,7 @@ def run_gate(criterion: Criterion, min_rate: float, *, judge: str | None = None,
         judge=run.judge.name if run else None,
         run=run.pk if run else None,
         labels=gated.labels,
-        more_labels=needed.more or needed.fewest,
+        more_labels=needed.more or (needed.fewest and max(gated.labels_left, needed.fewest)),
         fewest_labels=needed.fewest,
         most_labels=needed.most,
         simulated=simulated,
@@ -94,7 +95,7 @@ def _explain_no_interval(assessment: Assessment, gated: GatedRate, model: str) -
     more = max(min(MIN_EVIDENCE, report.judged) - report.labels.counted, 1)
     reason = "" if model and report.models and report.labels.counted else explain_no_rate(report, assessment.criterion)
     text = _("Not enough evidence: label %(more)s or more items first.") % {"more": more}
-    return LabelsNeeded(None, more, None), [text, reason]
+    return LabelsNeeded(more, more, None), [text, reason]
 
 
 def _advise(needed: LabelsNeeded) -> str:
@@ -107,6 +108,11 @@ def _advise(needed: LabelsNeeded) -> str:
     else:
         text = _("About %(more)s more labels should decide it, and probably %(fewest)s to %(most)s.")
     return text % {name: f"{count or 0:,}" for name, count in vars(needed).items()}
+
+
+def _describe_unanswered(count: int) -> str:
+    text = _("Questions with no usable reply, which count against either decision: %(count)s.")
+    return text % {"count": f"{count:,}"} if count else ""
 
 
 def _name_scope(assessment: Assessment, model: str) -> str:

@@ -15,7 +15,7 @@ class GoalSummary:
     half_width: float | None
     model: str | None
     settled: bool
-    result: str  # open, pass, fail, reached or exhausted
+    result: str  # open, pass, fail, reached, exhausted or partial
     labels: int
     interval: Estimate | None
     simulated: bool
@@ -51,10 +51,11 @@ def describe_goal(goal: Goal) -> str:
         aim = _("The goal is to know whether the rate of %(model)s is above %(bar)s.")
     states = {
         "": _("The queue serves items until that is settled."),
-        "pass": _("It is settled, and passes: %(rate)s, from %(labels)s labels. The queue has stopped."),
-        "fail": _("It is settled, and fails: %(rate)s, from %(labels)s labels. The queue has stopped."),
-        "reached": _("It is settled: %(rate)s, from %(labels)s labels. The queue has stopped."),
+        "pass": _("It is settled, and passes: %(rate)s, from %(labels)s labels. The queue draws no new items."),
+        "fail": _("It is settled, and fails: %(rate)s, from %(labels)s labels. The queue draws no new items."),
+        "reached": _("It is settled: %(rate)s, from %(labels)s labels. The queue draws no new items."),
         "exhausted": _("Every judged item is labelled, and that has not settled it. It takes more items."),
+        "partial": _("Labels cannot settle it, because only a chosen part of the batch is judged. Judge all of it."),
     }
     simulated = " " + _("This rests on simulated data.") if goal.simulated and goal.is_settled else ""
     return f"{aim % parts} {states[goal.result] % parts}{simulated}"

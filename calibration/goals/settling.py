@@ -11,7 +11,7 @@ from calibration.reports.gated_rates import GatedRate, choose_model, read_gated_
 from calibration.stats.sequential import hold_against
 from judging.batches.lookups import find_run
 from judging.errors import InputError
-from judging.models import Criterion
+from judging.models import Criterion, Run
 from judging.signals import log_change
 from reviews.models import Sample
 from reviews.sampling.samples import catch_up, check_reviewable, lock_sample
@@ -57,7 +57,7 @@ def check_goal(criterion: Criterion) -> None:
         return
     before, run = catch_up(criterion), find_run(criterion)
     gated = read_gated_rate(run, goal.model or criterion.batch.subject) if run else GatedRate()
-    interval, goal.result = gated.rate if goal.min_rate is None else gated.interval, _judge_goal(goal, gated)
+    interval, goal.result = gated.rate if goal.min_rate is None else gated.interval, _judge_goal(goal, run, gated)
     state = {
         "result": goal.result,
         "revision": before.revision,
@@ -69,12 +69,13 @@ def check_goal(criterion: Criterion) -> None:
         # Meanwhile the goal may have been changed, or checked on newer labels.
         same = Goal.objects.filter(pk=goal.pk, min_rate=goal.min_rate, half_width=goal.half_width, model=goal.model)
         if same.filter(revision__lte=before.revision).update(**state):
-            Sample.objects.filter(pk=sample.pk).update(
-                goal=Sample.Goal.SETTLED if goal.is_settled else Sample.Goal.OPEN
-            )
+            unsettled = Sample.Goal.NONE if goal.result == Goal.Result.PARTIAL else Sample.Goal.OPEN
+            Sample.objects.filter(pk=sample.pk).update(goal=Sample.Goal.SETTLED if goal.is_settled else unsettled)
 
 
-def _judge_goal(goal: Goal, gated: GatedRate) -> str:
+def _judge_goal(goal: Goal, run: Run | None, gated: GatedRate) -> str:
+    if run and not gated.speaks and not (run.is_representative and run.has_work):
+        return Goal.Result.PARTIAL
     if goal.min_rate is not None and (result := hold_against(gated.interval, goal.min_rate)) != "undecided":
         return result
     # A handful of labels can agree by luck, and stopping there would keep just those intervals.

@@ -43,6 +43,7 @@ class Migration(migrations.Migration):
                             ("fail", "Fail"),
                             ("reached", "Reached"),
                             ("exhausted", "Exhausted"),
+                            ("partial", "Partial"),
                         ],
                         max_length=9,
                     ),

@@ -17,13 +17,12 @@ from calibration.reports.figures.rates import Cell, Rates
 from calibration.reports.frames import HEAD, Frame, load_frame, make_column
 from calibration.reports.model_rates import MAX_MODELS, ModelRate, has_model_rates, rate_each_model, select_model
 from calibration.reports.predictors import read_estimator_input
-from calibration.reports.seen_labels import POOLED
 from calibration.reports.traits import read_traits
 from calibration.stats.clustering import design_effect
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.sample import StratifiedSample
 from calibration.stats.stratified import estimate_mean, labels_alone
-from judging.kinds.values import CONFLICT, FAILED, PASS, UNSURE
+from judging.kinds.values import CONFLICT, FAILED, PASS, POOLED, UNSURE
 from judging.models import Run
 from judging.runs.selection import selected_items
 from reviews.labels.gold import choose_gold
@@ -42,7 +41,7 @@ class LabelCounts:
     total: int = 0
     counted: int = 0  # of those, the ones in the estimate
     picked: int = 0  # and the ones that are left out because someone chose them
-    pooled: int = 0  # see pool_seen_labels
+    pooled: bool = False  # some came before the judge, so its outcomes make no strata
     disputed: int = 0
     unsure: int = 0
     skipped: int = 0  # drawn, and passed over for later rows
@@ -216,7 +215,7 @@ def count_labels(sample: Sample | None, frame: Frame | None = None) -> LabelCoun
         picked = set(chosen.values_list("item", flat=True))
         counts["widened"] = frame.sample.is_too_unsure
         counts["skipped"] = int(frame.skipped.sum())
-        counts["pooled"] = int(frame.labelled[frame.strata == POOLED].sum())
+        counts["pooled"] = sample.strata.filter(outcome=POOLED).exists()
         counts["counted"] = int(frame.labelled.sum())
         counts["picked"] = len(picked.intersection(frame.ids[~frame.labelled].tolist())) if picked else 0
     return LabelCounts(**counts)

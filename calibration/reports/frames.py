@@ -12,7 +12,6 @@ import numpy as np
 from django.db.models import Q
 from numpy.typing import DTypeLike, NDArray
 
-from calibration.reports.seen_labels import pool_seen_labels
 from calibration.stats.arrays import Codes, Flags, Floats
 from calibration.stats.sample import StratifiedSample, read_sample
 from judging.batches.lookups import in_pieces
@@ -183,10 +182,7 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
         np.subtract(1.0, columns[name], out=columns[name], where=columns["mirrored"])
     order = np.argsort(columns["keys"])
     # A column at a time, so that a large run is never in memory twice.
-    columns = {name: columns.pop(name)[order] for name in list(columns)}
-    if sample:
-        columns["strata"] = pool_seen_labels(sample, columns["ids"], columns["strata"], ~columns["ballots"].equals(""))
-    return Frame(**columns)
+    return Frame(**{name: columns.pop(name)[order] for name in list(columns)})
 
 
 def _read_columns(rows: Iterable[tuple[Any, ...]], numbers: list[str], words: list[str]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from calibration.reports.allocation import choose_spreads
 from calibration.reports.building import measure_passed_over, speaks_for_batch
 from calibration.reports.figures.plans import Basis, make_basis, make_model_basis
 from calibration.reports.frames import Frame, load_frame
-from calibration.reports.model_rates import has_model_rates, list_models, select_model
+from calibration.reports.model_rates import has_model_rates, list_models, name_models, select_model
 from calibration.reports.predictors import read_estimator_input
 from calibration.stats.arrays import Floats
 from calibration.stats.estimates import Estimate, allow_for_unknown, enclose, mean_rate
@@ -21,7 +21,7 @@ from calibration.stats.sequential import sequential_interval
 from calibration.stats.stratified import estimate_mean
 from judging.errors import InputError
 from judging.formats.faults import quote
-from judging.kinds.values import LETTERS
+from judging.kinds.values import FAILED
 from judging.models import Criterion, Run
 from reviews.models import AWAITED, Sample
 from reviews.sampling.samples import find_sample
@@ -39,6 +39,10 @@ class GatedRate:
     basis: Basis | None = None  # None where nobody labels
     planned: int = 0
 
+    @property
+    def labels_left(self) -> int:
+        return round((self.basis.sample.open_items - self.labels) / self.basis.share) if self.basis else 0
+
     def count_labels_needed(self, bar: float) -> LabelsNeeded:
         if not (self.basis and (forecast := self.basis.forecast(strict=True))):
             return LabelsNeeded(None, None, None)
@@ -49,13 +53,13 @@ def choose_model(criterion: Criterion, model: str | None) -> str:
     """Check the name. The result is empty for side A, and where the batch names no model."""
     batch, spec = criterion.batch, criterion.spec
     several = has_model_rates(batch, spec)
-    known = batch.model_names if several or batch.subject else []
+    known = name_models(batch, spec) if spec.ranks else batch.model_names if several or batch.subject else []
     if not model and (spec.has_sides or not several):
         return batch.subject
-    if model and (model in known or (spec.ranks and model in list(LETTERS.upper()))):
+    if model and model in known:
         return model
     cause = _("Name the model to gate on. This batch has a rate for: %(known)s.")
-    raise InputError(cause % {"known": quote(", ".join(known or LETTERS.upper() * spec.ranks), 500) or _("none")})
+    raise InputError(cause % {"known": quote(", ".join(known), 500) or _("none")})
 
 
 def read_gated_rate(run: Run, model: str) -> GatedRate:
@@ -89,9 +93,10 @@ def read_gated_rate(run: Run, model: str) -> GatedRate:
 
 
 def _read_accuracy(run: Run, frame: Frame, passed_over: float) -> GatedRate:
-    """Each marked question stands for a label, and the planned look is the run's end."""
+    """Each question stands for a label, and the planned look is the run's end. A failed call may be an outage."""
     rate = mean_rate(frame.scores, frame.prompts) if frame.has_verdicts else None
-    marked = read_sample(frame.strata, frame.scores, frame.prompts)
+    failed = frame.outcomes.equals(FAILED)
+    marked = read_sample(frame.strata, np.where(failed, np.nan, frame.scores), frame.prompts, failed)
     if not (rate and (found := sequential_interval(marked, run.total))):
         return GatedRate()
     interval = enclose(rate.value, min(found.low, rate.low), max(found.high, rate.high))

@@ -42,6 +42,11 @@ def has_model_rates(batch: Batch, spec: KindSpec) -> bool:
     return spec.ranks or (spec.has_rate and len(batch.model_names) > spec.sizes[-1])
 
 
+def name_models(batch: Batch, spec: KindSpec) -> list[str]:
+    places = batch.items.values_list("lineup", "size").distinct()
+    return sorted({name for lineup, size in places for name in _name_places(lineup, spec)[:size] if name})
+
+
 def list_models(frame: Frame, spec: KindSpec) -> list[str]:
     present = (_name_places(lineup, spec) for lineup in frame.lineups.count())
     size = int(frame.sizes.max(initial=0))

@@ -9,7 +9,6 @@ from statistics import fmean
 import numpy as np
 
 from calibration.reports.frames import HEAD, Frame
-from calibration.reports.seen_labels import mark_seen
 from calibration.reports.traits import LENGTH, read_traits
 from calibration.stats.arrays import Floats
 from calibration.stats.features import compare_with_median, describe_length, describe_models, standardise
@@ -18,6 +17,7 @@ from calibration.stats.sample import StratifiedSample
 from judging.batches.lookups import evaluations
 from judging.models import Run
 from reviews.models import Sample
+from reviews.sampling.seen_labels import find_seen_entries
 
 _MOST_RUNS = 8
 # A large run's predictors are read for a random part of it. At so many items a label, that adds no error to speak of.
@@ -52,7 +52,7 @@ def _describe_verdicts(frame: Frame, run: Run, sample: Sample) -> Iterator[Float
     for other in whole[:_MOST_RUNS]:
         scores = dict(other.outcomes.filter(**within).values_list("item", "score"))
         chances = _read_chances(other, within)
-        seen = mark_seen(other, sample, frame.ids, frame.keys)
+        seen = np.isin(frame.ids, list(find_seen_entries(sample, other).values_list("item", flat=True)))
         for known in [scores, scores | chances] if chances else [scores]:
             yield np.where(seen, np.nan, frame.orient(np.array([known.get(item_id, 0.5) for item_id in ids])))
 

@@ -117,9 +117,9 @@ def _describe_labels(report: Report) -> Iterator[str]:
         yield _("Because so many could not be told, the interval is widened to hold whatever they are.")
     if labels.pooled:
         yield _(
-            "Labels that were imported before these verdicts: %(count)s. The judge could have been fitted to them, so "
-            "it does not narrow their interval. To get its help, import the verdicts first."
-        ) % {"count": f"{labels.pooled:,}"}
+            "A random sample was labelled before the first verdicts, which could have been fitted to it. So the queue "
+            "draws from all items alike, conflicts included, and a judge helps only with labels that came after it."
+        )
 
 
 def _describe_loan(loan: Borrowed) -> str:

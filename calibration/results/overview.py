@@ -140,7 +140,7 @@ def _check_runs(runs: list[Any]) -> Iterator[Reason]:
 
 
 def _check_labelling(status: Status, goal: Goal | None, skipped: int) -> Iterator[Reason]:
-    if goal and goal.result in (Goal.Result.FAIL, Goal.Result.EXHAUSTED):
+    if goal and goal.result in (Goal.Result.FAIL, Goal.Result.EXHAUSTED, Goal.Result.PARTIAL):
         yield Reason(Urgency.WARNING, describe_goal(goal))
     elif goal and not goal.is_settled:
         yield Reason(Urgency.WAITING, describe_goal(goal))

@@ -69,7 +69,7 @@ def _update_alerts(criterion_id: int, judge_name: str) -> None:
     trials = []
     for run in _reportable_runs().filter(criterion=criterion_id, judge__name=judge_name):
         found = assess(run.criterion, run, wait=True)
-        trials.append(Trial(run, found.findings, list_tested(found.report)))
+        trials.append(Trial(run, found.findings, list_tested(found.report), found.report.judged - found.report.failed))
     if trials:
         sync_alerts(trials)
 

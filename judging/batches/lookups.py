@@ -11,6 +11,9 @@ from judging.errors import NotFoundError
 from judging.kinds.values import FAILED
 from judging.models import Batch, Criterion, Judge, Outcome, Run
 
+# A run that fails on a greater share of its items has something wrong with it.
+FAILURE_LIMIT = 0.05
+
 _T = TypeVar("_T")
 
 
@@ -38,12 +41,11 @@ def find_criterion(batch: Batch, name: str | None = None) -> Criterion:
 
 
 def find_judged_criterion(batch: Batch, name: str | None = None) -> Criterion:
-    """For reading results: without a name, the first criterion that has any outcome or label."""
+    """For reading results: without a name, the first criterion that has any verdict, or else the first."""
     if name:
         return find_criterion(batch, name)
-    outcomes = Run.objects.filter(criterion=OuterRef("pk"), purpose=Run.Purpose.EVALUATION, concluded__gt=0)
-    labels = Criterion.objects.filter(pk=OuterRef("pk"), sample__entries__labelled=True)
-    return batch.criteria.filter(Exists(outcomes) | Exists(labels)).first() or find_criterion(batch)
+    outcomes = Outcome.objects.filter(run__criterion=OuterRef("pk"), run__purpose=Run.Purpose.EVALUATION)
+    return batch.criteria.alias(judged=Exists(outcomes.exclude(value=FAILED))).order_by("-judged", "pk")[0]
 
 
 def find_judge(name: str) -> Judge:
@@ -79,9 +81,17 @@ def choose_run(runs: Iterable[Any]) -> Run | None:
     """Of one criterion's evaluations, as `count_failures` gives them."""
 
     def merit(run: Any) -> tuple[int, ...]:
-        works = run.concluded > 2 * (run.failures or 0)
+        failed = (run.failures or 0) / run.concluded if run.concluded else 1
         finished = run.state == Run.State.FINISHED or run.live
-        return works, run.concluded > 0, finished, run.is_representative, run.concluded, run.pk
+        return (
+            failed < 0.5,
+            run.concluded > 0,
+            finished,
+            run.is_representative,
+            run.concluded,
+            failed <= FAILURE_LIMIT,
+            run.pk,
+        )
 
     return max(runs, key=merit, default=None)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from django.utils.translation import gettext_lazy as _
 
 from judging.kinds.spec import SAMPLE_COLUMNS, SAMPLE_METHOD, Button, KindSpec
-from judging.kinds.values import CONFLICT, EQUAL, FAILED, LETTERS, Kind, is_letter
+from judging.kinds.values import CONFLICT, EQUAL, FAILED, LETTERS, POOLED, Kind, is_letter
 
 if TYPE_CHECKING:
     from judging.models import Batch
@@ -52,4 +52,8 @@ class RankingSpec(KindSpec):
 
     def choose_stratum(self, outcome: str, models: list[str], batch: "Batch") -> str:
         winner = models[LETTERS.index(outcome)] if models and is_letter(outcome) else ""
-        return outcome if winner in ("", CONFLICT, EQUAL, FAILED) or len(batch.model_names) > _MOST_MODELS else winner
+        return (
+            outcome
+            if winner in ("", CONFLICT, EQUAL, FAILED, POOLED) or len(batch.model_names) > _MOST_MODELS
+            else winner
+        )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
-from judging.kinds.values import CONFLICT, FAIL, FAILED, LETTERS, PASS, TIE, UNSURE, WITHDRAWN, Kind, is_letter
+from judging.kinds.values import CONFLICT, FAIL, FAILED, LETTERS, PASS, POOLED, TIE, UNSURE, WITHDRAWN, Kind, is_letter
 
 if TYPE_CHECKING:
     from judging.models import Batch
@@ -68,6 +68,7 @@ class KindSpec:
         FAILED: _("no verdict"),
         UNSURE: _("cannot tell"),
         WITHDRAWN: _("withdrawn"),
+        POOLED: _("any outcome"),
     }
     # By what the figure rests on: "corrected", "borrowed" or "judged".
     headlines: dict[str, Words] = {}

@@ -17,6 +17,7 @@ TIE, PASS, FAIL = "tie", "pass", "fail"
 CONFLICT, FAILED = "conflict", "failed"  # outcomes only
 UNSURE, WITHDRAWN = "unsure", "withdrawn"  # labels only
 EQUAL = "equal"  # the stratum of pairs whose answers read the same
+POOLED = "pooled"  # the one stratum of a run whose outcomes may have been fitted to the sample
 
 
 def is_letter(value: str) -> bool:

@@ -3,9 +3,8 @@ from typing import Any
 from django.db import migrations, models
 
 
-def keep_settings(apps: Any, schema_editor: object) -> None:
+def plan_the_audit(apps: Any, schema_editor: object) -> None:
     samples = apps.get_model("reviews", "Sample").objects
-    samples.update(never_shown_percent=models.F("held_out_percent"))
     samples.filter(audit_size__gt=0).update(planned=models.F("audit_size"))
 
 
@@ -31,15 +30,8 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="sample",
-            name="never_shown_percent",
-            field=models.PositiveSmallIntegerField(
-                default=20, help_text="The least that the held-out share has been since then."
-            ),
-        ),
-        migrations.AddField(
-            model_name="sample",
             name="planned",
             field=models.PositiveIntegerField(default=200, help_text="The audit's size when the first label came in."),
         ),
-        migrations.RunPython(keep_settings, migrations.RunPython.noop),
+        migrations.RunPython(plan_the_audit, migrations.RunPython.noop),
     ]

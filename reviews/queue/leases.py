@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from judging.errors import InputError, NotFoundError
 from judging.kinds.values import WITHDRAWN
 from judging.models import Criterion, Item, ItemText
+from judging.signals import send_on_commit
 from judging.sql import execute, fetch, insert, saving_round_trips, select_joined
 from reviews.labels.choices import check_note, read_choice, shuffle_order
 from reviews.labels.gold import add_labels, find_earlier
@@ -114,6 +115,8 @@ def undo_label(criterion: Criterion, user: AbstractUser, source: str, shown_id: 
         for _withdrawal, given in find_earlier([withdrawal]):
             lease.note = given.note
         add_labels(sample, [withdrawal])
+        if sample.goal == Sample.Goal.SETTLED:
+            send_on_commit(goal_due, criterion_id=criterion.pk)
         return _renew(lease)
 
 

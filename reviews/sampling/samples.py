@@ -83,26 +83,10 @@ def set_audit_size(criterion: Criterion, size: int, planned: int | None = None) 
     if not 0 <= size <= MAX_AUDIT:
         raise InputError(_("The audit size must be from 0 to %(most)s.") % {"most": f"{MAX_AUDIT:,}"})
     with lock_sample(criterion) as sample:
-        if not _has_labels(sample) and (planned or size != sample.audit_size):
+        if (planned or size != sample.audit_size) and not sample.entries.filter(labelled=True).exists():
             sample.planned = planned or size or sample.planned
-        sample.audit_size = size
-        _save(sample)
-
-
-def set_held_out(criterion: Criterion, percent: int) -> None:
-    with lock_sample(criterion) as sample:
-        sample.held_out_percent = percent
-        sample.never_shown_percent = min(percent, sample.never_shown_percent) if _has_labels(sample) else percent
-        _save(sample)
-
-
-def _has_labels(sample: Sample) -> bool:
-    return sample.entries.filter(labelled=True).exists()
-
-
-def _save(sample: Sample) -> None:
-    sample.revision += 1
-    sample.save()
+        sample.audit_size, sample.revision = size, sample.revision + 1
+        sample.save(update_fields=["audit_size", "planned", "revision"])
 
 
 def set_overlap(criterion: Criterion, percent: int, reviewers: int) -> None:

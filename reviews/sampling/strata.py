@@ -5,10 +5,11 @@ from collections import Counter
 from django.db import connection
 from django.db.models import F
 
-from judging.kinds.values import FAILED
+from judging.kinds.values import EQUAL, FAILED, POOLED
 from judging.models import Criterion, Item, Outcome, Run
 from reviews.models import Bookmark, Sample, Stratum
 from reviews.sampling.allocation import default_spread
+from reviews.sampling.seen_labels import find_seen_entries
 
 _OUTCOMES_AT_ONCE = 5_000
 _FIRST_LIVE_WAVE = 200
@@ -118,11 +119,21 @@ def _find_homes(
         if criterion.batch.live
         else 0
     )
-    homes = []
+    homes, pools = [], _is_pooled(sample, criterion, run_id, {name for name, _wave in strata} - {EQUAL})
     for value, lineup, failed_in in groups:
         name = criterion.spec.choose_stratum(value, Item(lineup=lineup).model_names, criterion.batch)
+        name = POOLED if pools and value != EQUAL else name
         home = (name, max(wave, failed_in + 1))
         if home not in strata:
             strata[home] = sample.strata.create(run_id=run_id, outcome=name, wave=home[1], spread=default_spread(name))
         homes.append((value, lineup, failed_in, strata[home].pk))
     return homes
+
+
+def _is_pooled(sample: Sample, criterion: Criterion, run_id: int, begun: set[str]) -> bool:
+    """Whether the run could have been fitted to a random sample that was imported first, and so must not sort it."""
+    if begun:
+        return POOLED in begun
+    if not 0 < sample.entries.filter(labelled=True).count() < criterion.batch.item_count:
+        return False
+    return find_seen_entries(sample, Run.objects.get(pk=run_id)).filter(drawn=True, stratum=None).exists()

@@ -24,7 +24,7 @@ from reviews.offline.importing import import_labels
 from reviews.offline.sheets import write_draw
 from reviews.queue.assignments import assign_reviewers
 from reviews.queue.status import read_status
-from reviews.sampling.samples import catch_up, set_audit_size, set_held_out, set_overlap
+from reviews.sampling.samples import catch_up, set_audit_size, set_overlap
 from reviews.views.forms import AssignmentsForm, DrawForm, ImportForm, ReleaseForm, SettingsForm
 from reviews.views.queues import account_of
 
@@ -58,10 +58,9 @@ def change_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
     if not form.is_valid():
         return _show(request, scope, settings_form=form)
     chosen = form.cleaned_data
-    set_overlap(scope.criterion, chosen["overlap_percent"], chosen["overlap_reviewers"])
-    set_audit_size(scope.criterion, chosen["audit_size"])
-    set_held_out(scope.criterion, chosen["held_out_percent"])
-    Sample.objects.filter(criterion=scope.criterion).update(adaptive=chosen["adaptive"], revision=F("revision") + 1)
+    set_overlap(scope.criterion, chosen.pop("overlap_percent"), chosen.pop("overlap_reviewers"))
+    set_audit_size(scope.criterion, chosen.pop("audit_size"))
+    Sample.objects.filter(criterion=scope.criterion).update(**chosen, revision=F("revision") + 1)
     log_change(gettext_noop("Changed a queue’s settings"), scope.criterion)
     messages.success(request, _("The queue's settings are saved."))
     return redirect(scope.url("labelling"))

@@ -13,7 +13,6 @@ from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.sample import StratifiedSample
 from calibration.stats.stratified import estimate_mean
 from judging.kinds.pair import OTHER_SIDE
-from judging.kinds.values import UNSURE
 
 MAX_CATEGORIES = 60
 
@@ -98,6 +97,6 @@ def find_gaps(frame: Frame, stratum_names: Mapping[int, str]) -> dict[str, float
     """The outcomes that no label has reached, each with its share of the items."""
     gaps: dict[str, float] = {}
     for stratum, share in frame.sample.unlabelled_strata().items():
-        name = stratum_names.get(int(str(stratum)), UNSURE)
+        name = stratum_names[int(str(stratum))]
         gaps[name] = gaps.get(name, 0.0) + share
     return gaps

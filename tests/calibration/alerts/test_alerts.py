@@ -23,7 +23,7 @@ def found(severity):
 
 
 def show(run, findings):
-    sync_alerts([Trial(run, findings, set())])
+    sync_alerts([Trial(run, findings, set(), run.concluded)])
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,8 @@ def stored():
 
 
 def test_a_judge_that_takes_the_first_answer_has_one_alert(admin_client, webhook):
-    batch = make_pairs(count=100)
-    record(batch, spoiling(85))
+    batch = make_pairs(count=200)
+    record(batch, spoiling(170))
     label_all(batch)
     send_notifications()
     assert stored() == [("position_bias", "open")]
@@ -97,3 +97,14 @@ def test_a_judge_that_goes_by_length_alone_is_weak_for_that_reason():
     record(batch, lambda item: "ab"[len(item.text.answers[1]) > len(item.text.answers[0])])
     label_all(batch)
     assert {alert["kind"]: alert["cause"] for alert in report_on(batch)["alerts"]}["weak_judge"] == "length_bias"
+
+
+def test_a_run_that_mostly_failed_resolves_nothing():
+    def longer(item):
+        return "ab"[len(item.text.answers[1]) > len(item.text.answers[0])]
+
+    batch = make_pairs(count=200)
+    record(batch, longer)
+    label_all(batch)
+    record(batch, lambda item: "failed" if int(item.external_id) % 20 else longer(item))
+    assert stored() == [("failed_calls", "open"), ("length_bias", "open")]

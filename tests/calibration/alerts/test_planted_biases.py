@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -161,3 +162,18 @@ def test_a_fair_judge_raises_any_alert_in_at_most_one_batch_in_twenty(items, lab
         )
         alerted += bool(find_faults(report, run.criterion.spec))
     assert alerted <= 15
+
+
+@pytest.mark.slow
+def test_that_holds_when_the_report_is_made_again_every_ten_labels():
+    run, alerted = Run(strategy="swap", criterion=Criterion(batch=Batch(kind="pair"))), set()
+    for seed, labels in product(range(200), range(30, 201, 10)):
+        rng = np.random.default_rng(seed)
+        gaps = rng.normal(0, 2.5, 400)
+        traits = {name: np.tanh(rng.normal(0, 1, 400) - gaps / 3) for name in TRAITS}
+        frame = judge_fairly(rng, np.where(rng.random(400) < 0.25, -gaps, gaps), gaps, labels)
+        stability, rates = measure_stability(frame, run), measure_rates(frame, frame.sample)
+        report = Report(judged=400, stability=stability, rates=rates, biases=measure_biases(frame, traits))
+        if find_faults(report, run.criterion.spec):
+            alerted.add(seed)
+    assert len(alerted) <= 10

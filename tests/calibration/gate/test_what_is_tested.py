@@ -32,6 +32,7 @@ def test_it_names_what_it_tested_and_passes_over_an_empty_first_criterion(admin,
     second = add_criterion(batch, "tone")
     record(batch, criterion=second)
     label_all(batch, criterion=second)
+    label(batch, batch.items.all()[:1]), record(batch, lambda item: "failed", "broken")
     decision = json.loads(run_command("gate", "pairs", "--min-rate", 0.2, "--json"))
     assert [decision[key] for key in ("result", "model", "criterion", "judge")] == ["pass", "new", "tone", "judge"]
     assert "Tested: new, on “tone”, with the judge judge." in decision["message"]
@@ -149,6 +150,7 @@ def test_no_pilot_probe_sample_or_failed_run_displaces_a_finished_one(admin, adm
     for options in ({"pilot": 10}, {"sample": 10}, {"strategy": "anchor", "sample": 5}, {"category": "maths"}):
         judge_batch(batch, judge, **options)
     record(batch, lambda item: "failed", "broken")
+    record(batch, lambda item: "a" if int(item.external_id) % 3 else "failed", "flaky")
     assert find_run(criterion) == admin_client.get(f"/batches/{batch.pk}/").context["scope"].run == finished
     assert admin_client.get("/").context["rows"][0]["standing"].scope.run == finished
     assert report_on(batch)["run"] == run_gate(criterion, 0.5).run == finished.pk
@@ -169,3 +171,10 @@ def test_a_run_with_no_verdicts_has_no_rate(admin_client):
         assert found["headline"] in admin_client.get(f"/batches/{batch.pk}/").text.replace("&#x27;", "'")
     assert run_gate(quiz.criteria.get(), 0.5).result == "undecided"
     assert "See the errors" in admin_client.get(f"/batches/{pairs.pk}/biases/").text
+
+
+def test_an_outage_is_no_reason_to_fail_a_model():
+    quiz = make_choices(count=200)
+    judge = save_judge("sim", provider="simulated", parameters={"noise": 0, "failure_rate": 0.3}, concurrency=64)
+    decision = run_gate(judge_batch(quiz, judge, strategy="single").criterion, 0.9)
+    assert decision.result == "undecided" and decision.rate.high < 0.9 and "no usable reply" in decision.message

@@ -10,11 +10,11 @@ from calibration.goals.settling import find_goal, set_goal
 from calibration.results import updates
 from calibration.tasks import refresh_reports
 from reviews.offline.draws import draw_items
-from reviews.queue.leases import serve_next
+from reviews.queue.leases import serve_next, undo_label
 from reviews.queue.status import read_status
 from reviews.sampling.samples import set_audit_size
 from tests.support.api import Api
-from tests.support.batches import make_choices, make_pairs
+from tests.support.batches import make_choices, make_pairs, make_rankings
 from tests.support.queues import vote
 from tests.support.results import label, label_all, label_drawn, record, report_on, run_command, truth
 
@@ -44,7 +44,7 @@ def test_a_clear_case_ends_after_a_few_dozen_labels_and_says_so(batch, admin, ad
     assert run_gate(criterion, bar).result == report_on(batch)["goal"]["result"] == result
     assert (read_status(criterion).waiting, draw_items(criterion, 5)) == (0, [])
     assert "The goal is settled" in admin_client.post(f"/review/{criterion.pk}/").text
-    assert "The queue has stopped" in admin_client.get(f"/batches/{batch.pk}/").text
+    assert "The queue draws no new items" in admin_client.get(f"/batches/{batch.pk}/").text
     refresh_reports(), run_command("goal", "pairs", "--min-rate", bar), refresh_reports()
     [text] = [text for text in webhook.texts if "goal" in text]
     assert "is settled" in text and "the rate of new" in text
@@ -107,10 +107,29 @@ def test_the_page_and_the_api_set_and_remove_it(batch, admin, admin_client):
         (["pairs", "--half-width=5"], "between 0 and 0.5"),
         (["pairs", "--half-width=nan"], "between 0 and 0.5"),
         (["pairs", "--min-rate=0.5", "--model=x"], "a rate for: new, old"),
+        (["rankings", "--min-rate=0.5", "--model=A"], "a rate for: new, old, small"),
         (["choices", "--min-rate=0.5"], "take no labels"),
     ],
 )
 def test_a_bad_goal_is_refused(arguments, cause):
-    make_pairs(count=2), make_choices(count=2)
+    make_pairs(count=2), make_choices(count=2), make_rankings(count=2)
     with pytest.raises(CommandError, match=cause):
         run_command("goal", *arguments)
+
+
+def test_undoing_the_labels_that_settled_it_opens_it_again(batch, admin):
+    criterion, shown = batch.criteria.get(), None
+    set_goal(criterion, 0.25)
+    for _ in range(work(criterion, admin) - 3):
+        shown = undo_label(criterion, admin, "queue", shown).pk
+    assert find_goal(criterion).result == "" and run_gate(criterion, 0.25).result == "undecided"
+
+
+def test_a_run_over_a_chosen_part_sends_nobody_through_the_whole_batch():
+    batch = make_pairs(count=150)
+    criterion = record(batch, lambda item: item.external_id != "1" and "a").criterion
+    set_audit_size(criterion, 20)
+    assert "Judge all of it" in run_command("goal", "pairs", "--min-rate", 0.1)
+    assert read_status(criterion).waiting == 20
+    record(batch, judge="whole")
+    assert read_status(criterion).goal == "open"

@@ -3,18 +3,17 @@
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from calibration.reports import predictors
-from calibration.reports.seen_labels import mark_seen
 from judging.batches.criteria import edit_criterion
 from judging.errors import InputError
 from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import Source
 from judging.judges.versions import save_judge
 from judging.runs.recorded import record_verdicts
-from reviews.sampling.samples import catch_up, set_held_out
+from reviews.sampling.samples import catch_up
+from reviews.sampling.seen_labels import find_seen_entries
 from tests.support.batches import make_pairs
 from tests.support.exports import export_bytes
 from tests.support.results import holds, label, label_drawn, record, report_on, truth
@@ -59,12 +58,12 @@ def test_another_judge_narrows_the_interval_and_the_documented_recipe_gives_it_b
 
 def test_a_judge_that_learnt_the_labels_narrows_nothing():
     batch = make_pairs(count=600)
-    criterion = record(batch, poor).criterion
-    seen = {item for item in label_drawn(batch, 150) if not catch_up(criterion).holds_out(item.key)}
+    record(batch, poor)
+    seen = label_drawn(batch, 150)
     before = report_on(batch)["corrected_rate"]
     record(batch, lambda item: truth(item) if item in seen else "aaab"[item.key // 100 % 4], "fitted")
     after = report_on(batch)["corrected_rate"]
-    assert width(after) > 0.97 * width(before) and after["value"] == pytest.approx(before["value"], abs=0.02)
+    assert after == pytest.approx(before, abs=0.001)
 
 
 def test_a_first_judge_that_learnt_the_labels_makes_no_strata_of_them():
@@ -75,9 +74,12 @@ def test_a_first_judge_that_learnt_the_labels_makes_no_strata_of_them():
     found = report_on(batch)
     assert found["unadjusted_rate"]["value"] == pytest.approx(sum(truth(item) == "a" for item in seen) / 150)
     assert holds(found["corrected_rate"], true_rate(batch)) and found["judge_rate"]["value"] > 0.8
-    assert any("imported before these verdicts: 150" in note for note in found["notes"])
-    label_drawn(batch, 100)
-    assert holds(report_on(batch)["corrected_rate"], true_rate(batch))
+    assert any("labelled before the first verdicts" in note for note in found["notes"])
+    for count in (2, 10, 100):
+        before = found["corrected_rate"]
+        label_drawn(batch, count)
+        found = report_on(batch)
+        assert holds(found["corrected_rate"], true_rate(batch)) and width(found["corrected_rate"]) < width(before)
 
 
 def test_which_runs_could_have_seen_which_labels():
@@ -87,21 +89,17 @@ def test_which_runs_could_have_seen_which_labels():
     prompt = "{prompt} {answer_a} {answer_b} Which?"
     old = save_judge("old", **own, parameters={"prompt": prompt})
     record(batch), start(make_pairs("earlier", 2), old)
-    early = label_drawn(batch, 40)
+    label_drawn(batch, 40)
 
     def count_seen(run):
-        ids, keys = np.array(batch.items.values_list("pk", "key")).T
-        return int(mark_seen(run, catch_up(criterion), ids, keys).sum())
+        return find_seen_entries(catch_up(criterion), run).count()
 
-    shown = sum(item.key % 100 >= 20 for item in early)
     built_in = save_judge("built-in", **own)
     runs = [start(batch, judge) for judge in (built_in, old, save_judge("new", **own, parameters={"prompt": prompt}))]
     edit_criterion(criterion, "overall quality", "", "Be kind")
     runs += [start(batch, built_in), record(batch, truth, "recorded")]
     label_drawn(batch, 40)
-    assert [count_seen(run) for run in runs] == [0, 0, shown, shown, shown]
-    set_held_out(criterion, 0), set_held_out(criterion, 20)
-    assert count_seen(runs[-1]) == 40 > shown
+    assert [count_seen(run) for run in runs] == [0, 0, 40, 40, 40]
 
 
 def test_probabilities_are_read_as_people_save_them_and_exported_again(tmp_path):

@@ -29,9 +29,12 @@ def test_a_better_second_judge_narrows_the_interval_and_the_plan(rng, batch):
 
 
 def test_twenty_columns_of_noise_do_not_narrow_it(rng, batch):
-    labels = batch.audit(rng, 100)
-    noisy = corrected_rate(batch.strata, labels, predictors=rng.normal(size=(4000, 20)))
-    assert 1 < width(noisy) / width(corrected_rate(batch.strata, labels)) < 1.2
+    ratios = []
+    for _ in range(50):
+        labels = batch.audit(rng, 100)
+        noisy = corrected_rate(batch.strata, labels, predictors=rng.normal(size=(4000, 20)))
+        ratios.append(width(noisy) / width(corrected_rate(batch.strata, labels)))
+    assert 1 < np.mean(ratios) < 1.05
 
 
 @pytest.mark.parametrize("labels", [49, 4000])

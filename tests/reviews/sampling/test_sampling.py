@@ -158,13 +158,13 @@ def test_a_live_batch_starts_a_wave_when_it_doubles(monkeypatch):
     assert strata_of(run.criterion) == {"a": (10, 0), "a1": (10, 0), "a2": (20, 0)}
 
 
-def test_labels_from_before_any_run_join_their_strata():
+def test_labels_from_before_a_recorded_run_join_one_pooled_stratum():
     batch = make_pairs(count=100)
     label_ids(criterion_of(batch), range(1, 11), sampling="random")
     label_ids(criterion_of(batch), range(11, 21), sampling="picked")
     criterion = judged(batch, mixed)
     catch_up(criterion)
-    assert strata_of(criterion) == {"a": (60, 6), "b": (30, 3), "conflict": (10, 1)}
+    assert strata_of(criterion) == {"pooled": (100, 10)}
     assert Entry.objects.filter(gold="a", stratum__isnull=False).count() == 20
 
 
