@@ -1,6 +1,6 @@
 from django.urls import path
 
-from judging.views import batch_settings, judges, new_runs, runs, uploads
+from judging.views import batch_settings, housekeeping, judges, new_runs, runs, uploads
 
 urlpatterns = [
     path("upload/", uploads.choose_files, name="upload"),
@@ -9,11 +9,13 @@ urlpatterns = [
     path("batches/<int:batch_id>/settings/", batch_settings.edit_settings, name="batch-settings"),
     path("batches/<int:batch_id>/archive/", batch_settings.archive, name="batch-archive"),
     path("batches/<int:batch_id>/delete/", batch_settings.delete_batch, name="batch-delete"),
+    path("batches/<int:batch_id>/criterion/", housekeeping.manage_criterion, name="criterion-manage"),
     path("judges/", judges.list_judges, name="judges"),
     path("judges/new/", judges.add_judge, name="judge-new"),
     path("judges/<int:judge_id>/", judges.show_judge, name="judge"),
     path("judges/<int:judge_id>/edit/", judges.edit_judge, name="judge-edit"),
     path("judges/<int:judge_id>/test/", judges.test_judge, name="judge-test"),
+    path("judges/<int:judge_id>/manage/", housekeeping.manage_judge, name="judge-manage"),
     path("batches/<int:batch_id>/runs/", runs.list_runs, name="runs"),
     path("batches/<int:batch_id>/runs/new/", new_runs.new_run, name="run-new"),
     path("batches/<int:batch_id>/runs/forecast/", new_runs.show_forecast, name="run-forecast"),
@@ -22,6 +24,6 @@ urlpatterns = [
     path("runs/<int:run_id>/progress/", runs.show_progress, name="run-progress"),
     *(
         path(f"runs/<int:run_id>/{action}/", runs.steer_run, {"action": action}, name=f"run-{action}")
-        for action in ("pause", "resume", "cancel", "retry")
+        for action in ("pause", "resume", "cancel", "retry", "cap")
     ),
 ]

@@ -48,6 +48,8 @@ TABLE = {
         people invite link-revoke person-role person-reset person-deactivate person-reactivate changes
         upload upload-preview upload-discard batch-settings batch-delete
         judge-new judge-edit judge-test run-new run-forecast run-import run-pause run-resume run-cancel run-retry
+        run-cap judge-manage criterion-manage api:set_cap api:remove_cap api:change_judge api:delete_judge
+        api:change_criterion api:delete_criterion
         review-item labelling-settings labelling-draw labelling-release labelling-import labelling-assign
         labelling-download api:list_draws
         alert-acknowledge plan-labels goal batch-archive api:archive api:set_goal api:remove_goal borrow watch

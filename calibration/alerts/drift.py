@@ -55,9 +55,9 @@ def _first_report(runs: QuerySet[Run]) -> tuple[Run, Report] | None:
 def _find_mix_shifts(run: Run, report: Report, earlier: QuerySet[Run]) -> Iterator[Finding]:
     """Until a batch has labels of its own, trust in its judge rests on the last batch that had some."""
     alike = earlier.filter(
+        run.criterion.same_name_in_runs(),
         snapshot__calibrated=True,
         strategy=run.strategy,
-        criterion__name=run.criterion.name,
         criterion__batch__kind=run.criterion.batch.kind,
     )
     if found := _first_report(alike.exclude(criterion=run.criterion_id)):

@@ -32,7 +32,7 @@ def list_alerts() -> QuerySet[Alert]:
 
 
 def list_current_alerts() -> QuerySet[Alert]:
-    return list_alerts().filter(run__criterion__batch__archived=False)
+    return list_alerts().filter(run__criterion__batch__archived=False, run__criterion__archived=False)
 
 
 def list_judges_alerts(run: Run) -> QuerySet[Alert]:

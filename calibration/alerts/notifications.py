@@ -49,7 +49,9 @@ def _list_due(column: str) -> Iterator[tuple[Model, str, _Message]]:
     alerts = list_current_alerts().filter(state=Alert.State.OPEN).exclude(**{column: F("severity")})
     for alert in alerts.exclude(**{column: Severity.CRITICAL}):
         yield alert, alert.severity, _compose_alert(alert)
-    goals = Goal.objects.filter(criterion__batch__ready=True, criterion__batch__archived=False)
+    goals = Goal.objects.filter(
+        criterion__batch__ready=True, criterion__batch__archived=False, criterion__archived=False
+    )
     for goal in goals.exclude(result=Goal.Result.OPEN).exclude(**{column: F("result")}):
         yield goal, goal.result, _compose_goal(goal)
 

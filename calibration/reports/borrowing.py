@@ -28,10 +28,10 @@ def list_lenders(run: Run) -> QuerySet[Run]:
     labelled = Entry.objects.filter(sample__criterion=OuterRef("criterion"), labelled=True)
     alike = Run.objects.filter(
         Exists(labelled),
+        criterion.same_name_in_runs(),
         purpose=Run.Purpose.EVALUATION,
         **run.method,
         **Run.briefed(run.briefing),
-        criterion__name=criterion.name,
         criterion__question=criterion.question,
         criterion__batch__kind=criterion.batch.kind,
         criterion__batch__ready=True,

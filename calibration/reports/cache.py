@@ -77,12 +77,12 @@ def find_probe(run: Run) -> Run | None:
 def read_stamps(runs: QuerySet[Run]) -> dict[int, str]:
     """Name the state of all that each report is made from, in one query. Give all the runs of a criterion or none."""
     shared = ("sample__revision", "revised_at", "batch__subject", "batch__item_count")
-    columns = ("criterion", "pk", "revision", "judge", "purpose", "concluded", "loan")
+    columns = ("criterion", "pk", "revision", "judge", "purpose", "concluded", "loan", "judge__name")
     rows = runs.order_by("criterion", "pk").values_list(*columns, *(f"criterion__{name}" for name in shared))
     stamps = {}
     for _criterion, group in groupby(rows, itemgetter(0)):
         probes, predictors, siblings = defaultdict(list), [], list(group)
-        for _id, pk, revision, judge, purpose, concluded, _loan, _labels, _revised, _subject, size in siblings:
+        for _id, pk, revision, judge, purpose, concluded, *_others, size in siblings:
             if purpose == Run.Purpose.ANCHORING:
                 probes[judge].append((pk, revision))
             elif purpose == Run.Purpose.EVALUATION and concluded == size:

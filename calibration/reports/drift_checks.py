@@ -100,9 +100,10 @@ def start_check(watch: Watch) -> Run:
 
 def start_due_checks() -> None:
     now = timezone.now()
-    for watch in Watch.objects.filter(
-        every_days__isnull=False, run__criterion__batch__ready=True, run__criterion__batch__archived=False
-    ):
+    current = Watch.objects.filter(
+        run__criterion__batch__archived=False, run__criterion__archived=False, run__judge__archived=False
+    )
+    for watch in current.filter(every_days__isnull=False, run__criterion__batch__ready=True):
         last = watch.checked_at or watch.run.created_at
         due = now - last >= timedelta(days=watch.every_days or 0)
         # Whoever moves the date has the check, should this task arrive twice.

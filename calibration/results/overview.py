@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from calibration.alerts.findings import read_finding
@@ -66,9 +66,14 @@ class StandingSummary:
     simulated: bool
 
 
+def filter_criteria(archived: bool) -> QuerySet[Criterion]:
+    current = Q(archived=False, batch__archived=False)
+    return Criterion.objects.filter(~current if archived else current, batch__ready=True)
+
+
 def list_standings(search: str = "", archived: bool = False) -> list[Standing]:
     """A row for each criterion. Every word of `search` must be in its name, its batch's or a judge's."""
-    found = Criterion.objects.filter(batch__ready=True, batch__archived=archived)
+    found = filter_criteria(archived)
     for word in search.split()[:10]:
         judged = Run.objects.filter(judge__name__icontains=word).values("criterion")
         found = found.filter(Q(batch__name__icontains=word) | Q(name__icontains=word) | Q(pk__in=judged))

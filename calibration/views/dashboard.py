@@ -7,10 +7,9 @@ from django.shortcuts import redirect, render
 from calibration.goals.sentences import describe_goal
 from calibration.results.headline import write_headline
 from calibration.results.notes import describe_coverage
-from calibration.results.overview import list_standings, read_stored_results
+from calibration.results.overview import filter_criteria, list_standings, read_stored_results
 from judging.access import VIEW
 from judging.answers.texts import clean_text
-from judging.batches.lookups import ready_batches
 from judging.models.batches import DEFAULT_CRITERION
 
 _ROWS_A_PAGE = 20
@@ -41,7 +40,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "search": search,
         "archived": archived,
         "needing": sum(bool(standing.reasons) for standing in standings),
-        "archived_count": ready_batches().filter(archived=True).count(),
+        "archived_count": filter_criteria(archived=True).values("batch").distinct().count(),
         "is_behind": not all(found.current for found in results),
     }
     return render(request, "calibration/dashboard.html", context)

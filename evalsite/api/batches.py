@@ -12,29 +12,18 @@ from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 from ninja.pagination import paginate
 
 from evalsite.api.auth import ADMINS, VIEWERS
-from evalsite.api.conventions import Body, Paging, get_batch
-from judging.batches import criteria, deletion
+from evalsite.api.conventions import Paging, get_batch
+from evalsite.api.criteria import CriterionOut
+from judging.batches import deletion
 from judging.batches.lookups import ready_batches
 from judging.batches.saving import archive_batch
 from judging.errors import InputError
 from judging.kinds.values import Kind
-from judging.models import Batch, Criterion, Upload
+from judging.models import Batch, Upload
 from judging.uploads.importing import ImportOptions, parse_columns
 from judging.uploads.staging import discard_upload, receive_upload, start_upload
 
 router = Router(tags=["Batches"])
-
-
-class CriterionIn(Body):
-    name: str
-    question: str = ""
-    guidelines: str = ""
-
-
-class CriterionOut(Schema):
-    name: str
-    question: str
-    guidelines: str
 
 
 class BatchOut(Schema):
@@ -139,9 +128,3 @@ def archive(request: HttpRequest, batch_id: int, restore: bool = False) -> Batch
     batch = get_batch(batch_id)
     archive_batch(batch, not restore)
     return batch
-
-
-@router.post("/batches/{batch_id}/criteria", auth=ADMINS, response=CriterionOut)
-def add_criterion(request: HttpRequest, batch_id: int, body: CriterionIn) -> Criterion:
-    """Add a question to evaluate the batch on, with its own runs and queue."""
-    return criteria.add_criterion(get_batch(batch_id), body.name, body.question, body.guidelines)

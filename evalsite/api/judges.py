@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from ninja import Field, Query, Router, Schema
+from ninja import Field, Query, Router, Schema, Status
 from ninja.pagination import paginate
 
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, Paging
-from judging.judges import versions
+from judging.judges import housekeeping, versions
 from judging.judges.connection_check import try_judge
 from judging.judges.providers.api_formats import CALLABLE_PROVIDERS
 from judging.models import Judge
@@ -30,9 +30,19 @@ class JudgeIn(Body):
     key_variable: str = Field("", description="The name of the server's environment variable, never a key.")
     concurrency: int = 8
     requests_per_minute: int | None = None
-    timeout: float = 120
+    timeout: float = 600
     input_price: float = Field(0, description="Per million tokens.")
     output_price: float = Field(0, description="Per million tokens.")
+    cache_write_price: float | None = Field(
+        None, description="Per million tokens. Default: 1.25 times the input price."
+    )
+
+
+class JudgeChange(Body):
+    """For all of a judge's versions. A field that is left out keeps its value."""
+
+    name: str | None = None
+    archived: bool | None = None
 
 
 class JudgeOut(Schema):
@@ -49,6 +59,8 @@ class JudgeOut(Schema):
     timeout: float
     input_price: float
     output_price: float
+    cache_write_price: float | None
+    archived: bool
     created_at: datetime
 
 
@@ -71,7 +83,25 @@ def list_judges(
 @router.post("/judges", auth=ADMINS, response=JudgeOut)
 def save_judge(request: HttpRequest, body: JudgeIn) -> Judge:
     """Add a judge, or edit the one of that name. An edit that could change a used judge's verdicts is a new version."""
-    return versions.save_judge(**{name: getattr(body, name) for name in body.model_fields_set})
+    return versions.save_judge(by_operator=False, **{name: getattr(body, name) for name in body.model_fields_set})
+
+
+@router.patch("/judges/{judge_id}", auth=ADMINS, response=JudgeOut)
+def change_judge(request: HttpRequest, judge_id: int, body: JudgeChange) -> Judge:
+    """Rename, archive or restore the judge."""
+    judge = get_object_or_404(Judge, pk=judge_id)
+    if body.name is not None:
+        housekeeping.rename_judge(judge, body.name)
+    if body.archived is not None:
+        housekeeping.archive_judge(judge, body.archived)
+    return judge
+
+
+@router.delete("/judges/{judge_id}", auth=ADMINS, response={204: None})
+def delete_judge(request: HttpRequest, judge_id: int) -> Status[None]:
+    """Delete all of its versions. A judge with runs can only be archived."""
+    housekeeping.delete_judge(get_object_or_404(Judge, pk=judge_id))
+    return Status(204, None)
 
 
 @router.post("/judges/{judge_id}/test", auth=ADMINS, response=TrialOut)

@@ -126,6 +126,19 @@ def resume_run(request: HttpRequest, run_id: int, spending_cap: float | None = N
     return run
 
 
+@router.post("/runs/{run_id}/cap", auth=ADMINS, response=RunOut)
+def set_cap(request: HttpRequest, run_id: int, spending_cap: float) -> Run:
+    """Change the spending cap. A paused run stays paused."""
+    control.set_cap(run := _get_run(run_id), spending_cap)
+    return run
+
+
+@router.delete("/runs/{run_id}/cap", auth=ADMINS, response=RunOut)
+def remove_cap(request: HttpRequest, run_id: int) -> Run:
+    control.set_cap(run := _get_run(run_id), None)
+    return run
+
+
 @router.post("/runs/{run_id}/cancel", auth=ADMINS, response=RunOut)
 def cancel_run(request: HttpRequest, run_id: int) -> Run:
     """End the run for good. It keeps the outcomes that it has."""

@@ -43,10 +43,12 @@ def edit_criterion(criterion: Criterion, name: str, question: str, guidelines: s
             stored = Criterion.objects.select_for_update().filter(pk=criterion.pk).first()
             if stored is None:
                 raise NotFoundError(_("The batch has been deleted."))
-            if (name, question) != (stored.name, _check_text(stored.question)) and is_settled(stored):
+            settled = is_settled(stored)
+            if settled and question != _check_text(stored.question):
                 raise InputError(
-                    _("This criterion has runs or labels, so its name and question are fixed. Add a criterion instead.")
+                    _("This criterion has runs or labels, so its question is fixed. Add a criterion instead.")
                 )
+            stored.asked_as = stored.asked_name if settled and name != stored.asked_name else ""
             if guidelines != _check_text(stored.guidelines):
                 stored.revised_at = timezone.now()
             stored.name, stored.question, stored.guidelines = name, question, guidelines
@@ -55,6 +57,40 @@ def edit_criterion(criterion: Criterion, name: str, question: str, guidelines: s
     except IntegrityError:
         raise _refuse_name(name) from None
     return stored
+
+
+def rename_criterion(criterion: Criterion, name: str) -> Criterion:
+    return edit_criterion(criterion, name, criterion.question, criterion.guidelines)
+
+
+@transaction.atomic
+def archive_criterion(criterion: Criterion, archived: bool = True) -> None:
+    if archived:
+        _keep_another(criterion)
+    if Criterion.objects.filter(pk=criterion.pk, archived=not archived).update(archived=archived):
+        log_change(
+            gettext_noop("Archived a criterion") if archived else gettext_noop("Restored a criterion"), criterion
+        )
+    criterion.archived = archived
+
+
+@transaction.atomic
+def delete_criterion(criterion: Criterion) -> None:
+    _keep_another(criterion)
+    # These locks hold back a run that is being started and a label that is being saved.
+    for stored in Criterion.objects.select_for_update().filter(pk=criterion.pk):
+        sampled = Criterion.objects.filter(pk=stored.pk, sample__isnull=False)
+        sampled.select_related("sample").select_for_update(of=["sample"]).first()
+        if is_settled(stored):
+            raise InputError(_("This criterion has runs or labels, which would be lost. Archive it instead."))
+        log_change(gettext_noop("Deleted a criterion"), stored)
+        stored.delete()
+
+
+def _keep_another(criterion: Criterion) -> None:
+    Batch.objects.select_for_update(no_key=True).filter(pk=criterion.batch_id).first()
+    if not criterion.batch.criteria.filter(archived=False).exclude(pk=criterion.pk).exists():
+        raise InputError(_("A batch needs one current criterion. Add another first, or archive or delete the batch."))
 
 
 def _check_text(text: str) -> str:

@@ -29,8 +29,8 @@ def find_batch(name: str) -> Batch:
 
 
 def find_criterion(batch: Batch, name: str | None = None) -> Criterion:
-    """Return the batch's criterion of that name, or its first."""
-    criteria = list(batch.criteria.all())
+    """Return the batch's criterion of that name, or its first that is not archived."""
+    criteria = sorted(batch.criteria.all(), key=lambda criterion: criterion.archived)
     for criterion in criteria:
         if not name or criterion.name == name:
             return criterion
@@ -45,7 +45,7 @@ def find_judged_criterion(batch: Batch, name: str | None = None) -> Criterion:
     if name:
         return find_criterion(batch, name)
     outcomes = Outcome.objects.filter(run__criterion=OuterRef("pk"), run__purpose=Run.Purpose.EVALUATION)
-    return batch.criteria.alias(judged=Exists(outcomes.exclude(value=FAILED))).order_by("-judged", "pk")[0]
+    return batch.criteria.alias(judged=Exists(outcomes.exclude(value=FAILED))).order_by("archived", "-judged", "pk")[0]
 
 
 def find_judge(name: str) -> Judge:

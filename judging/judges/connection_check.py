@@ -41,7 +41,7 @@ class Try:
             "shown": shown if len(self.order) > 1 else _("A right answer"),
             "result": result,
             "seconds": self.seconds,
-            "tokens": self.response.input_tokens + self.response.output_tokens,
+            "tokens": self.response.usage.input_tokens + self.response.usage.output_tokens,
         }
 
 

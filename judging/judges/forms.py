@@ -45,33 +45,8 @@ def _bonus(label: Any, help_text: Any) -> forms.FloatField:
     return forms.FloatField(label=label, help_text=help_text, min_value=-1000, max_value=1000)
 
 
-class JudgeForm(forms.Form):
-    """What every judge has. A field is either a column of Judge or a key of its parameters."""
-
+class NameForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=200)
-    scores = forms.BooleanField(label=_("Ask for scores from 0 to 10"), required=False)
-    strip_markdown = forms.BooleanField(
-        label=_("Strip Markdown from the answers"), required=False, help_text=_("A defence against style bias.")
-    )
-    length_penalty = forms.BooleanField(
-        label=_("Penalise length"),
-        required=False,
-        help_text=_("A defence against length bias: long answers lose part of their score, which can turn a verdict."),
-    )
-    ideal_length = forms.IntegerField(
-        label=_("Ideal length in characters"),
-        min_value=1,
-        max_value=10**7,
-        help_text=_("An answer of twice this length loses a fifth of its score, and one of six times loses all."),
-    )
-    letter_only = forms.BooleanField(label=_("Multiple choice: the letter only, with no reasoning"), required=False)
-    concurrency = forms.IntegerField(label=_("Requests at once"), min_value=1, max_value=4096)
-    requests_per_minute = forms.IntegerField(
-        label=_("Requests per minute"), required=False, min_value=1, max_value=10**8, help_text=_("Empty for no limit.")
-    )
-    timeout = forms.FloatField(label=_("Timeout in seconds"), min_value=0.01, max_value=3600)
-    input_price = forms.FloatField(label=_("Price per million input tokens"), min_value=0, max_value=10**9)
-    output_price = forms.FloatField(label=_("Price per million output tokens"), min_value=0, max_value=10**9)
 
     def full_clean(self) -> None:
         """Take a pasted key out first, so that neither a message nor the page that comes back can repeat it."""
@@ -99,6 +74,41 @@ class JudgeForm(forms.Form):
                 self.add_error(name, _("This holds a character that cannot be stored. Type it again."))
         return self.cleaned_data
 
+
+class JudgeForm(NameForm):
+    """What every judge has. A field is either a column of Judge or a key of its parameters."""
+
+    scores = forms.BooleanField(label=_("Ask for scores from 0 to 10"), required=False)
+    strip_markdown = forms.BooleanField(
+        label=_("Strip Markdown from the answers"), required=False, help_text=_("A defence against style bias.")
+    )
+    length_penalty = forms.BooleanField(
+        label=_("Penalise length"),
+        required=False,
+        help_text=_("A defence against length bias: long answers lose part of their score, which can turn a verdict."),
+    )
+    ideal_length = forms.IntegerField(
+        label=_("Ideal length in characters"),
+        min_value=1,
+        max_value=10**7,
+        help_text=_("An answer of twice this length loses a fifth of its score, and one of six times loses all."),
+    )
+    letter_only = forms.BooleanField(label=_("Multiple choice: the letter only, with no reasoning"), required=False)
+    concurrency = forms.IntegerField(label=_("Requests at once"), min_value=1, max_value=4096)
+    requests_per_minute = forms.IntegerField(
+        label=_("Requests per minute"), required=False, min_value=1, max_value=10**8, help_text=_("Empty for no limit.")
+    )
+    timeout = forms.FloatField(label=_("Timeout in seconds"), min_value=0.01, max_value=3600)
+    input_price = forms.FloatField(label=_("Price per million input tokens"), min_value=0, max_value=10**9)
+    output_price = forms.FloatField(label=_("Price per million output tokens"), min_value=0, max_value=10**9)
+    cache_write_price = forms.FloatField(
+        label=_("Price per million input tokens written to a cache"),
+        required=False,
+        min_value=0,
+        max_value=10**9,
+        help_text=_("Empty for 1.25 times the input price."),
+    )
+
     def judge_fields(self) -> dict[str, Any]:
         """Sort the cleaned values, apart from the name, into the arguments of save_judge."""
         values = {"provider": Provider.SIMULATED, **self.cleaned_data}
@@ -116,7 +126,7 @@ class ServerForm(JudgeForm):
         label=_("Key variable"),
         required=False,
         max_length=100,
-        help_text=_("The name of an environment variable that ends in _API_KEY, not the key. Empty for no key."),
+        help_text=_("The name of an environment variable, such as JUDGE_API_KEY, not the key. Empty for no key."),
     )
     language = forms.ChoiceField(label=_("Language of the prompt"), choices=[("en", "English"), ("zh", "简体中文")])
     prompt = forms.CharField(
@@ -158,6 +168,8 @@ class ServerForm(JudgeForm):
 
     def clean_base_url(self) -> str:
         url = self.cleaned_data["base_url"].rstrip("/").removesuffix("/chat/completions").removesuffix("/messages")
+        if blank := re.search(r"<\w+>", url):
+            raise forms.ValidationError(_("Put your own name in place of %(blank)s."), params={"blank": blank[0]})
         try:
             address = urlsplit(url)
             valid = (

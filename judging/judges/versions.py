@@ -13,53 +13,94 @@ from judging.errors import InputError
 from judging.judges.forms import form_class, list_settings
 from judging.judges.providers.api_formats import CALLABLE_PROVIDERS, PROVIDER_NAMES
 from judging.judges.providers.api_keys import holds_key
+from judging.judges.providers.key_destinations import check_destination, name_origin
 from judging.judges.providers.parameters import options_class
+from judging.judges.spending_caps import find_uncounted
 from judging.models import Call, Judge, Provider, Run
 from judging.signals import log_change
 
 _VERDICT_FIELDS = ("provider", "base_url", "model", "parameters")
-_SERVICE_FIELDS = ("key_variable", "concurrency", "requests_per_minute", "timeout", "input_price", "output_price")
+_SERVICE_FIELDS = (
+    "key_variable",
+    "concurrency",
+    "requests_per_minute",
+    "timeout",
+    "input_price",
+    "output_price",
+    "cache_write_price",
+)
 
 
-def save_judge(name: str, **fields: Any) -> Judge:
+def save_judge(name: str, *, by_operator: bool = False, **fields: Any) -> Judge:
     """Add a judge, or edit the one of that name and return its newest version.
 
     Fields that are left out keep their values, but a key does not follow the judge to another host unless it is named
-    again. `parameters` is replaced as a whole.
+    again. `parameters` is replaced as a whole. `by_operator` is for a caller who controls this process's environment.
     """
     if unknown := fields.keys() - {*_VERDICT_FIELDS, *_SERVICE_FIELDS}:
         raise TypeError(f"Unknown fields of a judge: {sorted(unknown)}")
     try:
-        return _save(name.strip(), fields)
+        return _save(name.strip(), fields, by_operator)
     except IntegrityError:  # Someone added this version first, as a double click does. Edit theirs.
-        return _save(name.strip(), fields)
+        return _save(name.strip(), fields, by_operator)
 
 
 @transaction.atomic
-def _save(name: str, given: dict[str, Any]) -> Judge:
+def _save(name: str, given: dict[str, Any], by_operator: bool) -> Judge:
     newest = Judge.objects.select_for_update().filter(name=name).first()
     kept = {field: getattr(newest, field) for field in (*_VERDICT_FIELDS, *_SERVICE_FIELDS)} if newest else {}
     wanted = Judge(name=name, **(kept | given))
-    if newest and "key_variable" not in given and _host_of(wanted) != _host_of(newest):
+    same_host = newest and name_origin(wanted.base_url) == name_origin(newest.base_url)
+    if not (same_host or "key_variable" in given):
         wanted.key_variable = ""
     _check_provider(wanted, newest)
     values = _clean(wanted)
+    if (variable := values.get("key_variable")) and not (same_host and variable == kept["key_variable"]):
+        check_destination(variable, values["base_url"], by_operator)
+
     if newest is None:
         newest = Judge.objects.create(name=name, **values)
-    elif any(values.get(field, "") != getattr(newest, field) for field in _VERDICT_FIELDS) and is_frozen(newest):
-        newest = Judge.objects.create(name=name, version=newest.version + 1, **values)
+    elif _needs_new_version(newest, values):
+        newest = Judge.objects.create(name=name, version=newest.version + 1, archived=newest.archived, **values)
     else:
         Judge.objects.filter(pk=newest.pk).update(**values)
         newest.refresh_from_db()
     # A run of an older version may still be at work on the same server, and needs the same key and limits.
     same_server = Judge.objects.filter(name=name, base_url=newest.base_url, model=newest.model)
     same_server.update(**{field: getattr(newest, field) for field in _SERVICE_FIELDS})
+    for version in Judge.objects.filter(name=name):
+        if version.base_url == kept.get("base_url") and _is_stuck(version):
+            follow_newest(version)
+        _check_caps(version)
     log_change(gettext_noop("Saved a judge"), newest)
     return newest
 
 
-def _host_of(judge: Judge) -> list[str]:
-    return str(judge.base_url).strip().split("/")[:3]
+def _needs_new_version(judge: Judge, values: dict[str, Any]) -> bool:
+    changed = {field for field in _VERDICT_FIELDS if values.get(field, "") != getattr(judge, field)}
+    return bool(changed) and is_frozen(judge) and not (changed == {"base_url"} and _is_stuck(judge))
+
+
+def follow_newest(stuck: Judge) -> None:
+    """Give a version whose server does not answer the address and key of the newest, if that has the same model."""
+    newest = Judge.objects.filter(name=stuck.name)[0]
+    same_model = Judge.objects.filter(pk=stuck.pk, provider=newest.provider, model=newest.model)
+    same_model.update(base_url=newest.base_url, key_variable=newest.key_variable)
+
+
+def _check_caps(judge: Judge) -> None:
+    for run in _unfinished_runs(judge).filter(state=Run.State.RUNNING, spending_cap__isnull=False):
+        if find_uncounted(run.judges) == judge:
+            cause = _("Run %(run)s has a spending cap, which needs this judge’s prices. Set them, or remove the cap.")
+            raise InputError(cause % {"run": run.pk})
+
+
+def _unfinished_runs(judge: Judge) -> QuerySet[Run]:
+    return runs_of(judge).filter(state__in=[Run.State.RUNNING, Run.State.PAUSED])
+
+
+def _is_stuck(judge: Judge) -> bool:
+    return any(str(judge.pk) in faults for faults in _unfinished_runs(judge).values_list("faults", flat=True))
 
 
 def runs_of(judge: Judge) -> QuerySet[Run]:
@@ -68,9 +109,10 @@ def runs_of(judge: Judge) -> QuerySet[Run]:
 
 
 def is_frozen(judge: Judge) -> bool:
-    """Say whether the version is in use. A run that paused before its first reply can still have its judge mended."""
+    """Say whether the version is in use. A run that stalled before its first reply can still have its judge mended."""
     runs = runs_of(judge)
-    if runs.exclude(state=Run.State.PAUSED).exists():
+    active = runs.exclude(state=Run.State.PAUSED).values_list("faults", flat=True)
+    if any(str(judge.pk) not in faults for faults in active):
         return True
     return Call.objects.filter(run__in=runs, judge=judge).exclude(state=Call.State.PENDING).exists()
 

@@ -45,8 +45,10 @@ def report_run(command: EvalsiteCommand, run: Run) -> None:
     command.stdout.write(_summarise(run))
     if kept := count_kept_in_order(run):
         command.tell(f"Questions left in order, because an option refers to the others: {kept:,}")
-    if reused := run.calls.filter(reused=True).count():
-        command.tell(f"Replies reused from identical requests, and not paid for again: {reused:,}")
+    if run.calls_reused:
+        command.tell(f"Replies reused from identical requests, and not paid for again: {run.calls_reused:,}")
+    if run.calls_lost:
+        command.tell(f"Calls that left no reply, and count as paid for: {run.calls_lost:,}")
     for error, items in list_common_errors(run):
         command.tell(f"{items:,} failed: {quote(error, 300)}")
     if progress.failed and run.state == Run.State.FINISHED and run.judge.provider != Provider.RECORDED:
@@ -84,6 +86,8 @@ def describe_progress(progress: Progress) -> str:
         parts += [write_rate(progress.rate), f"{write_duration(progress.seconds_left)} left"]
     if progress.seconds_idle is not None:
         parts.append(f"last progress {write_duration(progress.seconds_idle)} ago")
+    if progress.is_held_up:
+        parts += [f"retrying. {quote(fault, 900)}" for fault in progress.waiting_for]
     return ", ".join(parts)
 
 

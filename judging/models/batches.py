@@ -67,6 +67,11 @@ class Batch(models.Model):
         return stable_key(self.seed, external_id)
 
 
+def _translate_name(name: str) -> str:
+    """The default name is ours, so it is given in the reader's language."""
+    return gettext("overall quality") if name == DEFAULT_CRITERION else name
+
+
 class Criterion(models.Model):
     """The question put to judge and people alike. A batch has at least one, and the first is its default."""
 
@@ -75,14 +80,32 @@ class Criterion(models.Model):
     question = models.TextField(_("question"), blank=True)
     guidelines = models.TextField(_("guidelines"), blank=True)
     revised_at = models.DateTimeField(null=True, blank=True, help_text="When the guidelines last changed.")
+    asked_as = models.CharField(
+        max_length=100, blank=True, help_text="Its name when it was first answered, if renamed."
+    )
+    archived = models.BooleanField(default=False, help_text="Kept whole, but off the lists of current work.")
 
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["batch", "name"], name="criterion_name_once")]
 
     def __str__(self) -> str:
-        """The default name is ours, so it is given in the reader's language."""
-        return gettext("overall quality") if self.name == DEFAULT_CRITERION else self.name
+        return _translate_name(self.name)
+
+    @property
+    def asked_name(self) -> str:
+        """The name is a part of the question, so judge and reviewers keep the one that was first answered."""
+        return self.asked_as or self.name
+
+    @property
+    def topic(self) -> str:
+        """`asked_name` in the reader's language."""
+        return _translate_name(self.asked_name)
+
+    def same_name_in_runs(self) -> models.Q:
+        """Selects the runs whose criterion was asked under the same name."""
+        unchanged = models.Q(criterion__asked_as="", criterion__name=self.asked_name)
+        return unchanged | models.Q(criterion__asked_as=self.asked_name)
 
     @property
     def spec(self) -> KindSpec:

@@ -5,6 +5,8 @@ from enum import StrEnum
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+_CACHE_WRITE_MARKUP = 1.25  # as OpenAI and Anthropic charge by default
+
 
 class Provider(StrEnum):
     """The default, and the two that call no server. The others are keys of API_FORMATS."""
@@ -29,9 +31,11 @@ class Judge(models.Model):
     key_variable = models.CharField(_("key variable"), max_length=100, blank=True)
     concurrency = models.PositiveIntegerField(_("concurrency"), default=8)
     requests_per_minute = models.PositiveIntegerField(_("requests per minute"), null=True, blank=True)
-    timeout = models.FloatField(_("timeout in seconds"), default=120)
+    timeout = models.FloatField(_("timeout in seconds"), default=600)
     input_price = models.FloatField(_("price per million input tokens"), default=0)
     output_price = models.FloatField(_("price per million output tokens"), default=0)
+    cache_write_price = models.FloatField(null=True, blank=True, help_text="Per million; empty for the usual markup.")
+    archived = models.BooleanField(default=False, help_text="Off the lists of judges. All versions agree on it.")
 
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -46,5 +50,12 @@ class Judge(models.Model):
     def simulated(self) -> bool:
         return self.provider == Provider.SIMULATED
 
-    def price(self, input_tokens: int, output_tokens: int) -> float:
-        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
+    @property
+    def has_prices(self) -> bool:
+        return bool(self.input_price or self.output_price)
+
+    def price(self, input_tokens: float, output_tokens: float, cache_write_tokens: float = 0) -> float:
+        """Cache writes are a part of the input."""
+        writing = _CACHE_WRITE_MARKUP * self.input_price if self.cache_write_price is None else self.cache_write_price
+        reading = (input_tokens - cache_write_tokens) * self.input_price + cache_write_tokens * writing
+        return (reading + output_tokens * self.output_price) / 1e6

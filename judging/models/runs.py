@@ -48,7 +48,10 @@ class Run(models.Model):
     concluded = models.PositiveIntegerField(default=0, help_text="Items with an outcome.")
     revision = models.PositiveBigIntegerField(default=0, help_text="Goes up whenever the outcomes change.")
     calls_made = models.PositiveIntegerField(default=0)
+    calls_reused = models.PositiveIntegerField(default=0)
+    calls_lost = models.PositiveIntegerField(default=0, help_text="They count as paid for, but left no reply.")
     spent = models.FloatField(default=0)
+    faults = models.JSONField(default=dict, help_text="By judge's id: its server's last error, until it answers again.")
 
     live = models.BooleanField(default=False, help_text="Takes items as they are submitted, so it never finishes.")
     planned = models.PositiveIntegerField(default=0, help_text="Items whose first calls have been written down.")
@@ -72,6 +75,10 @@ class Run(models.Model):
         """How the run asks and concludes, apart from its panel. Runs that agree on this are comparable."""
         names = ("judge", "second_judge", "strategy", "rounds", "conflicts_as_ties", "recuse", "context_columns")
         return {name: getattr(self, name) for name in names}
+
+    @property
+    def judges(self) -> list[Judge]:
+        return [self.judge, *self.panel.order_by("pk"), *filter(None, [self.second_judge])]
 
     @property
     def briefing(self) -> Briefing:
@@ -124,6 +131,7 @@ class Call(models.Model):
     served_model = models.TextField(blank=True)
     input_tokens = models.PositiveIntegerField(default=0)
     output_tokens = models.PositiveIntegerField(default=0)
+    cache_write_tokens = models.PositiveIntegerField(null=True, blank=True, help_text="A part of the input.")
     reused = models.BooleanField(default=False, help_text="Copied from an identical request, so not paid for.")
     digest = models.CharField(  # noqa: DJ001
         max_length=64, null=True, blank=True, help_text="Of the request, if this reply may be reused."

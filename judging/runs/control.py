@@ -10,16 +10,26 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from judging.errors import InputError, NotFoundError
+from judging.judges.providers import Usage
+from judging.judges.spending_caps import check_cap
+from judging.judges.versions import follow_newest
 from judging.kinds.values import FAILED
 from judging.models import Call, Provider, Reply, Run
-from judging.runs.engine.states import lock_run, update_state
+from judging.runs.engine.states import CAP_REACHED, lock_run, update_state
 from judging.runs.engine.wakeups import wake
 from judging.signals import log_change, run_stopped, send_on_commit
 
 
-def check_cap(spending_cap: float | None) -> None:
-    if spending_cap is not None and not 0 < spending_cap < math.inf:
-        raise InputError(_("The spending cap must be a number above zero."))
+def set_cap(run: Run, spending_cap: float | None) -> None:
+    """Change the cap, or with None remove it. A run that has spent as much pauses, and a paused one stays paused."""
+    with _change(run) as current:
+        check_cap(spending_cap, current.judges)
+        if spending_cap != current.spending_cap:
+            current.spending_cap = spending_cap
+            if current.pause_reason == CAP_REACHED and current.spent < (spending_cap or math.inf):
+                current.pause_reason = ""
+            update_state(current)
+            log_change(gettext_noop("Set a run’s cap") if spending_cap else gettext_noop("Removed a run’s cap"), run)
 
 
 def pause_run(run: Run) -> None:
@@ -34,11 +44,11 @@ def resume_run(run: Run, spending_cap: float | None = None) -> None:
     """Carry on, past the pilot if that is done, and under a new cap if one is given."""
     with _change(run) as current:
         _refuse_if_ended(current)
-        check_cap(spending_cap)
-        current.spending_cap = spending_cap or current.spending_cap
+        current.spending_cap = current.spending_cap if spending_cap is None else spending_cap
+        check_cap(current.spending_cap, current.judges)
         if current.spending_cap is not None and current.spent >= current.spending_cap:
             raise InputError(
-                _("The run has spent %(spent).6g of a cap of %(cap).6g. Resume it with a higher cap.")
+                _("The run has spent %(spent).6g of a cap of %(cap).6g. Give it a higher cap, or remove the cap.")
                 % {"spent": current.spent, "cap": current.spending_cap}
             )
         if current.pilot is not None and current.concluded >= current.pilot:
@@ -67,9 +77,10 @@ def retry_failed(run: Run) -> int:
         outcomes = current.outcomes.filter(value=FAILED)
         calls = current.calls.filter(state=Call.State.FAILED, item__in=outcomes.values("item"))
         Reply.objects.filter(call__in=calls).delete()
-        calls.update(state=Call.State.PENDING, served_model="", input_tokens=0, output_tokens=0)
+        calls.update(state=Call.State.PENDING, served_model="", **Usage()._asdict())
         count = outcomes.delete()[1].get("judging.Outcome", 0)
         if count:
+            check_cap(current.spending_cap, current.judges)
             current.concluded -= count
             current.revision += 1
             log_change(gettext_noop("Retried a run’s failed items"), run)
@@ -99,6 +110,10 @@ def _refuse_if_ended(run: Run) -> None:
 
 
 def _restart(run: Run) -> None:
+    for judge in run.judges:
+        if str(judge.pk) in run.faults:
+            follow_newest(judge)
+    run.faults = {}
     if run.state != Run.State.RUNNING:
         run.progressed_at, run.recent_items, run.recent_seconds = timezone.now(), 0, 0
     run.state, run.pause_reason, run.finished_at = Run.State.RUNNING, "", None

@@ -10,7 +10,7 @@ from judging.judges.providers import prepare
 from judging.kinds.orders import uploaded_order
 from judging.models import Call, Item, Judge, Outcome, Run
 from judging.runs.selection import selected_items
-from judging.runs.starting import Draft, has_prices
+from judging.runs.starting import Draft
 from judging.runs.strategies import StrategyRunner
 
 _SAMPLE = 100
@@ -39,6 +39,7 @@ class Forecast:
 class _Measurement:
     input_ratio: float  # of the server's count to our estimate
     output_tokens: float
+    cache_share: float  # of the input that was written to a cache
 
 
 def forecast_run(draft: Draft) -> Forecast:
@@ -67,7 +68,7 @@ def forecast_run(draft: Draft) -> Forecast:
         _add_up(least, scale),
         _add_up(most, scale),
         measured=all(measurements.values()),
-        priced=any(map(has_prices, draft.judges)),
+        priced=any(judge.has_prices for judge in draft.judges),
     )
 
 
@@ -82,23 +83,25 @@ def _measure(run: Run, judge: Judge) -> _Measurement | None:
         return None
     estimate = sum(prepare(judge, source, call.item, call.order, call.round).input_tokens for call in calls)
     read = sum(call.input_tokens for call in calls)
-    return _Measurement(read / estimate, fmean(call.output_tokens for call in calls))
+    cached = sum(call.cache_write_tokens or 0 for call in calls)
+    return _Measurement(read / estimate, fmean(call.output_tokens for call in calls), cached / read)
 
 
-def _count_tokens(run: Run, judge: Judge, item: Item, measurement: _Measurement | None) -> tuple[float, float]:
+def _count_tokens(run: Run, judge: Judge, item: Item, measurement: _Measurement | None) -> tuple[float, float, float]:
     request = prepare(judge, run, item, uploaded_order(item.size), 0)
     if measurement:
-        return request.input_tokens * measurement.input_ratio, measurement.output_tokens
-    return request.input_tokens, request.output_tokens
+        read = request.input_tokens * measurement.input_ratio
+        return read, measurement.output_tokens, read * measurement.cache_share
+    return request.input_tokens, request.output_tokens, 0
 
 
-def _add_up(parts: list[tuple[Judge, int, float, float]], scale: float) -> Usage:
+def _add_up(parts: list[tuple[Judge, int, float, float, float]], scale: float) -> Usage:
     calls = read = written = cost = 0.0
-    for judge, count, input_tokens, output_tokens in parts:
+    for judge, count, input_tokens, output_tokens, cache_writes in parts:
         calls += count
         read += count * input_tokens
         written += count * output_tokens
-        cost += count * judge.price(round(input_tokens), round(output_tokens))
+        cost += count * judge.price(round(input_tokens), round(output_tokens), cache_writes)
     return Usage(round(calls * scale), round(read * scale), round(written * scale), cost * scale)
 
 

@@ -22,8 +22,11 @@ def list_common_errors(run: Run) -> list[tuple[str, int]]:
     """Give the commonest errors among the newest failed items, each with how many items it struck."""
     items = run.outcomes.filter(value=FAILED).order_by("-pk").values_list("item", flat=True)[:RECENT_FAILURES]
     calls = run.calls.filter(item__in=list(items), state=Call.State.FAILED)
-    errors = calls.values_list("reply__error").annotate(items=Count("item", distinct=True))
-    return list(errors.order_by("-items", "reply__error")[:_ERRORS_SHOWN])
+    errors = calls.values_list("judge", "reply__error").annotate(items=Count("item", distinct=True))
+    judges = {judge.pk: judge for judge in run.judges}
+    text = _("Judge “%(judge)s”: %(cause)s") if len(judges) > 1 else "%(cause)s"
+    commonest = errors.order_by("-items", "reply__error", "judge")[:_ERRORS_SHOWN]
+    return [(text % {"judge": judges[judge], "cause": error}, count) for judge, error, count in commonest]
 
 
 def describe_selection(run: Run) -> str:

@@ -11,6 +11,7 @@ from judging.kinds.values import FAILED
 from judging.models import Run
 
 _MEMORY_SECONDS = 60
+_HELD_UP_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,19 @@ class Progress:
     total: int
     failed: int
     calls_made: int
+    calls_reused: int  # not paid for again
+    calls_lost: int  # counted in `spent` at an estimate, but left no reply
     spent: float
+    waiting_for: list[str]  # the last error of each judge's server that has stopped answering
     # These three are None unless the run has work to do, and the first two until it has concluded an item.
     rate: float | None  # items a second, over about the last minute
     seconds_left: float | None  # to the end of the pilot, if there is one
     seconds_idle: float | None
+
+    @property
+    def is_held_up(self) -> bool:
+        """Errors come and go in a healthy run too."""
+        return bool(self.waiting_for) and (self.seconds_idle or 0) > _HELD_UP_SECONDS
 
     @property
     def share(self) -> float:
@@ -49,11 +58,20 @@ def read_progress(run: Run) -> Progress:
         total=run.total,
         failed=run.outcomes.filter(value=FAILED).count(),
         calls_made=run.calls_made,
+        calls_reused=run.calls_reused,
+        calls_lost=run.calls_lost,
         spent=run.spent,
+        waiting_for=_list_faults(run) if run.has_work and run.faults else [],
         rate=rate,
         seconds_left=seconds_left,
         seconds_idle=seconds_idle,
     )
+
+
+def _list_faults(run: Run) -> list[str]:
+    text = _("Judge “%(judge)s”: %(cause)s")
+    faults = ((judge, run.faults.get(str(judge.pk))) for judge in run.judges)
+    return [text % {"judge": judge, "cause": fault} for judge, fault in faults if fault]
 
 
 def note_progress(run: Run, items: int) -> None:

@@ -14,12 +14,13 @@ from judging.answers.model_families import shared_family
 from judging.batches.lookups import find_judge
 from judging.errors import InputError
 from judging.judges.prompts.custom import explain_misfit
+from judging.judges.spending_caps import check_cap
 from judging.kinds import KindSpec
 from judging.kinds.values import TIE
 from judging.models import Criterion, Judge, Provider, Run
 from judging.models.batches import Briefing
 from judging.runs import engine
-from judging.runs.control import check_cap, resume_run
+from judging.runs.control import resume_run, set_cap
 from judging.runs.selection import check_column, make_selection, selected_items
 from judging.runs.strategies import STRATEGIES, can_conflict
 from judging.runs.strategies.catalogue import list_strategies
@@ -67,20 +68,25 @@ def start_draft(draft: Draft) -> Run:
 
 
 def start_or_find(draft: Draft) -> tuple[Run, bool]:
-    """Start the run and say so, unless the same one exists: a double click or a repeated command pays once."""
+    """Start the run and say so, unless the same one exists: a double click or a repeated command pays once.
+
+    A run that exists takes the draft's cap, and keeps its own if the draft has none.
+    """
     with transaction.atomic():
         Criterion.objects.select_for_update(no_key=True).filter(pk=draft.run.criterion_id).first()
         same = find_same_run(draft)
+        if same and draft.run.spending_cap is not None:
+            set_cap(same, draft.run.spending_cap)
         return (same, False) if same else (start_draft(draft), True)
 
 
 def carry_on(run: Run, draft: Draft) -> bool:
-    """Resume a run under the draft's pilot and cap, unless it has got as far as the draft asks."""
+    """Resume a run under the draft's pilot, unless it has got as far as the draft asks."""
     if run.state == Run.State.FINISHED or run.concluded >= (draft.run.pilot or math.inf):
         return False
     with transaction.atomic():
         Run.objects.filter(pk=run.pk).update(pilot=draft.run.pilot)
-        resume_run(run, draft.run.spending_cap)
+        resume_run(run)
     return True
 
 
@@ -134,6 +140,7 @@ def draft_run(
     draft = Draft(run, sorted(map(_find, panel), key=lambda member: member.pk))
     _check_judges(draft)
     _check_options(run)
+    check_cap(spending_cap, draft.judges)
     for column in run.context_columns:
         check_column(batch, column)
     run.total = selected_items(run).count() if run.selection else batch.item_count
@@ -180,7 +187,6 @@ def _check_options(run: Run) -> None:
         raise InputError(_("Only conflicts between a pair of answers can count as ties."))
     if run.pilot is not None and not 1 <= run.pilot < 2**31:
         raise InputError(_("A pilot needs at least one item, and fewer than two billion."))
-    check_cap(run.spending_cap)
 
 
 def find_same_run(draft: Draft) -> Run | None:
@@ -203,14 +209,10 @@ def _outline(draft: Draft) -> tuple[object, ...]:
     return run.method | {"context_columns": own_columns}, run.selection, draft.panel
 
 
-def has_prices(judge: Judge) -> bool:
-    return bool(judge.input_price or judge.output_price)
-
-
 def list_warnings(draft: Draft) -> list[str]:
     """Say what is allowed but may not do what the user expects."""
     run, warnings = draft.run, []
-    counts_money = run.spending_cap is not None or any(map(has_prices, draft.judges))
+    counts_money = any(judge.has_prices for judge in draft.judges)
     for judge in draft.judges:
         sits_out = run.recuse and judge != run.second_judge
         if not sits_out and (relatives := shared_family(judge, run.criterion.batch)):
@@ -221,7 +223,7 @@ def list_warnings(draft: Draft) -> list[str]:
                 )
                 % {"judge": judge, "models": ", ".join(relatives)}
             )
-        if counts_money and not has_prices(judge):
+        if counts_money and not judge.has_prices:
             warnings.append(
                 _("The judge “%(judge)s” has no prices, so its calls count toward neither the cost nor a cap.")
                 % {"judge": judge}

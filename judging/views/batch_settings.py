@@ -31,8 +31,7 @@ def edit_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
         "new": CriterionForm(sent["new"], prefix="new"),
     }
     settled = is_settled(criterion)
-    for field in ("name", "question"):
-        page_forms["criterion"].fields[field].disabled = settled
+    page_forms["criterion"].fields["question"].disabled = settled
     form = page_forms.get(action or "")
     if form and form.is_valid():
         given = form.cleaned_data

@@ -22,7 +22,7 @@ from judging.judges.connection_check import fitting_specs, prepare_example, try_
 from judging.judges.forms import JudgeForm, form_class, list_settings
 from judging.judges.providers.presets import PRESETS
 from judging.judges.versions import is_frozen, runs_of, save_judge
-from judging.models import Judge, Provider
+from judging.models import Judge, Provider, Run
 from judging.runs.starting import visible_runs
 
 _FIRST = ["name", "provider", "base_url", "model", "key_variable", "seed", "noise"]
@@ -36,7 +36,14 @@ _FOLDED = {
         "length_penalty",
         "ideal_length",
     ],
-    gettext_lazy("Limits and prices"): ["concurrency", "requests_per_minute", "input_price", "output_price", "timeout"],
+    gettext_lazy("Limits and prices"): [
+        "concurrency",
+        "requests_per_minute",
+        "input_price",
+        "output_price",
+        "cache_write_price",
+        "timeout",
+    ],
     gettext_lazy("Request"): ["temperature", "max_tokens", "structured_output", "probabilities", "extra_body"],
 }
 # An alert and the page on biases link to each of these.
@@ -61,7 +68,9 @@ def list_judges(request: HttpRequest) -> HttpResponse:
     counts = Counter[str]()
     for part in ("runs", "panel_runs", "second_runs"):
         counts.update(dict(Judge.objects.values_list("name").annotate(Count(part))))
-    return render(request, "judges/list.html", {"rows": [(newest[name], counts[name]) for name in newest]})
+    archived = bool(request.GET.get("archived"))
+    rows = [(judge, counts[name]) for name, judge in newest.items() if judge.archived == archived]
+    return render(request, "judges/list.html", {"rows": rows, "archived": archived, "others": len(newest) - len(rows)})
 
 
 @may_view
@@ -112,19 +121,27 @@ def edit_judge(request: HttpRequest, judge_id: int) -> HttpResponse:
         else:
             said = _("Saved as version %(new)s. Earlier runs and their calibration stay with version %(old)s.")
             messages.success(request, said % {"new": saved.version, "old": judge.version})
+        if stalled := _find_named_run(request, "stalled"):
+            return redirect("run", stalled.pk)
         return redirect(_find_rerun_url(request, saved) or reverse("judge", args=[saved.pk]))
     context = {"judge": judge, "frozen": is_frozen(judge), "defence": notice}
     return render(request, "judges/form.html", context | _lay_out(form, judge, unfold=set(defence)))
 
 
+def _find_named_run(request: HttpRequest, parameter: str) -> Run | None:
+    named = request.GET.get(parameter, "")
+    return visible_runs().filter(pk=named).first() if named.isdecimal() and len(named) < 10 else None
+
+
 def _find_rerun_url(request: HttpRequest, judge: Judge) -> str:
     """A defence that began at a run's alert goes on to the same run with the new version."""
-    named = request.GET.get("run", "")
-    if not (named.isdecimal() and len(named) < 10 and (run := visible_runs().filter(pk=named).first())):
+    if not (run := _find_named_run(request, "run")):
         return ""
     options = {"criterion": run.criterion_id, "judge": judge.pk, "strategy": run.strategy, "rounds": run.rounds}
     options |= {"panel": [*run.panel.values_list("pk", flat=True)], "context_columns": run.context_columns}
-    options |= {name: value for name in ("recuse", "conflicts_as_ties") if (value := getattr(run, name))}
+    options |= {
+        name: value for name in ("recuse", "conflicts_as_ties", "spending_cap") if (value := getattr(run, name))
+    }
     options["second_judge"] = run.second_judge_id or ""
     return f"{reverse('run-new', args=[run.criterion.batch_id])}?{urlencode(options, doseq=True)}"
 
@@ -160,6 +177,7 @@ def _describe(request: HttpRequest, judge: Judge) -> dict[str, Any]:
     versions = list(Judge.objects.filter(name=judge.name))
     runs = runs_of(judge).filter(criterion__batch__ready=True).select_related("criterion__batch")
     context: dict[str, Any] = {"judge": judge, "newest": versions[0], "runs": runs[:_RUNS_SHOWN]}
+    context["used"] = any(runs_of(version).exists() for version in versions)
     if judge.provider == Provider.RECORDED:
         return context | {"versions": [(version, []) for version in versions]}
     older = [*versions[1:], None]

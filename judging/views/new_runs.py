@@ -26,6 +26,8 @@ def new_run(request: HttpRequest, batch_id: int) -> HttpResponse:
         run, started = start_or_find(form.draft)
         if not started:
             messages.info(request, _("This run exists already, so no second one was started."))
+            if form.draft.run.spending_cap:
+                messages.info(request, _("It now has the spending cap that you gave."))
         return redirect("run", run.pk)
     context = {"scope": scope, "pilot_size": PILOT_SIZE if scope.batch.item_count > PILOT_SIZE else None}
     return render(request, "runs/new.html", context | _preview(form))

@@ -1,4 +1,4 @@
-"""The forms that start a run, import one, and raise its cap."""
+"""The forms that start a run, import one, and change its cap."""
 
 from typing import Any
 
@@ -30,10 +30,12 @@ class _NamesSeveralJudges(_NamesJudges, forms.ModelMultipleChoiceField):
 
 
 def offer_judges(named: list[str]) -> QuerySet[Judge]:
-    """Each judge's newest version, and any older one that a link named."""
+    """Each current judge's newest version, and any other that a link named."""
     newest = Judge.objects.filter(name=OuterRef("name")).values("pk")[:1]
     older = [int(pk) for pk in named if pk.isdecimal() and len(pk) < 10]
-    return Judge.objects.filter(Q(pk=Subquery(newest)) | Q(pk__in=older)).exclude(provider=Provider.RECORDED)
+    return Judge.objects.filter(Q(pk=Subquery(newest), archived=False) | Q(pk__in=older)).exclude(
+        provider=Provider.RECORDED
+    )
 
 
 class RunForm(forms.Form):

@@ -2,6 +2,7 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -92,6 +93,8 @@ def _describe_progress(run: Run) -> dict[str, object]:
         "spent": write_cost(run.spent),
         "cap": write_cost(run.spending_cap) if run.spending_cap else "",
         "stalled": stalled,
+        "waiting_for": progress.waiting_for if progress.is_held_up else [],
+        "faulty": [judge for judge in run.judges if str(judge.pk) in run.faults] if run.faults else [],
         "no_worker": heartbeat is None or heartbeat > _STALLED_SECONDS,
         "errors": list_common_errors(run) if progress.failed else [],
         "errors_counted": RECENT_FAILURES if progress.failed > RECENT_FAILURES else None,
@@ -103,11 +106,8 @@ def _describe_progress(run: Run) -> dict[str, object]:
 def steer_run(request: HttpRequest, run_id: int, action: str) -> HttpResponse:
     run = get_object_or_404(visible_runs(), pk=run_id)
     try:
-        if action == "resume":
-            form = CapForm(request.POST)
-            if not form.is_valid():
-                raise InputError(_("The spending cap must be a number above zero."))
-            control.resume_run(run, form.cleaned_data["spending_cap"])
+        if action in ("resume", "cap"):
+            _change_cap(request, run, action == "resume")
         elif action == "retry":
             control.retry_failed(run)
         else:
@@ -115,3 +115,17 @@ def steer_run(request: HttpRequest, run_id: int, action: str) -> HttpResponse:
     except InputError as error:
         messages.error(request, str(error))
     return redirect("run", run.pk)
+
+
+@transaction.atomic
+def _change_cap(request: HttpRequest, run: Run, resume: bool) -> None:
+    """Only the button removes a cap: a browser also sends an empty field for a number that it cannot read."""
+    form = CapForm(request.POST)
+    if "no_cap" in request.POST:
+        control.set_cap(run, None)
+    elif form.is_valid() and (cap := form.cleaned_data["spending_cap"]) is not None:
+        control.set_cap(run, cap)
+    elif form.errors or not resume or (run.spending_cap and "spending_cap" in request.POST):
+        raise InputError(_("The spending cap must be a number above zero."))
+    if resume:
+        control.resume_run(run)

@@ -38,7 +38,7 @@ def read_rights(user: AbstractUser, batch: Batch) -> Rights:
 def open_criteria(user: AbstractUser) -> list[tuple[Criterion, Rights]]:
     """The criteria whose queues are open to this person, newest batch first. Archived batches are left out."""
     criteria = (
-        Criterion.objects.filter(batch__ready=True, batch__archived=False)
+        Criterion.objects.filter(batch__ready=True, batch__archived=False, archived=False)
         .select_related("batch")
         .order_by("-batch_id", "pk")
     )

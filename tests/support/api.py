@@ -24,6 +24,9 @@ class Api:
     def send(self, path, status=200, **form):
         return _read(self.client.post(f"/api{path}", form), status)
 
+    def patch(self, path, status=200, **body):
+        return _read(self.client.patch(f"/api{path}", body, "application/json"), status)
+
     def delete(self, path, status=204):
         return _read(self.client.delete(f"/api{path}"), status)
 

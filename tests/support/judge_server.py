@@ -121,7 +121,8 @@ def _write_anthropic(said, model, read):
 class JudgeServer:
     """`respond` may be a coroutine function. `peak` is the most requests that were ever in flight."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
+        self._tls = tls
         self.respond = prefer_longest
         self.latency = 0.0
         self.requests = []
@@ -146,15 +147,15 @@ class JudgeServer:
         self._scripted.extend(replies)
 
     def add_judge(self, name="served", **fields):
-        return save_judge(name, **({"base_url": self.url, "model": "test-model"} | fields))
+        return save_judge(name, by_operator=True, **({"base_url": self.url, "model": "test-model"} | fields))
 
     async def _start(self):
         app = web.Application(client_max_size=2**26)
         app.add_routes([web.post("/v1/chat/completions", self._handle), web.post("/v1/messages", self._handle)])
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=4096).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=4096, ssl_context=self._tls).start()
+        self.url = f"{'https' if self._tls else 'http'}://127.0.0.1:{self._runner.addresses[0][1]}/v1"
 
     async def _handle(self, request):
         asked = Asked(

@@ -53,9 +53,9 @@ def write_prompt(options: Prompting, criterion: Criterion, fenced: Fenced, hinte
 
 
 def _describe(criterion: Criterion) -> str:
-    if criterion.name == DEFAULT_CRITERION:
+    if criterion.asked_name == DEFAULT_CRITERION:
         return criterion.question
-    return f"{criterion.name}. {criterion.question}".strip()
+    return f"{criterion.asked_name}. {criterion.question}".strip()
 
 
 @lru_cache(maxsize=256)

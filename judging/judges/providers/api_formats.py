@@ -1,5 +1,6 @@
 """The request and reply formats of the providers that Evalsite can call."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -7,14 +8,14 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 
 from judging.judges.prompts.building import Prompt
-from judging.judges.providers.calls import Completion
+from judging.judges.providers.calls import Completion, Usage
 from judging.judges.providers.parameters import DEFAULT_MAX_TOKENS, ServerOptions
 from judging.kinds.spec import Words
 from judging.models import Provider
 
 Body = dict[str, Any]
 
-_MOST_TOKENS = 10**8  # Two of these still fit a database's integer.
+_MOST_TOKENS = 10**8  # A call's few requests still fit a database's integer.
 
 
 @dataclass(frozen=True)
@@ -67,17 +68,24 @@ def _write_openai_body(model: str, prompt: Prompt, options: ServerOptions, repea
 
 def _read_openai_completion(document: Any) -> Completion:
     choice, usage = document["choices"][0], document.get("usage")
-    message, ending, logprobs = choice["message"], choice.get("finish_reason"), choice.get("logprobs")
-    refusal, read = message.get("refusal"), _count(usage, "prompt_tokens")
+    ending, logprobs, read = str(choice.get("finish_reason")), choice.get("logprobs"), _count(usage, "prompt_tokens")
+    message = choice.get("message") or {}
+    # Gemini adds its reason to the ending, and may leave the message out.
+    filtered = ending.startswith("content_filter") and _("The server’s content filter blocked the reply (%(reason)s).")
     return Completion(
-        text=_join_text(refusal or message.get("content")),
-        refused=bool(refusal) or ending == "content_filter",
-        cut_off=ending in ("length", "model_length", "error", "abort", "insufficient_system_resource"),
+        text=_join_text(message.get("refusal") or message.get("content")),
+        refused=bool(message.get("refusal")),
+        cut_off=ending in ("length", "model_length"),
+        broken=ending in ("error", "abort", "insufficient_system_resource"),
+        error=filtered % {"reason": re.sub(r"[^\w :]", "", ending[:60])} if filtered else "",
         tokens=(logprobs.get("content") if isinstance(logprobs, dict) else None) or (),
         served_model=str(document.get("model") or ""),
-        input_tokens=read,
-        # Some servers bill thinking that only the total includes.
-        output_tokens=max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - read if read else 0),
+        usage=Usage(
+            read,
+            # Some servers bill thinking that only the total includes.
+            max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - read if read else 0),
+            min(read, _count(usage.get("prompt_tokens_details"), "cache_write_tokens")) if read else 0,
+        ),
     )
 
 
@@ -109,8 +117,11 @@ def _read_anthropic_completion(document: Any) -> Completion:
         refused=ending == "refusal",
         cut_off=ending in ("max_tokens", "model_context_window_exceeded", "pause_turn", "schema_enforcement_failed"),
         served_model=str(document.get("model") or ""),
-        input_tokens=_count(usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
-        output_tokens=_count(usage, "output_tokens"),
+        usage=Usage(
+            _count(usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
+            _count(usage, "output_tokens"),
+            _count(usage, "cache_creation_input_tokens"),
+        ),
     )
 
 

@@ -1,8 +1,9 @@
 """What goes into a call, and the three things that can come of it."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from judging.judges.prompts.building import Prompt
 from judging.judges.prompts.options import Prompting
@@ -25,6 +26,20 @@ class Request:
     misfit: str  # why this judge cannot be asked about this kind of item
 
 
+class Usage(NamedTuple):
+    """The tokens that a server bills."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_write_tokens: int = 0  # a part of the input
+
+    def add(self, other: "Usage") -> "Usage":
+        return Usage(*map(operator.add, self, other))
+
+
+NO_USAGE = Usage()
+
+
 @dataclass(frozen=True, slots=True)
 class Completion:
     """A server's reply, whichever format it came in."""
@@ -32,11 +47,11 @@ class Completion:
     text: str = ""
     refused: bool = False
     cut_off: bool = False
+    broken: bool = False  # the server gave up midway, for a reason of its own
     error: str = ""  # the server turned this item down, and would again
     tokens: Sequence[Any] = ()  # with their probabilities
     served_model: str = ""
-    input_tokens: int = 0
-    output_tokens: int = 0
+    usage: Usage = NO_USAGE
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +64,7 @@ class Response:
     scores: list[float] | None = None
     probabilities: dict[str, float] | None = None
     served_model: str = ""
-    input_tokens: int = 0
-    output_tokens: int = 0
+    usage: Usage = NO_USAGE
 
     def for_order(self, order: str) -> "Response":
         """Go by answer in place of position, with the scores in uploaded order."""
@@ -64,19 +78,24 @@ class Response:
 
 
 class Interruption(Exception):
-    """The call has not ended, and is to be made again. The tokens are those of a first try that was paid for."""
+    """The call has not ended, and is to be made again. `usage` is what it may have been billed so far."""
 
-    input_tokens = 0
-    output_tokens = 0
+    usage = NO_USAGE
 
 
 class RetryLater(Interruption):
-    """`seconds` is the wait that the server asked for; `throttled` means that it wants fewer requests."""
+    """`seconds` is the wait that the server asked for.
 
-    def __init__(self, seconds: float | None = None, throttled: bool = False, message: str = "") -> None:
+    A `crowded` server wants fewer requests at once. If it is `throttled` too, the item is certainly not to blame.
+    """
+
+    def __init__(
+        self, seconds: float | None = None, throttled: bool = False, message: str = "", crowded: bool = False
+    ) -> None:
         super().__init__(message)
         self.seconds = seconds
         self.throttled = throttled
+        self.crowded = crowded or throttled
 
 
 class StopRun(Interruption):

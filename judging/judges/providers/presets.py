@@ -1,7 +1,10 @@
 """Starting values for well-known servers. A judge copies them, and keeps no tie to its preset."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any
+from urllib.parse import urlsplit
 
 from judging.models import Provider
 
@@ -17,6 +20,12 @@ class Preset:
     concurrency: int = 8
     parameters: dict[str, Any] = field(default_factory=dict)
     provider: str = Provider.OPENAI
+    more_hosts: tuple[str, ...] = ()  # patterns
+
+    def is_at(self, url: str) -> bool:
+        address = urlsplit(url)
+        hosts = (urlsplit(self.base_url).netloc, *self.more_hosts)
+        return address.scheme == "https" and any(fnmatchcase(address.hostname or "", host) for host in hosts)
 
     def judge_fields(self) -> dict[str, Any]:
         names = ("provider", "base_url", "key_variable", "concurrency", "parameters")
@@ -24,7 +33,17 @@ class Preset:
 
 
 PRESETS = {
-    "openai": Preset("OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY", 32, _ROOM_TO_THINK),
+    "openai": Preset(
+        "OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY", 32, _ROOM_TO_THINK, more_hosts=("*.api.openai.com",)
+    ),
+    "azure": Preset(
+        "Azure",
+        "https://<resource>.openai.azure.com/openai/v1",
+        "AZURE_OPENAI_API_KEY",
+        8,
+        _ROOM_TO_THINK,
+        more_hosts=("*.openai.azure.com", "*.services.ai.azure.com", "*.cognitiveservices.azure.com"),
+    ),
     "anthropic": Preset(
         "Anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", 8, _ROOM_TO_THINK, "anthropic"
     ),
@@ -47,3 +66,9 @@ PRESETS = {
     "ollama": Preset("Ollama", "http://localhost:11434/v1", concurrency=1),
     "llama.cpp": Preset("llama.cpp", "http://localhost:8080/v1", concurrency=4),
 }
+
+
+def find_hosted_preset(url: str) -> Preset | None:
+    with suppress(ValueError):
+        return next((preset for preset in PRESETS.values() if preset.key_variable and preset.is_at(url)), None)
+    return None

@@ -9,11 +9,12 @@ from django.utils.translation import gettext as _
 from judging.answers.texts import clean_text
 from judging.judges.providers.api_formats import Body
 from judging.judges.providers.api_keys import read_key, redact
-from judging.judges.providers.calls import Completion, Interruption, Request, Response, StopRun
+from judging.judges.providers.calls import Completion, Interruption, Request, Response, StopRun, Usage
 from judging.judges.providers.parameters import DEFAULT_MAX_TOKENS, ServerOptions, Simulation
+from judging.judges.providers.presets import find_hosted_preset
 from judging.judges.providers.simulated import SERVED_MODEL
-from judging.judges.providers.token_counts import was_truncated
-from judging.judges.providers.transport import Turn, complete
+from judging.judges.providers.token_counts import OUTPUT_LIMITS, may_be_cut, must_be_cut
+from judging.judges.providers.transport import Exchange, Turn
 from judging.judges.replies.logprobs import read_probabilities
 from judging.judges.replies.scores import penalise_length
 from judging.judges.replies.verdicts import UnreadableError, drop_thinking, read_reply
@@ -21,6 +22,9 @@ from judging.models import Judge
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
+
+
+_PADDING = " x" * 32
 
 
 async def send(session: "ClientSession", judge: Judge, request: Request, before_repeat: Turn | None = None) -> Response:
@@ -33,40 +37,40 @@ async def send(session: "ClientSession", judge: Judge, request: Request, before_
     if isinstance(request.options, Simulation):
         await asyncio.sleep(request.options.latency)
         reply = request.payload.decode()
-        simulated = Completion(
-            reply, served_model=SERVED_MODEL, input_tokens=request.input_tokens, output_tokens=len(reply) // 4
-        )
-        return _conclude(request, simulated, key="")
+        usage = Usage(request.input_tokens, len(reply) // 4)
+        return _conclude(request, Completion(reply, served_model=SERVED_MODEL), usage, key="")
 
-    key = read_key(judge.key_variable)
-    first = _check_usage(request, await complete(session, judge, request, request.body, key, before_repeat))
-    if first.error or not _explain_unfinished(first):
-        return _conclude(request, first, key)
-    body = _make_room(request) if first.cut_off else request.body
-    if before_repeat:
-        await before_repeat()
+    exchange = Exchange(session, judge, request, read_key(judge.key_variable), before_repeat)
     try:
-        second = _check_usage(request, await complete(session, judge, request, body, key, before_repeat))
+        return _conclude(request, await _ask(exchange), exchange.usage, exchange.key)
     except Interruption as interruption:
-        interruption.input_tokens, interruption.output_tokens = first.input_tokens, first.output_tokens
+        interruption.usage = exchange.usage
         raise
-    both = replace(
-        second,
-        text=second.text or first.text,
-        error=second.error or _explain_unfinished(second),
-        input_tokens=first.input_tokens + second.input_tokens,
-        output_tokens=first.output_tokens + second.output_tokens,
-    )
-    return _conclude(request, both, key)
 
 
-def _check_usage(request: Request, completion: Completion) -> Completion:
-    if not (completion.input_tokens or completion.error):  # With nothing counted, a spending cap would never bite.
-        return replace(completion, input_tokens=request.input_tokens, output_tokens=len(completion.text) // 4)
-    if was_truncated(request.prompt, request.input_tokens, completion.input_tokens):
-        cut = _("The server read only %(read)s tokens of about %(sent)s. Give it a larger context window.")
-        return replace(completion, error=cut % {"read": completion.input_tokens, "sent": request.input_tokens})
-    return completion
+async def _ask(exchange: Exchange) -> Completion:
+    request = exchange.request
+    first = await exchange.complete(request.body)
+    if not first.error and await _was_cut(exchange, first.usage.input_tokens):
+        cut = _("The server cut the prompt to %(read)s tokens. Give it a larger context window.")
+        return replace(first, error=cut % {"read": first.usage.input_tokens})
+    if first.error or not _explain_unfinished(first):
+        return first
+    second = await exchange.complete(_make_room(request) if first.cut_off else request.body)
+    return replace(second, text=second.text or first.text, error=second.error or _explain_unfinished(second))
+
+
+async def _was_cut(exchange: Exchange, read: int) -> bool:
+    """Where the count alone cannot tell, send a longer prompt: a server that cuts counts just as many again."""
+    request, body = exchange.request, exchange.request.body
+    if must_be_cut(request, read):
+        return True
+    if not may_be_cut(request, read) or find_hosted_preset(exchange.judge.base_url):
+        return False
+    *earlier, last = body["messages"]
+    longer = body | {"messages": [*earlier, last | {"content": last["content"] + _PADDING}]}
+    again = await exchange.complete(longer | {name: 1 for name in OUTPUT_LIMITS if name in body})
+    return again.usage.input_tokens == read
 
 
 def _explain_unfinished(completion: Completion) -> str:
@@ -82,12 +86,12 @@ def _explain_unfinished(completion: Completion) -> str:
 def _make_room(request: Request) -> Body:
     """Double our own limit on tokens. One that the user has set stands."""
     assert isinstance(request.options, ServerOptions)
-    if request.options.max_tokens or request.options.extra_body.keys() & {"max_tokens", "max_completion_tokens"}:
+    if request.options.max_tokens or request.options.extra_body.keys() & OUTPUT_LIMITS:
         return request.body
     return request.body | {"max_tokens": 2 * DEFAULT_MAX_TOKENS}
 
 
-def _conclude(request: Request, completion: Completion, key: str) -> Response:
+def _conclude(request: Request, completion: Completion, usage: Usage, key: str) -> Response:
     error, verdict, scores, probabilities = completion.error, "", None, None
     if not error:
         try:
@@ -96,13 +100,12 @@ def _conclude(request: Request, completion: Completion, key: str) -> Response:
             error = str(unreadable)
     return Response(
         text=clean_text(redact(completion.text, key)),
-        error=error,
+        error=redact(error, key),
         verdict=verdict,
         scores=scores,
         probabilities=probabilities,
         served_model=clean_text(redact(completion.served_model, key)[:200]),
-        input_tokens=completion.input_tokens,
-        output_tokens=completion.output_tokens,
+        usage=usage,
     )
 
 

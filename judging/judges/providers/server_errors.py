@@ -13,12 +13,15 @@ from django.utils.translation import gettext as _
 
 from judging.judges.providers.api_keys import redact_error
 from judging.judges.providers.calls import Completion, RetryLater, StopRun
+from judging.network import hide_passwords
 
 
 class Cause(Enum):
     BUSY = auto()
+    CROWDED = auto()
     OUTAGE = auto()
     ITEM = auto()
+    OUTPUT_LIMIT = auto()
     CREDIT = auto()
     KEY = auto()
     MODEL = auto()
@@ -26,6 +29,13 @@ class Cause(Enum):
     PARAMETER = auto()
 
 
+# Errors that do not mean what their status usually does.
+_EXCEPTIONS = [
+    (400, "output limit was reached", Cause.OUTPUT_LIMIT),
+    (402, "in_flight_budget", Cause.BUSY),  # OpenRouter holds credit back for each open request.
+    (429, "request too large", Cause.ITEM),  # more than a whole minute's tokens
+    (500, "context size has been exceeded", Cause.CROWDED),  # llama.cpp's slots share one context.
+]
 # A plain rate limit also speaks of quotas and billing pages, so only these words mean that the money is gone.
 _NO_CREDIT = re.compile(
     r"insufficient[_ ](?:quota|credit|balance|funds)|credit balance|spend(?:ing)?[_ ]limit|billing_(?:error|hard_limit)"
@@ -35,11 +45,15 @@ _THIS_ITEM = re.compile(
     r"context[_ ](?:length|size|window)|(?:prompt|input|message|request|string)s?[_ ](?:is[_ ])?too[_ ](?:long|large)"
     r"|string_above_max|maximum (?:model|prompt|input) length|input (?:token count|length)|too many (?:input )?tokens"
     r"|content[_ ](?:filter|policy|management|exists risk)|moderation|flagged|invalid_prompt|prohibited_content"
-    r"|data_inspection_failed|inappropriate content"
+    r"|data_inspection_failed|inappropriate content|request blocked:|guardrail_blocked"
 )
+_GATEWAY_FAULT = re.compile(r"\b(?:50[0234]|52[0-4])\b|bad gateway|gateway time-?out", re.IGNORECASE)
 _BAD_KEY = re.compile(r"api[_ ]key")
-_NO_MODEL = re.compile(r"model.{0,120}(?:not[_ ]found|not exist|not a valid)|(?:unknown|invalid|no such) model|model: ")
+_NO_MODEL = re.compile(
+    r"model.{0,120}(?:not[_ ]found|not exist|not a valid)|(?:unknown|invalid|no such) model|model: |deploymentnotfound"
+)
 _LONGEST_MESSAGE = 600
+_PAGE_HEAD = 100
 _LONGEST_WAIT = 86400
 
 
@@ -53,10 +67,11 @@ class Failure:
     @property
     def cause(self) -> Cause:
         status = self.status
+        for its_status, words, cause in _EXCEPTIONS:
+            if status == its_status and words in self.details:
+                return cause
         if status == 402 or (status < 500 and _NO_CREDIT.search(self.details)):
             return Cause.CREDIT
-        if status == 429 and "request too large" in self.details:  # more than a whole minute's tokens
-            return Cause.ITEM
         if status in (429, 529):
             return Cause.BUSY
         if status == 413 or (status in (400, 403, 422, 500) and _THIS_ITEM.search(self.details)):
@@ -72,35 +87,41 @@ class Failure:
 
 def read_failure(status: int, document: Any, raw: str, headers: Mapping[str, str], key: str) -> Failure:
     details = redact_error(raw[:20_000], key)
-    error = find_error(document) or document
+    error = find_error(document, raw) or document
     if isinstance(error, dict):
         # OpenRouter sends an error with status 200 once a model has started, and the real status inside.
         if status == 200:
-            status = code if type(code := error.get("code")) is int and 400 <= code < 600 else 502
+            status = _read_status(error) or 502
         upstream = error["metadata"].get("raw") if isinstance(error.get("metadata"), dict) else None
         parts = [error.get("message") or error.get("detail"), upstream]
         error = " ".join(part for part in parts if isinstance(part, str)) or None
     elif status == 200:
-        status = 400
+        status = 502 if _GATEWAY_FAULT.search(str(error)) else 400
     message = redact_error(error, key) if isinstance(error, str) else details
     return Failure(status, make_printable(message), details.lower(), _read_wait(headers))
 
 
 def make_printable(message: str) -> str:
     """Make one short line of a server's words, which go to the database and to terminals."""
-    line = " ".join(message.split())[:_LONGEST_MESSAGE]
+    line = " ".join(hide_passwords(message[:20_000]).split())[:_LONGEST_MESSAGE]
     return "".join(character if character.isprintable() else "\ufffd" for character in line)
 
 
-def find_error(document: Any) -> Any:
-    """Gemini wraps its errors in a list, and OpenRouter may put one inside a choice."""
+def find_error(document: Any, raw: str) -> Any:
+    """Gemini wraps its errors in a list, OpenRouter may put one inside a choice, and a gateway may send a page."""
     if isinstance(document, list) and document:
         document = document[0]
     if not isinstance(document, dict):
-        return None
+        return raw[:_LONGEST_MESSAGE] if "{" not in raw[:1] and _GATEWAY_FAULT.search(raw[:_PAGE_HEAD]) else None
     choices = document.get("choices")
     choice = choices[0] if isinstance(choices, list) and choices else None
-    return document.get("error") or (choice.get("error") if isinstance(choice, dict) else None)
+    found = document.get("error") or (choice.get("error") if isinstance(choice, dict) else None)
+    return found or (document if not choice and _read_status(document) else None)
+
+
+def _read_status(error: dict[str, Any]) -> int | None:
+    codes = (str(error.get(name)) for name in ("code", "status", "statusCode"))
+    return next((int(code) for code in codes if re.fullmatch(r"[45][0-9][0-9]", code)), None)
 
 
 def _read_wait(headers: Mapping[str, str]) -> float | None:
@@ -127,8 +148,10 @@ def act_on(failure: Failure, key_variable: str) -> Completion:
     cause = failure.cause
     if cause == Cause.ITEM:
         return Completion(error=said)
-    if cause in (Cause.BUSY, Cause.OUTAGE):
-        raise RetryLater(failure.seconds, cause == Cause.BUSY, said)
+    if cause == Cause.OUTPUT_LIMIT:
+        return Completion(cut_off=True)
+    if cause in (Cause.BUSY, Cause.CROWDED, Cause.OUTAGE):
+        raise RetryLater(failure.seconds, cause == Cause.BUSY, said, cause == Cause.CROWDED)
     raise StopRun(f"{said}\n{_advise(cause, key_variable)}")
 
 

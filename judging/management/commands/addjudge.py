@@ -8,7 +8,7 @@ from django import forms
 from judging.errors import InputError
 from judging.judges.forms import ServerForm, SimulatedForm
 from judging.judges.providers.parameters import ServerOptions, Simulation
-from judging.judges.providers.presets import PRESETS
+from judging.judges.providers.presets import PRESETS, find_hosted_preset
 from judging.judges.versions import save_judge
 from judging.management.base import EvalsiteCommand
 from judging.models import Judge, Provider
@@ -49,7 +49,7 @@ class Command(EvalsiteCommand):
         start = _choose_start(options, is_new=before is None)
         parameters = (before.parameters if before else {}) | start.pop("parameters", {})
         parameters |= {name: given.pop(name) for name in _PARAMETERS & given.keys()}
-        judge = save_judge(options["name"], **(start | given), parameters=parameters)
+        judge = save_judge(options["name"], **(start | given), parameters=parameters, by_operator=True)
 
         kind = "simulated judge" if judge.simulated else "judge"
         if before is None:
@@ -78,8 +78,7 @@ def _choose_start(options: dict[str, Any], is_new: bool) -> dict[str, Any]:
     if is_new and not options["base_url"]:
         raise InputError("Give --base-url and --model, or --preset and --model, or --simulated.")
     # A hosted server's own address is enough to know its format and its usual key variable.
-    hosted = {preset.base_url: preset for preset in PRESETS.values() if preset.key_variable}
-    preset = hosted.get(options["base_url"].rstrip("/")) if is_new else None
+    preset = find_hosted_preset(options["base_url"]) if is_new else None
     return preset.judge_fields() if preset else {}
 
 

@@ -8,7 +8,7 @@ from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import Source
 from judging.management.base import BatchCommand
 from judging.management.run_output import report_run, watch_run
-from judging.runs.cost_forecast import explain_basis, forecast_run, list_figures
+from judging.runs.cost_forecast import explain_basis, forecast_run, list_figures, write_cost
 from judging.runs.recorded import record_verdicts
 from judging.runs.starting import (
     DEFAULT_ROUNDS,
@@ -103,7 +103,8 @@ class Command(BatchCommand):
             figures = list_figures(forecast_run(draft))
             self.tell(f"Run {run.pk}, estimated: {'; '.join(f'{name.lower()} {text}' for name, text in figures)}.")
         elif carry_on(run, draft):
-            self.tell(f"Resuming run {run.pk}.")
+            cap = f", with a spending cap of {write_cost(run.spending_cap)}" if run.spending_cap else ""
+            self.tell(f"Resuming run {run.pk}{cap}.")
         else:
             self.tell(f"Run {run.pk} has done this already, so nothing is called.")
             report_run(self, run)

@@ -1,45 +1,55 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.db import transaction
+
 from judging.batches.lookups import find_batch
 from judging.errors import InputError, NotFoundError
 from judging.formats.faults import quote
 from judging.management.base import EvalsiteCommand
 from judging.management.run_output import watch_run
 from judging.models import Run
-from judging.runs.control import cancel_run, pause_run, resume_run, retry_failed
+from judging.runs.control import cancel_run, pause_run, resume_run, retry_failed, set_cap
 from judging.runs.cost_forecast import write_cost
 from judging.runs.descriptions import count_failures
 from judging.runs.starting import visible_runs
 
 
 class Command(EvalsiteCommand):
-    help = "List the runs, or pause, resume, cancel or retry one."
+    help = "List the runs, or pause, resume, cancel or retry one, or change its spending cap."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        actions = ["list", "pause", "resume", "cancel", "retry"]
+        actions = ["list", "pause", "resume", "cancel", "retry", "cap"]
         parser.add_argument(
             "action", nargs="?", choices=actions, default="list", help="retry: ask for the failed again"
         )
         parser.add_argument("run", nargs="?", type=int, help="the run's number")
         parser.add_argument("--batch", help="list: only this batch's runs")
-        parser.add_argument("--cap", type=float, metavar="AMOUNT", help="resume: a new spending cap")
+        cap = parser.add_mutually_exclusive_group()
+        cap.add_argument("--cap", type=float, metavar="AMOUNT", help="cap, resume, retry: a new spending cap")
+        cap.add_argument("--no-cap", action="store_true", help="cap, resume, retry: remove the spending cap")
         parser.add_argument("--no-wait", action="store_true", help="resume, retry: leave the work to the workers")
 
     def handle(self, *args: Any, **options: Any) -> None:
         action = options["action"]
-        if options["cap"] is not None and action != "resume":
-            raise InputError("--cap goes with resume: evalsite run resume RUN --cap AMOUNT")
+        new_cap = options["cap"] is not None or options["no_cap"]
+        if new_cap and action not in ("cap", "resume", "retry"):
+            raise InputError("--cap goes with resume, retry or cap: evalsite run resume RUN --cap AMOUNT")
+        if action == "cap" and not new_cap:
+            raise InputError("Give --cap AMOUNT or --no-cap.")
         if action == "list":
             self._list(options["batch"])
             return
         run = self._find(action, options["run"])
-        if action == "retry":
-            self.tell(f"Failed items to ask for again: {retry_failed(run):,}")
-        elif action == "resume":
-            resume_run(run, options["cap"])
-        else:
-            (pause_run if action == "pause" else cancel_run)(run)
+        with transaction.atomic():
+            if new_cap:
+                set_cap(run, options["cap"])
+            if action == "retry":
+                self.tell(f"Failed items to ask for again: {retry_failed(run):,}")
+            elif action != "cap":
+                {"resume": resume_run, "pause": pause_run, "cancel": cancel_run}[action](run)
+        if new_cap or (run.spending_cap and action in ("resume", "retry")):
+            self.tell(f"Spending cap: {write_cost(run.spending_cap) if run.spending_cap else 'none'}.")
         if action in ("resume", "retry") and not options["no_wait"]:
             watch_run(self, run)
         else:

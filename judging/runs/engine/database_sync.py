@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from judging.errors import InputError
 from judging.judges.providers import StopRun
-from judging.models import Judge, Run
+from judging.models import Call, Judge, Run
 from judging.runs.engine.jobs import Job, load_jobs
 from judging.runs.engine.lane_leases import Lease, LeaseLostError
 from judging.runs.engine.recording import record_jobs
@@ -21,6 +21,7 @@ from judging.runs.engine.scheduling import count_plannable, plan_items
 from judging.runs.engine.states import lock_run, runs_of_lane, update_state, working_runs
 from judging.runs.strategies import StrategyRunner
 from judging.signals import run_stopped, send_on_commit
+from judging.sql import list_columns
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +38,8 @@ class Delivery:
     """What a lane has for one run."""
 
     finished: Sequence[Job] = ()
+    losses: Sequence[float] = ()  # what was paid for calls that left no reply
+    faults: Mapping[int, str] = field(default_factory=dict)  # by judge: its server's error, if that is the last word
     pause_reason: str = ""
     held: frozenset[int] = frozenset()  # the calls that it has taken up
     ready: int = 0  # how many of those have not been started
@@ -46,8 +49,10 @@ class Delivery:
 class Supply:
     """What one run that has work gives a lane."""
 
-    jobs: list[Job] = field(default_factory=list)
-    allowance: float = math.inf  # this lane's part of what is left under the cap
+    jobs: list[Job]
+    allowance: float  # this lane's part of what is left under the cap
+    judges: dict[int, Judge]  # A version is the same object for as long as nobody edits it.
+    has_verdict: bool  # from this lane
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,9 @@ class LaneStore:
     def __init__(self, lease: Lease, awaited_only: bool) -> None:
         self._lease = lease
         self._runners: dict[int, StrategyRunner] = {}
+        self._versions: dict[int, Judge] = {}
+        self._has_verdict: dict[int, bool] = {}
+        self._faults: dict[int, Mapping[int, str]] = {}  # by run, as they are stored
         self._runs = runs_of_lane(lease.name)
         if awaited_only:
             self._runs = self._runs.filter(awaited_at__gt=Now() - _AWAITED_WITHIN)
@@ -81,10 +89,11 @@ class LaneStore:
     def exchange(self, deliveries: dict[int, Delivery], wants_more: bool) -> Statement:
         """Store what has finished and fetch what comes next. After an outage, it can be called with the same again."""
         for run_id, delivery in deliveries.items():
-            if delivery.finished:
+            if delivery.finished or delivery.losses or delivery.faults != self._faults.get(run_id, {}):
                 with self._pausing_on_error(run_id), self._changing(run_id) as run:
                     if run:
-                        record_jobs(run, self._find_runner(run), delivery.finished)
+                        self._store(run, delivery)
+                self._faults[run_id] = delivery.faults
             if delivery.pause_reason:
                 self._pause(run_id, delivery.pause_reason)
         if self._lease.age > 0.1:
@@ -92,12 +101,14 @@ class LaneStore:
                 pass
 
         runs = list(self._runs.all()) if wants_more else []
-        versions = list(Judge.objects.filter(name=self._lease.name).order_by("version"))
+        versions = self._read_versions()
         supplies = {}
         for run in runs:
             with self._pausing_on_error(run.pk):
                 supplies[run.pk] = self._supply(run, versions, deliveries.get(run.pk, Delivery()))
         self._runners = {pk: runner for pk, runner in self._runners.items() if pk in supplies}
+        self._has_verdict = {pk: known for pk, known in self._has_verdict.items() if pk in supplies}
+        self._faults = {pk: faults for pk, faults in self._faults.items() if pk in supplies}
         return Statement(supplies, versions[-1] if versions else None)
 
     def pause_all(self, error: Exception) -> None:
@@ -106,6 +117,22 @@ class LaneStore:
         for run in self._runs.all():
             self._pause(run.pk, reason)
 
+    def _store(self, run: Run, delivery: Delivery) -> None:
+        record_jobs(run, self._find_runner(run), delivery.finished)
+        run.calls_lost += len(delivery.losses)
+        run.spent += sum(delivery.losses)
+        answered = {str(job.judge.pk) for job in delivery.finished if not job.reused}
+        run.faults = {judge: fault for judge, fault in run.faults.items() if judge not in answered}
+        run.faults |= {str(judge): fault for judge, fault in delivery.faults.items()}
+
+    def _read_versions(self) -> list[Judge]:
+        read, columns = Judge.objects.filter(name=self._lease.name).order_by("version"), list_columns(Judge)
+        for judge in read:
+            known = self._versions.setdefault(judge.pk, judge)
+            if any(getattr(known, column) != getattr(judge, column) for column in columns):
+                self._versions[judge.pk] = judge
+        return [self._versions[judge.pk] for judge in read]
+
     def _supply(self, run: Run, versions: list[Judge], delivery: Delivery) -> Supply:
         runner = self._find_runner(run)
         judges = {judge.pk: judge for judge in versions if judge in runner.judges}
@@ -113,10 +140,14 @@ class LaneStore:
         if run.spending_cap is not None:
             allowance = (run.spending_cap - run.spent) / len({judge.name for judge in runner.judges})
 
+        if run.pk not in self._has_verdict:
+            self._has_verdict[run.pk] = run.calls.filter(judge__in=judges, state=Call.State.DONE).exists()
+        terms = (allowance, judges, self._has_verdict[run.pk])
+
         stock = max(_JOBS_READY, _WINDOWS_READY * versions[-1].concurrency)
         wanted = stock - delivery.ready
         if wanted < stock / 4:
-            return Supply([], allowance)
+            return Supply([], *terms)
         jobs = load_jobs(runner.run, judges, delivery.held, wanted)
         if len(jobs) < wanted and count_plannable(run, runner):
             with self._changing(run.pk) as current:
@@ -124,7 +155,7 @@ class LaneStore:
                     plan_items(current, runner, stock)
             held = delivery.held | {job.call_id for job in jobs}
             jobs += load_jobs(runner.run, judges, held, wanted - len(jobs))
-        return Supply(jobs, allowance)
+        return Supply(jobs, *terms)
 
     def _find_runner(self, run: Run) -> StrategyRunner:
         if run.pk not in self._runners:

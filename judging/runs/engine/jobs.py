@@ -1,10 +1,11 @@
 """Turning pending calls into requests that are ready to send."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
-from judging.judges.providers import Request, Response, prepare
+from judging.judges.providers import Request, Response, Usage, prepare
 from judging.kinds.values import LETTERS
 from judging.models import Call, Item, ItemText, Judge, Run
 from judging.runs.engine.bulk_sql import read_models, read_rows
@@ -25,11 +26,12 @@ class Job:
     response: Response | None = None
     reused: bool = False
     cost: float = 0.0
+    stored: dict[str, Response] | None = None  # earlier replies to this request, by the model that the server named
     in_flight: bool = False
 
 
 def load_jobs(run: Run, judges: dict[int, Judge], held: Collection[int], wanted: int) -> list[Job]:
-    """Take up the oldest pending calls to these judges. One whose request was answered before has its response."""
+    """Take up the oldest pending calls to these judges. One whose request was answered before has those replies."""
     pending = [
         row
         for judge_id in judges
@@ -48,7 +50,7 @@ def load_jobs(run: Run, judges: dict[int, Judge], held: Collection[int], wanted:
         judge, item = judges[judge_id], items[item_id]
         request = prepare(judge, run, item, order, repeat)
         jobs.append(Job(call_id, run, judge, item, order, request, request.digest if reusable else None))
-    _reuse_replies(jobs)
+    _attach_replies(run, jobs)
     return jobs
 
 
@@ -60,14 +62,17 @@ def _load_items(ids: set[int]) -> dict[int, Item]:
     return items
 
 
-def _reuse_replies(jobs: Sequence[Job]) -> None:
+def _attach_replies(run: Run, jobs: Sequence[Job]) -> None:
     digests = {job.digest for job in jobs if job.digest}
-    earlier = Call.objects.filter(digest__in=digests).select_related("reply", "judge") if digests else []
-    # Two judges that are set up alike are still two opinions.
-    found = {(call.digest, call.judge.name): call for call in earlier}
+    ids = [row[0] for row in read_rows(Call.objects.filter(digest__in=digests), "id")] if digests else []
+    found: dict[tuple[str | None, str], dict[str, Response]] = defaultdict(dict)
+    for call in Call.objects.filter(pk__in=ids).select_related("reply", "judge") if ids else []:
+        # A server that names no model cannot show that it still has the one of an earlier run.
+        if call.served_model or call.run_id == run.pk:
+            # Two judges that are set up alike are still two opinions.
+            found[call.digest, call.judge.name][call.served_model] = _recall_response(call)
     for job in jobs:
-        if call := found.get((job.digest, job.judge.name)):
-            job.response, job.reused = _recall_response(call), True
+        job.stored = found.get((job.digest, job.judge.name))
 
 
 def _recall_response(call: Call) -> Response:
@@ -78,8 +83,7 @@ def _recall_response(call: Call) -> Response:
         scores=call.scores,
         probabilities=call.probabilities,
         served_model=call.served_model,
-        input_tokens=call.input_tokens,
-        output_tokens=call.output_tokens,
+        usage=Usage(call.input_tokens, call.output_tokens, call.cache_write_tokens or 0),
     )
     return by_answer.for_order("".join(LETTERS[call.order.index(letter)] for letter in sorted(call.order)))
 
@@ -94,7 +98,10 @@ class Witness:
 
 def find_witness(job: Job) -> Witness | None:
     others = Call.objects.filter(run=job.run, judge=job.judge).exclude(item=job.item).select_related("item__text")
-    call = next(iter(others.filter(state=Call.State.DONE)[:1]), None) or others.filter(state=Call.State.PENDING).last()
+    call = (
+        next(iter(others.filter(state=Call.State.DONE, reused=False)[:1]), None)
+        or others.filter(state=Call.State.PENDING).last()
+    )
     if call is None:
         return None
     return Witness(prepare(job.judge, job.run, call.item, call.order, call.round), call.state == Call.State.DONE)

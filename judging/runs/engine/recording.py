@@ -16,6 +16,8 @@ _COLUMNS = ("id", "item_id", "judge_id", "order", "round", "state", "verdict", "
 
 def record_jobs(run: Run, runner: StrategyRunner, jobs: Sequence[Job]) -> None:
     """Only pending calls change, so a group can be stored again when it is not known whether its commit arrived."""
+    if not jobs:
+        return
     if run.state == Run.State.CANCELLED:
         _charge(run, jobs)  # Its items may be being deleted, and a new row would get in the way of that.
         return
@@ -46,6 +48,7 @@ def record_jobs(run: Run, runner: StrategyRunner, jobs: Sequence[Job]) -> None:
 
 def _charge(run: Run, jobs: Sequence[Job]) -> None:
     run.calls_made += sum(not job.reused for job in jobs)
+    run.calls_reused += sum(job.reused for job in jobs)
     run.spent += sum(job.cost for job in jobs)
 
 
@@ -60,8 +63,7 @@ def _describe(job: Job) -> tuple[dict[str, object], dict[str, object]]:
         "scores": response.scores,
         "probabilities": response.probabilities,
         "served_model": response.served_model,
-        "input_tokens": response.input_tokens,
-        "output_tokens": response.output_tokens,
+        **response.usage._asdict(),
         "reused": job.reused,
         # Only an original that has a verdict is worth finding again.
         "digest": job.digest if response.verdict and not job.reused else None,

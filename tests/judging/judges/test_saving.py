@@ -15,6 +15,11 @@ SERVER = {"base_url": "http://localhost:8080/v1", "model": "m"}
 KEY = "sk-made-up-0123456789abcdef"
 
 
+@pytest.fixture(autouse=True)
+def _set_aside(monkeypatch):
+    monkeypatch.setenv("EVALSITE_JUDGE_KEYS", "X_API_KEY,OTHER_API_KEY")
+
+
 def use(judge, **fields):
     criterion = make_pairs(count=1).criteria.get()
     return Run.objects.create(criterion=criterion, judge=judge, strategy="swap", **fields)

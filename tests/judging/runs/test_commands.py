@@ -49,16 +49,16 @@ def test_judge_waits_and_a_second_time_calls_nothing(server, evalsite):
     assert (len(server.requests), Run.objects.count()) == (12, 1)
 
 
-def test_a_run_that_calls_nothing_says_that_replies_were_reused(server, evalsite):
+def test_a_run_says_how_many_replies_were_reused(server, evalsite):
     make_pairs(count=6)
     assert "reused" not in evalsite("judge pairs --judge served").err
     out, err = evalsite("judge pairs --judge served --strategy single")
-    assert "6 of 6 items, 0 calls" in out and "not paid for again: 6" in err
+    assert "6 of 6 items, 1 calls" in out and "not paid for again: 5" in err
 
 
 def test_the_flags_reach_the_run(evalsite):
     make_pairs()
-    one, two, three = (save_judge(name, provider="simulated") for name in ("one", "two", "three"))
+    one, two, three = (save_judge(name, provider="simulated", input_price=1) for name in ("one", "two", "three"))
     out, _ = evalsite(
         "judge pairs --judge one --panel two --sit-out --second-judge three --conflicts-as-ties --context quality "
         "--category maths --where id=2 --where id=4 --where id=6 --where id=7 --sample 2 --seed 5 --cap 9"
@@ -161,7 +161,7 @@ def test_verdicts_are_imported_and_create_their_judge(evalsite, tmp_path):
         ("judge pairs --judge old --verdicts none.jsonl --sample 0", "leave out --sample"),
         ("run pause", "Give the run's number"),
         (f"run pause {10**30}", "There is no run"),
-        ("run retry 1 --cap 3", "goes with resume"),
+        ("run pause 1 --cap 3", "goes with resume"),
     ],
 )
 def test_bad_input_ends_with_one_message(evalsite, line, message):

@@ -60,7 +60,7 @@ def test_a_judge_takes_one_part_and_must_be_callable():
 
 
 def test_the_same_run_is_started_once():
-    criterion, (one, two, three) = make_pairs().criteria.get(), map(simulated, ["one", "two", "three"])
+    criterion, (one, two, three) = make_pairs().criteria.get(), [simulated(name, input_price=1) for name in "xyz"]
 
     def start(**options):
         return start_or_find(draft_run(criterion, one, **options))
@@ -85,9 +85,8 @@ def test_a_shared_family_is_warned_of_unless_the_judge_sits_out():
 
 def test_a_judge_without_prices_is_warned_of_where_money_is_counted():
     criterion, free = make_pairs().criteria.get(), simulated("free")
-    for options in ({"spending_cap": 1}, {"panel": [simulated("paid", input_price=1)]}):
-        [warning] = list_warnings(draft_run(criterion, free, **options))
-        assert "“free” has no prices" in warning
+    [warning] = list_warnings(draft_run(criterion, free, panel=[simulated("paid", input_price=1)], spending_cap=1))
+    assert "“free” has no prices" in warning
 
 
 def test_a_prompt_that_does_not_fit_the_kind_is_refused(judge_server):

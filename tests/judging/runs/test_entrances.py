@@ -34,7 +34,7 @@ DEFAULTS = {
 @pytest.fixture
 def batch():
     for name in ("one", "two", "three"):
-        save_judge(name, provider="simulated")
+        save_judge(name, provider="simulated", input_price=1)
     return make_pairs(count=60)
 
 

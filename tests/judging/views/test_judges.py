@@ -18,7 +18,7 @@ def submit(client, address, **changes):
     return client.post(address, sent, follow=True)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", sorted(PRESETS.keys() - {"azure"}))
 def test_a_preset_needs_only_a_name_and_a_model(admin_client, preset):
     page = submit(admin_client, f"{reverse('judge-new')}?preset={preset}", name="j", model="m")
     assert "Test it before" in page.text

@@ -144,8 +144,8 @@ def test_an_unfinished_reply_is_asked_for_once_more(judge_server, judge, unfinis
     unfinished.input_tokens = 100
     judge_server.script(unfinished, Said(verdict("B"), input_tokens=101), unfinished, unfinished)
     mended, failed = ask(judge), ask(judge)
-    assert (mended.verdict, mended.input_tokens, mended.output_tokens) == ("b", 201, 40)
-    assert (failed.verdict, failed.input_tokens, len(judge_server.requests)) == ("", 200, 4)
+    assert (mended.verdict, mended.usage.input_tokens, mended.usage.output_tokens) == ("b", 201, 40)
+    assert (failed.verdict, failed.usage.input_tokens, len(judge_server.requests)) == ("", 200, 4)
     assert why in failed.error
 
 

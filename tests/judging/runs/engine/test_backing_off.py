@@ -13,7 +13,7 @@ from judging.runs.engine import retries, work_until_done
 from judging.signals import run_stopped
 from tests.support.batches import make_pairs
 from tests.support.installations import closed_port
-from tests.support.judge_server import HANG, RESET, Said, error, prefer_longest
+from tests.support.judge_server import HANG, RESET, Raw, Said, error, prefer_longest
 from tests.support.runs import judge_batch, longest_answers, read_outcomes
 
 
@@ -159,12 +159,11 @@ def test_an_item_that_always_errors_ends_as_failed(judge_server, failure, place,
     assert Reply.objects.filter(error__contains="failed on this one 12 times").count() == 2
 
 
-def test_an_item_that_always_times_out_ends_as_failed(judge_server, monkeypatch):
-    monkeypatch.setattr(retries, "PATIENCE_SECONDS", 0.5)
+def test_an_item_that_always_times_out_ends_as_failed(judge_server):
     judge_server.respond = lambda asked: HANG if about(1)(asked) else prefer_longest(asked)
     run = judge_batch(make_pairs(count=2), judge_server.add_judge(timeout=1), strategy="single")
     assert (run.state, read_outcomes(run)["1"]) == ("finished", "failed")
-    assert sum(map(about(1), judge_server.requests)) == 6
+    assert sum(map(about(1), judge_server.requests)) == 3
 
 
 def test_a_rejected_item_fails_without_another_try(judge_server):
@@ -189,3 +188,31 @@ def test_the_rate_limit_counts_retries_and_second_askings(judge_server):
     judge_batch(batch, judge)
     assert len(judge_server.requests) == 24
     assert all(asked.at - began >= 0.05 * number for number, asked in enumerate(judge_server.requests))
+
+
+def test_a_context_that_parallel_requests_fill_fails_no_item(judge_server):
+    async def respond(asked):
+        crowded = judge_server.in_flight > 1
+        await asyncio.sleep(0.005)
+        return error(500, "Context size has been exceeded.", "server_error") if crowded else prefer_longest(asked)
+
+    judge_server.respond = respond
+    batch = make_pairs(count=20)
+    assert read_outcomes(judge_batch(batch, judge_server.add_judge(concurrency=4))) == longest_answers(batch)
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (error(500, "Context size has been exceeded.", "server_error"), "Context size"),
+        (error(400, "Could not finish the message because max_tokens or model output limit was reached."), "cut off"),
+        (error(403, "Request blocked: prompt injection patterns detected", 403), "Request blocked"),
+        (Raw(200, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}), "content filter"),
+    ],
+)
+def test_an_item_that_a_provider_cannot_take_fails_and_the_run_goes_on(judge_server, reply, cause):
+    judge_server.respond = lambda asked: reply if about(2)(asked) else prefer_longest(asked)
+    batch = make_pairs(count=6)
+    run = judge_batch(batch, judge_server.add_judge())
+    assert (run.state, read_outcomes(run)) == ("finished", longest_answers(batch) | {"2": "failed"})
+    assert Reply.objects.filter(error__contains=cause).count() == 2
