@@ -52,7 +52,12 @@ def test_openai_request_and_reply_match_the_sdk(judge_server):
     theirs.body["response_format"]["json_schema"]["name"] = "verdict"
     assert (ours.path, ours.body | {"stream": False}) == (theirs.path, without_titles(theirs.body))
     assert all(ours.headers[name] == theirs.headers[name] for name in ("authorization", "content-type"))
-    assert (response.verdict.upper(), response.served_model, response.usage.input_tokens, response.usage.output_tokens) == (
+    assert (
+        response.verdict.upper(),
+        response.served_model,
+        response.usage.input_tokens,
+        response.usage.output_tokens,
+    ) == (
         completion.choices[0].message.parsed.verdict,
         completion.model,
         completion.usage.prompt_tokens,
@@ -81,7 +86,12 @@ def test_anthropic_request_and_reply_match_the_sdk(judge_server):
     assert (ours.path, ours.body) == (theirs.path, without_titles(theirs.body))
     # These are the documented headers of this version of the API. The SDK asks for a later one, with a bearer token.
     assert (ours.headers["anthropic-version"], ours.headers["x-api-key"]) == ("2023-06-01", KEY)
-    assert (response.verdict.upper(), response.served_model, response.usage.input_tokens, response.usage.output_tokens) == (
+    assert (
+        response.verdict.upper(),
+        response.served_model,
+        response.usage.input_tokens,
+        response.usage.output_tokens,
+    ) == (
         message.parsed_output.verdict,
         message.model,
         message.usage.input_tokens,
