@@ -6,6 +6,7 @@ Its verdict is a hash of the request, so it is the same whenever and however oft
 import asyncio
 import json
 import random
+import resource
 import socket
 import time
 import zlib
@@ -97,6 +98,7 @@ class _Http(asyncio.Protocol):
 
 
 def _serve(listener: socket.socket, pipe: Connection, latency: float, failure_share: float) -> None:
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     loop, model = asyncio.new_event_loop(), _Model(latency, failure_share)
     loop.run_until_complete(loop.create_server(lambda: _Http(model), sock=listener, backlog=4096))
     loop.add_reader(pipe.fileno(), lambda: pipe.send(model.counts) if pipe.recv() else loop.stop())

@@ -20,6 +20,9 @@ from benchmarks.model_server import run_model_server
 from benchmarks.servers import PostgreSQL, Redis, wait_until
 
 LATENCY = 0.1
+# Calls in flight, and the seconds that a reply takes. The last is what a hosted model presents.
+CASES = ((64, LATENCY), (256, LATENCY), (1024, 2.0))
+LEAST_ROUNDS = 60
 SDK_THREADS = 64
 
 
@@ -27,18 +30,20 @@ SDK_THREADS = 64
 class Result:
     design: str
     concurrency: int
+    latency: float
     calls: int
     seconds: float
     cpu_seconds: float
 
     def __str__(self) -> str:
         rate = self.calls / self.seconds
-        share, cpu = rate * LATENCY / self.concurrency, 1000 * self.cpu_seconds / self.calls
-        return f"| {self.design} | {self.concurrency} | {self.calls:,} | {rate:,.0f} | {share:.0%} | {cpu:.2f} |"
+        share, cpu = rate * self.latency / self.concurrency, 1000 * self.cpu_seconds / self.calls
+        case = f"{self.design} | {self.concurrency:,} | {self.latency:g}"
+        return f"| {case} | {self.calls:,} | {rate:,.0f} | {share:.0%} | {cpu:.2f} |"
 
 
-def count_pairs(concurrency: int, seconds: float) -> int:
-    return round(seconds * concurrency / LATENCY / 2)
+def count_pairs(concurrency: int, latency: float, seconds: float) -> int:
+    return round(concurrency * max(LEAST_ROUNDS, seconds / latency) / 2)
 
 
 def read_cpu_seconds(pid: int) -> float:
@@ -57,14 +62,17 @@ def measure_engine(team: bool, concurrencies: list[int], seconds: float) -> list
         worker = installation.start("worker") if team else installation.start("serve", "--port=0")
         wait_until(lambda: seconds_since_heartbeat() is not None, what="the worker")
         design = "Evalsite on PostgreSQL and Redis" if team else "Evalsite, embedded"
-        _judge_pairs("warm-up", 8, 0.2, worker.pid)  # The first run loads the HTTP client.
-        return [Result(design, size, *_judge_pairs(f"at {size}", size, seconds, worker.pid)) for size in concurrencies]
+        _judge_pairs("warm-up", 8, 0.001, 0, worker.pid)  # The first run loads the HTTP client.
+        cases = [case for case in CASES if case[0] in concurrencies]
+        return [Result(design, *case, *_judge_pairs(f"at {case}", *case, seconds, worker.pid)) for case in cases]
 
 
-def _judge_pairs(name: str, concurrency: int, seconds: float, worker_pid: int) -> tuple[int, float, float]:
-    pairs = count_pairs(concurrency, seconds)
+def _judge_pairs(
+    name: str, concurrency: int, latency: float, seconds: float, worker_pid: int
+) -> tuple[int, float, float]:
+    pairs = count_pairs(concurrency, latency, seconds)
     criterion = store_pairs(name, pairs)
-    with run_model_server(LATENCY) as server:
+    with run_model_server(latency) as server:
         cpu_before = read_cpu_seconds(worker_pid)
         run = start_swap(criterion, name, server.url, concurrency)
         while run.has_work:
@@ -81,7 +89,7 @@ def measure_sdk(seconds: float) -> Result:
     """The loop that people write themselves. It keeps its verdicts in memory and stores nothing."""
     from openai import OpenAI
 
-    pairs = write_pairs(count_pairs(SDK_THREADS, seconds))
+    pairs = write_pairs(count_pairs(SDK_THREADS, LATENCY, seconds))
     prompts = [f"Which is better?\n{prompt}\nA: {a}\nB: {b}" for prompt, two in pairs for a, b in (two, two[::-1])]
     with run_model_server(LATENCY) as server, OpenAI(base_url=server.url, api_key="unused") as client:
 
@@ -94,16 +102,19 @@ def measure_sdk(seconds: float) -> Result:
         with ThreadPoolExecutor(SDK_THREADS) as pool:
             calls = len(list(pool.map(ask, prompts)))
         design = "Threads on the openai SDK, storing nothing"
-        return Result(design, SDK_THREADS, calls, time.time() - began, time.process_time() - cpu_before)
+        return Result(design, SDK_THREADS, LATENCY, calls, time.time() - began, time.process_time() - cpu_before)
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=15, help="how long each row would take at the ceiling")
-    parser.add_argument("--concurrency", type=int, nargs="+", default=[64, 256])
+    parser.add_argument("--seconds", type=float, default=15, help="how long a row would take at the ceiling, at least")
+    sizes = [size for size, _latency in CASES]
+    parser.add_argument("--concurrency", type=int, nargs="+", choices=sizes, default=sizes)
     options = parser.parse_args()
-    print("| Design | In flight | Calls | Calls a second | Share of the ceiling | Client's CPU, ms a call |")
-    print("|---|---:|---:|---:|---:|---:|", flush=True)
+    print(
+        "| Design | In flight | Latency, s | Calls | Calls a second | Share of the ceiling | Client's CPU, ms a call |"
+    )
+    print("|---|---:|---:|---:|---:|---:|---:|", flush=True)
     for team in (False, True):
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             results = process.submit(measure_engine, team, options.concurrency, options.seconds).result()

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from judging.kinds.values import FAILED
 from judging.models import Call, Outcome, Run
 from judging.runs.strategies import STRATEGIES
+from judging.stored_messages import translate_stored
 
 RECENT_FAILURES = 500
 _ERRORS_SHOWN = 5
@@ -26,7 +27,9 @@ def list_common_errors(run: Run) -> list[tuple[str, int]]:
     judges = {judge.pk: judge for judge in run.judges}
     text = _("Judge “%(judge)s”: %(cause)s") if len(judges) > 1 else "%(cause)s"
     commonest = errors.order_by("-items", "reply__error", "judge")[:_ERRORS_SHOWN]
-    return [(text % {"judge": judges[judge], "cause": error}, count) for judge, error, count in commonest]
+    return [
+        (text % {"judge": judges[judge], "cause": translate_stored(error)}, count) for judge, error, count in commonest
+    ]
 
 
 def describe_selection(run: Run) -> str:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from judging.kinds.values import FAILED
 from judging.models import Run
+from judging.stored_messages import translate_stored
 
 _MEMORY_SECONDS = 60
 _HELD_UP_SECONDS = 2
@@ -53,7 +54,7 @@ def read_progress(run: Run) -> Progress:
             seconds_left = max(0, min(run.total, run.pilot or run.total) - run.concluded) / rate
     return Progress(
         state=run.state,
-        pause_reason=run.pause_reason and _(run.pause_reason),
+        pause_reason=translate_stored(run.pause_reason),
         concluded=run.concluded,
         total=run.total,
         failed=run.outcomes.filter(value=FAILED).count(),
@@ -71,7 +72,7 @@ def read_progress(run: Run) -> Progress:
 def _list_faults(run: Run) -> list[str]:
     text = _("Judge “%(judge)s”: %(cause)s")
     faults = ((judge, run.faults.get(str(judge.pk))) for judge in run.judges)
-    return [text % {"judge": judge, "cause": fault} for judge, fault in faults if fault]
+    return [text % {"judge": judge, "cause": translate_stored(fault)} for judge, fault in faults if fault]
 
 
 def note_progress(run: Run, items: int) -> None:

@@ -30,8 +30,11 @@ class ApiFormat:
 
 
 def _count(usage: Any, *names: str) -> int:
-    counts: list[Any] = [usage.get(name) for name in names] if isinstance(usage, dict) else []
-    return int(sum(count for count in counts if type(count) in (int, float) and 0 < count < _MOST_TOKENS))
+    total = 0
+    for name in names if isinstance(usage, dict) else ():
+        if type(count := usage.get(name)) in (int, float) and 0 < count < _MOST_TOKENS:
+            total += int(count)
+    return total
 
 
 def _join_text(content: Any) -> str:

@@ -29,6 +29,7 @@ Turn = Callable[[], Awaitable[object]]
 BILLED_AFTER_SECONDS = 30.0
 _CONNECT_SECONDS = 5
 _MOST_BYTES = 64 * 2**20
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def open_session() -> "ClientSession":
@@ -152,7 +153,7 @@ def _find_proxy(url: str) -> str | None:
 
 def _decode(raw: str) -> Any:
     try:
-        return json.loads(raw, strict=False)
+        return _DECODER.decode(raw)
     except (ValueError, RecursionError):
         return None
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import JSONField, Model, QuerySet
+from pydantic_core import from_json, to_json
 
 from judging.sql import make_instance
 
@@ -28,7 +29,7 @@ def read_rows(rows: QuerySet[Any], *columns: str) -> list[Sequence[Any]]:
         names = ", ".join(f"c{number}" for number in range(len(columns)))
         packed = f"WITH found ({names}) AS ({statement}) SELECT json_group_array(json_array({names})) FROM found"
         cursor.execute(packed, parameters)
-        return json.loads(cursor.fetchone()[0])
+        return from_json(cursor.fetchone()[0])
 
 
 def read_models(rows: QuerySet[_M], *columns: str) -> list[_M]:
@@ -66,4 +67,4 @@ def _source(model: type[Model], rows: Rows) -> str:
 
 def _execute(statement: str, rows: Rows) -> None:
     with connection.cursor() as cursor:
-        cursor.execute(statement, [json.dumps(rows, allow_nan=False)])
+        cursor.execute(statement, [to_json(rows, inf_nan_mode="null").decode()])

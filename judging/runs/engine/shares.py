@@ -66,6 +66,6 @@ class Share:
 
 
 def _explain_failures(count: int, last: Response) -> str:
-    text = _("Its last %(count)s calls gave no verdict. Change its settings, or resume to try on. %(error)s")
+    text = _("Its last %(count)s calls gave no verdict. Change its settings, or resume anyway. Last error: %(error)s")
     reply = last.text and _("The last reply: %(reply)s") % {"reply": quote(last.text, _REPLY_SHOWN)}
     return f"{text % {'count': count, 'error': last.error}}\n{reply}".strip()

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import math
+import sys
 import threading
 import time
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ from judging.runs.engine.lane_leases import Lease, claim_lane
 
 GRACE_SECONDS = 2.0
 _ALLOCATIONS_PER_COLLECTION = 50_000
+_OPEN_FILES = 10_240  # the most that macOS grants
 
 
 class LaneThread(threading.Thread):
@@ -26,7 +28,19 @@ class LaneThread(threading.Thread):
     def run(self) -> None:
         # A window holds thousands of objects. At Python's default of 700, collecting took a fifth of a call's time.
         gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+        _allow_open_files()
         asyncio.run(self._worker.work(self.lease))
+
+
+def _allow_open_files() -> None:
+    """Each call in flight is a socket, and the usual limit of 1,024 is less than one window can hold."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def start_lane(name: str, awaited_only: bool = False) -> LaneThread | None:

@@ -1,6 +1,9 @@
 """A run whose judge has a wrong address or key."""
 
+import re
+
 import pytest
+from django.utils import translation
 
 from benchmarks.servers import wait_until
 from judging.judges.versions import save_judge
@@ -92,3 +95,18 @@ def test_a_panels_errors_name_the_member(judge_server):
         other.respond = lambda asked: "Hm."
         resume_run(run)
         assert list_common_errors(work_until_done(run)) == [("Judge “bad”: The reply states no verdict.", 2)]
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        ("Cancel", "裁判“served”：它最近 25 次调用都没有给出判定。.*回复中没有给出判定。\n最近一条回复：Cancel"),
+        (error(402, "100%(x)s used"), "裁判“served”：服务端.*402.*100%.x.s used\n[^a-z]+"),
+    ],
+)
+def test_what_a_worker_stored_is_shown_in_the_readers_language(judge_server, reply, said):
+    judge_server.respond = lambda asked: reply
+    run = judge_batch(make_pairs(), judge_server.add_judge())
+    assert progress.read_progress(run).pause_reason == run.pause_reason
+    with translation.override("zh-hans"):
+        assert re.fullmatch(said, progress.read_progress(run).pause_reason)
