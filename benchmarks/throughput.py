@@ -63,8 +63,11 @@ def measure_engine(team: bool, concurrencies: list[int], seconds: float) -> list
         wait_until(lambda: seconds_since_heartbeat() is not None, what="the worker")
         design = "Evalsite on PostgreSQL and Redis" if team else "Evalsite, embedded"
         _judge_pairs("warm-up", 8, 0.001, 0, worker.pid)  # The first run loads the HTTP client.
-        cases = [case for case in CASES if case[0] in concurrencies]
-        return [Result(design, *case, *_judge_pairs(f"at {case}", *case, seconds, worker.pid)) for case in cases]
+        return [
+            Result(design, size, latency, *_judge_pairs(f"at {size}", size, latency, seconds, worker.pid))
+            for size, latency in CASES
+            if size in concurrencies
+        ]
 
 
 def _judge_pairs(

@@ -121,6 +121,14 @@ def make_instance(model: type[_M], cells: Iterable[tuple[str, Any]]) -> _M:
     return instance
 
 
+def copy_instance(blank: _M, **cells: Any) -> _M:
+    """An unsaved row like `blank`, without the cost of `__init__`."""
+    instance, state = type(blank).__new__(type(blank)), ModelState()
+    state.fields_cache = blank._state.fields_cache.copy()
+    vars(instance).update(vars(blank), _state=state, **cells)
+    return instance
+
+
 @cache
 def list_columns(model: type[Model]) -> tuple[str, ...]:
     return tuple(field.attname for field in model._meta.concrete_fields)

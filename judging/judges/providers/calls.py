@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from judging.judges.prompts.building import Prompt
@@ -69,11 +69,14 @@ class Response:
     def for_order(self, order: str) -> "Response":
         """Go by answer in place of position, with the scores in uploaded order."""
         scores, chances = self.scores, self.probabilities
-        return replace(
-            self,
-            verdict=name_answer(order, self.verdict),
-            scores=scores and [score for _, score in sorted(zip(order, scores, strict=True))],
-            probabilities=chances and {name_answer(order, shown): chance for shown, chance in chances.items()},
+        return Response(
+            self.text,
+            self.error,
+            name_answer(order, self.verdict),
+            scores and [score for _, score in sorted(zip(order, scores, strict=True))],
+            chances and {name_answer(order, shown): chance for shown, chance in chances.items()},
+            self.served_model,
+            self.usage,
         )
 
 

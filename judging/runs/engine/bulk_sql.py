@@ -5,11 +5,12 @@ interpreter's lock at every row, to wait for it behind the busy event loop, so r
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from django.db import connection
-from django.db.models import JSONField, Model, QuerySet
+from django.db.models import BooleanField, JSONField, Model, QuerySet
+from django.db.models.expressions import RawSQL
 from pydantic_core import from_json, to_json
 
 from judging.sql import make_instance
@@ -30,6 +31,20 @@ def read_rows(rows: QuerySet[Any], *columns: str) -> list[Sequence[Any]]:
         packed = f"WITH found ({names}) AS ({statement}) SELECT json_group_array(json_array({names})) FROM found"
         cursor.execute(packed, parameters)
         return from_json(cursor.fetchone()[0])
+
+
+def read_ids(rows: QuerySet[Any]) -> list[int]:
+    return [row[0] for row in read_rows(rows, "pk")]
+
+
+def among(model: type[_M], column: str, values: Iterable[int | str]) -> QuerySet[_M]:
+    """Like an `in` filter, which would have the ORM check and the driver bind each value."""
+    given: object
+    if connection.vendor == "postgresql":
+        test, given = "= ANY(%s)", list(values)
+    else:
+        test, given = "IN (SELECT value FROM json_each(%s))", to_json(list(values)).decode()
+    return model._default_manager.filter(RawSQL(f'"{column}" {test}', [given], BooleanField()))
 
 
 def read_models(rows: QuerySet[_M], *columns: str) -> list[_M]:

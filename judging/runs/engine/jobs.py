@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from operator import itemgetter
 
 from judging.judges.providers import Request, Response, Usage, prepare
+from judging.judges.providers.preparing import Preparer
 from judging.kinds.values import LETTERS
 from judging.models import Call, Item, ItemText, Judge, Run
-from judging.runs.engine.bulk_sql import read_models, read_rows
+from judging.runs.engine.bulk_sql import among, read_ids, read_models, read_rows
 from judging.sql import list_columns
 
 
@@ -32,39 +33,35 @@ class Job:
 
 def load_jobs(run: Run, judges: dict[int, Judge], held: Collection[int], wanted: int) -> list[Job]:
     """Take up the oldest pending calls to these judges. One whose request was answered before has those replies."""
-    pending = [
-        row
-        for judge_id in judges
-        for row in read_rows(
-            Call.objects.filter(run=run, judge=judge_id, state=Call.State.PENDING).order_by("pk")[: len(held) + wanted],
-            *("id", "judge_id", "item_id", "order", "round"),
-        )
-        if row[0] not in held
-    ]
-    if not pending:
+    calls = Call.objects.filter(run=run, state=Call.State.PENDING).order_by("pk")
+    oldest = (read_ids(calls.filter(judge=judge_id)[: len(held) + wanted]) for judge_id in judges)
+    if not (ids := sorted(set[int]().union(*oldest).difference(held))[:wanted]):
         return []
-    pending = sorted(pending, key=itemgetter(0))[:wanted]
+    pending = sorted(
+        read_rows(among(Call, "id", ids), "id", "judge_id", "item_id", "order", "round"), key=itemgetter(0)
+    )
     items = _load_items({row[2] for row in pending})
+    preparers = {pk: Preparer(judge, run) for pk, judge in judges.items()}
     jobs, reusable = [], run.purpose != Run.Purpose.DRIFT
     for call_id, judge_id, item_id, order, repeat in pending:
-        judge, item = judges[judge_id], items[item_id]
-        request = prepare(judge, run, item, order, repeat)
-        jobs.append(Job(call_id, run, judge, item, order, request, request.digest if reusable else None))
+        request = preparers[judge_id].prepare(items[item_id], order, repeat)
+        digest = request.digest if reusable else None
+        jobs.append(Job(call_id, run, judges[judge_id], items[item_id], order, request, digest))
     _attach_replies(run, jobs)
     return jobs
 
 
 def _load_items(ids: set[int]) -> dict[int, Item]:
     """An item knows its text but not the other way round, so both are freed without the garbage collector."""
-    items = {item.id: item for item in read_models(Item.objects.filter(pk__in=ids), *list_columns(Item))}
-    for text in read_models(ItemText.objects.filter(pk__in=ids), *list_columns(ItemText)):
+    items = {item.id: item for item in read_models(among(Item, "id", ids), *list_columns(Item))}
+    for text in read_models(among(ItemText, "item_id", ids), *list_columns(ItemText)):
         items[text.item_id]._state.fields_cache["text"] = text
     return items
 
 
 def _attach_replies(run: Run, jobs: Sequence[Job]) -> None:
     digests = {job.digest for job in jobs if job.digest}
-    ids = [row[0] for row in read_rows(Call.objects.filter(digest__in=digests), "id")] if digests else []
+    ids = read_ids(among(Call, "digest", digests)) if digests else []
     found: dict[tuple[str | None, str], dict[str, Response]] = defaultdict(dict)
     for call in Call.objects.filter(pk__in=ids).select_related("reply", "judge") if ids else []:
         # A server that names no model cannot show that it still has the one of an earlier run.

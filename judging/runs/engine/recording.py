@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from judging.models import Call, Reply, Run
-from judging.runs.engine.bulk_sql import insert_rows, read_models, update_rows
+from judging.runs.engine.bulk_sql import among, insert_rows, read_models, update_rows
 from judging.runs.engine.jobs import Job
 from judging.runs.engine.scheduling import store_steps
 from judging.runs.progress import note_progress
@@ -22,7 +22,7 @@ def record_jobs(run: Run, runner: StrategyRunner, jobs: Sequence[Job]) -> None:
         _charge(run, jobs)  # Its items may be being deleted, and a new row would get in the way of that.
         return
     items = {job.item.id: job.item for job in jobs}
-    calls = read_models(Call.objects.filter(run=run, item__in=items), *_COLUMNS)
+    calls = read_models(among(Call, "item_id", items).filter(run=run), *_COLUMNS)
     pending = {call.id: call for call in calls if call.state == Call.State.PENDING}
     jobs = [job for job in jobs if job.call_id in pending]
     if not jobs:

@@ -12,6 +12,7 @@ from judging.runs.strategies.exact_match import ask_question
 from judging.runs.strategies.panels import count_votes
 from judging.runs.strategies.rotation import ask_each_order, rank
 from judging.runs.strategies.steps import Conclusion, Step
+from judging.sql import copy_instance
 
 
 class StrategyRunner:
@@ -31,12 +32,14 @@ class StrategyRunner:
         self._families = {member.pk: judge_family(member) for member in self._members} if run.recuse else {}
         self.judges = [*self._members, self._second] if self._second else self._members
         self.needs_text = self._spec.exact_match
+        self._blank_calls = {judge.pk: Call(run=run, judge=judge) for judge in self.judges}
+        self._blank_outcome = Outcome(run=run)
 
     def advance(self, item: Item, calls: Sequence[Call]) -> list[Call] | Outcome:
         """Given all of the item's calls in this run, none of them pending, return unsaved new calls or the outcome."""
         if not calls and self.run.skips(item):
             return self._make_outcome(item, Conclusion(TIE), [])
-        by_judge = {judge.pk: [call for call in calls if call.judge_id == judge.pk] for judge in self.judges}
+        by_judge = {pk: [call for call in calls if call.judge_id == pk] for pk in self._blank_calls}
         steps = {member: self._apply(self.run.strategy, item, by_judge[member.pk]) for member in self._seat(item)}
         if new_calls := self._make_calls(item, steps):
             return new_calls
@@ -82,7 +85,7 @@ class StrategyRunner:
 
     def _make_calls(self, item: Item, steps: dict[Judge, Step]) -> list[Call]:
         return [
-            Call(run=self.run, item=item, judge=judge, order=ask.order, round=ask.round)
+            copy_instance(self._blank_calls[judge.pk], item_id=item.id, order=ask.order, round=ask.round)
             for judge, step in steps.items()
             if isinstance(step, list)
             for ask in step
@@ -94,9 +97,9 @@ class StrategyRunner:
             for calls in calls_by_member
             for call in sorted(calls, key=lambda call: (call.round, call.order))
         ]
-        return Outcome(
-            run=self.run,
-            item=item,
+        return copy_instance(
+            self._blank_outcome,
+            item_id=item.id,
             value=conclusion.value,
             score=self._spec.score(conclusion.value) if conclusion.score is None else conclusion.score,
             flipped=conclusion.flipped,
