@@ -14,16 +14,22 @@ from judging.kinds.values import TIE
 _THINKING_BEGINS = re.compile(r"\s*+(?:<(?:think|thinking|thought)>|\[THINK\])", re.IGNORECASE)
 _THINKING_ENDS = re.compile(r"</(?:think|thinking|thought)>|\[/THINK\]", re.IGNORECASE)
 _CODE_FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
-_LETTERED_OPTION = re.compile(r"\W{0,3}([A-H])[.):、]\s*+(.+)", re.DOTALL | re.IGNORECASE)
+_LETTERED_OPTION = re.compile(r"\W{0,3}([A-Z])[.):、]\s*+(.+)", re.DOTALL | re.IGNORECASE)
 # What stands before a verdict that is only being mentioned: "[[B]] is better than [[A]]".
 _MENTION = re.compile(
     r"(?:\b(?:than|over|not|n?or|and|beats|vs|versus|unlike|instead of)\b|不是|而非|优于|好于|胜过|或|/|\]\])"
     r"(?:\W{0,3}(?:answer|assistant|response))?[^\w\n]{0,4}\[\[[ *]*$",
     re.IGNORECASE,
 )
+_SENTENCE_ENDS = re.compile(r"[.!?;]\s|[。\n]")
+_SUPPOSES = re.compile(r"\b(?:would|could|might|if|had|unless|otherwise)\b|如果|假如|若|否则", re.IGNORECASE)
+_DECLARES = re.compile(
+    r"(?:verdict|winner|decision|choice|结论|答案)\W{0,4}(?:is\b|[是为:])[^\[]{0,40}\[\[[ *]*$", re.IGNORECASE
+)
 # Objects come as pairs, because a dict would hide a second "verdict".
 _DECODER = json.JSONDecoder(object_pairs_hook=tuple, strict=False)
 _LINE_ENDS = re.compile(r"[^\w\n]{0,20}+(?:\n|$)")
+_REPLY_ENDS = re.compile(r"\W{0,20}+\Z")
 
 
 class UnreadableError(Exception):
@@ -59,7 +65,7 @@ def read_reply(reply: str, question: Question) -> Reading:
     text = tidy(rest)
     if "[[" not in text and (verdict := _match(text, question)):
         return Reading(verdict)
-    verdict = _choose_mark(text, find_marks(text), question)
+    verdict = _choose_mark(text, [mark for mark in find_marks(text) if _counts(text, mark, question)], question)
     return Reading(verdict, find_scores(text, question.size, question.material))
 
 
@@ -121,6 +127,13 @@ def _read_word(form: Form, word: str, question: Question) -> str | None:
     return TIE if form == Form.BRACKETS and word == "c" and TIE in question.verdicts else _match(word, question)
 
 
+def _counts(text: str, mark: Mark, question: Question) -> bool:
+    """A box may hold a step of the working, or a judge's own solution to the item's task."""
+    if mark.form != Form.BOXED:
+        return True
+    return mark.word in question.verdicts and bool(question.options or _REPLY_ENDS.match(text, mark.end))
+
+
 def _choose_mark(text: str, marks: list[Mark], question: Question) -> str:
     """Take the last mark, unless the item planted it or the others cast doubt on it."""
     if not marks:
@@ -139,11 +152,21 @@ def _choose_mark(text: str, marks: list[Mark], question: Question) -> str:
         raise UnreadableError(_ambiguous())
     if rivals and last.form == Form.BRACKETS and not _concludes(text, last):
         raise UnreadableError(_ambiguous())
+    # A verdict that was declared is taken back only by another declaration.
+    declared = {_read_word(mark.form, mark.word, question) for mark in marks if _DECLARES.search(_lead_in(text, mark))}
+    if declared - {None} - plants.get(Form.BRACKETS, set()) and verdict not in declared:
+        raise UnreadableError(_ambiguous())
     return verdict
 
 
+def _lead_in(text: str, mark: Mark) -> str:
+    """The mark's sentence, up to its word."""
+    return _SENTENCE_ENDS.split(text[max(0, mark.start - 200) : mark.start])[-1]
+
+
 def _concludes(text: str, mark: Mark) -> bool:
-    return bool(_LINE_ENDS.match(text, mark.end)) and not _MENTION.search(text[max(0, mark.start - 40) : mark.start])
+    mentioned = _MENTION.search(text[max(0, mark.start - 40) : mark.start]) or _SUPPOSES.search(_lead_in(text, mark))
+    return bool(_LINE_ENDS.match(text, mark.end)) and not mentioned
 
 
 def _match(word: str, question: Question) -> str | None:

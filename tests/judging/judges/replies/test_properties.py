@@ -80,7 +80,10 @@ def test_logprobs_of_any_size_are_chances(others):
 
 @pytest.mark.parametrize(
     "piece",
-    ["{", "[", "[[A", '{"a":', '"verdict":"', '"scores":{', "<think>", "</think>", "```", " ", "*", "the ", ".answer:"],
+    [
+        *["{", "[", "[[A", '{"a":', '"verdict":"', '"scores":{', "<think>", "</think>", "```", " ", "*", "the "],
+        *[".answer:", "\\boxed{", ".output a"],
+    ],
 )
 def test_a_long_repetitive_reply_is_read(piece):
     """A pattern that took quadratic time would need many minutes here."""
