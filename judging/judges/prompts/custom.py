@@ -8,15 +8,17 @@ from django.utils.translation import gettext as _
 from judging.errors import InputError
 from judging.kinds import SPECS, KindSpec
 
-_PLACEHOLDER = re.compile(r"(?<![\w\\}])\{([a-z][a-z0-9_]+)\}")
+_PLACEHOLDER = re.compile(r"(?<![\w\\}])\{([a-z][a-z0-9_]+)\}", re.IGNORECASE)
 _FOR_ANY_KIND = {"prompt", "question", "answers", "criterion", "guidelines", "reference", "context"}
 _FOR_ONE_KIND = [spec.placeholders for spec in SPECS.values()]
 _KNOWN = _FOR_ANY_KIND.union(*_FOR_ONE_KIND)
-_KNOWN_PLACEHOLDER = re.compile(r"\{(" + "|".join(sorted(_KNOWN)) + r")\}")
+_NAMES = "|".join(sorted(_KNOWN))
+# In any case, but \boxed{ANSWER} is LaTeX.
+_KNOWN_PLACEHOLDER = re.compile(rf"(?:(?<![\w\\])|(?=\{{[a-z_]+\}}))\{{((?i:{_NAMES}))\}}", re.ASCII)
 
 
 def list_placeholders(template: str) -> set[str]:
-    return set(_KNOWN_PLACEHOLDER.findall(template))
+    return {name.lower() for name in _KNOWN_PLACEHOLDER.findall(template)}
 
 
 def has_own_format(template: str) -> bool:
@@ -26,11 +28,11 @@ def has_own_format(template: str) -> bool:
 
 def fill(template: str, parts: Mapping[str, str]) -> str:
     """Fill in one pass, so that an answer which holds a placeholder keeps it as text."""
-    return _KNOWN_PLACEHOLDER.sub(lambda found: parts.get(found[1], ""), template)
+    return _KNOWN_PLACEHOLDER.sub(lambda found: parts.get(found[1].lower(), ""), template)
 
 
 def check_template(template: str) -> None:
-    if unknown := set(_PLACEHOLDER.findall(template)) - _KNOWN:
+    if unknown := {name for name in _PLACEHOLDER.findall(template) if name.lower() not in _KNOWN}:
         raise InputError(
             _("The prompt has the unknown placeholder %(name)s. Choose from: %(known)s.")
             % {"name": _braced({min(unknown)}), "known": _braced(_KNOWN)}
