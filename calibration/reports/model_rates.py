@@ -13,7 +13,7 @@ from calibration.stats.features import standardise
 from calibration.stats.sample import StratifiedSample
 from calibration.stats.stratified import estimate_mean
 from judging.kinds import KindSpec
-from judging.kinds.values import FAILED, LETTERS
+from judging.kinds.values import FAILED, RANKED_LETTERS
 from judging.models import Batch
 
 MAX_MODELS = 200
@@ -73,7 +73,7 @@ def rate_each_model(frame: Frame, sample: StratifiedSample, spec: KindSpec) -> l
 
 def select_model(frame: Frame, sample: StratifiedSample, spec: KindSpec, model: str) -> ModelPart:
     own = frame.lineups.map(lambda lineup: [name == model for name in _name_places(lineup, spec)], bool)
-    own &= np.arange(len(LETTERS)) < frame.sizes[:, None]
+    own &= np.arange(len(RANKED_LETTERS)) < frame.sizes[:, None]
     items, strata = np.asarray(own.any(axis=1)), {key: key for key in sample.keys}
     if spec.ranks:
         return ModelPart(items, *_score_rankings(frame[items], sample.select(items), own[items]), strata)
@@ -99,13 +99,15 @@ def _orient_pairs(items: Flags, sample: StratifiedSample, scores: Floats, flippe
 
 def _score_rankings(frame: Frame, sample: StratifiedSample, own: Flags) -> tuple[StratifiedSample, Floats]:
     winners = Column(frame.rankings.codes, [ranking[:1] for ranking in frame.rankings.names])
-    picked = (winners.map(lambda winner: [winner == letter for letter in LETTERS]) * own).sum(axis=1)
-    backed = np.column_stack([frame.support(Column(np.zeros(len(frame), np.intp), [letter])) for letter in LETTERS])
+    picked = (winners.map(lambda winner: [winner == letter for letter in RANKED_LETTERS]) * own).sum(axis=1)
+    backed = np.column_stack(
+        [frame.support(Column(np.zeros(len(frame), np.intp), [letter])) for letter in RANKED_LETTERS]
+    )
     shares = np.minimum((backed * own).sum(axis=1), 1)
     return replace(sample, values=shares), np.where(frame.outcomes.equals(FAILED), np.nan, picked)
 
 
 def _name_places(lineup: str, spec: KindSpec) -> list[str]:
     """In a ranking, an answer with no model goes by its letter in the file."""
-    names = json.loads(lineup) + [""] * len(LETTERS)
-    return [name or letter.upper() * spec.ranks for name, letter in zip(names, LETTERS, strict=False)]
+    names = json.loads(lineup) + [""] * len(RANKED_LETTERS)
+    return [name or letter.upper() * spec.ranks for name, letter in zip(names, RANKED_LETTERS, strict=False)]

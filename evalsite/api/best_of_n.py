@@ -11,7 +11,7 @@ from evalsite.api.conventions import Body
 from judging.answers.texts import Text
 from judging.batches.lookups import find_judge
 from judging.formats.readers.messages import read_text
-from judging.kinds.values import LETTERS
+from judging.kinds.values import RANKED_LETTERS
 from judging.runs import best_of_n
 
 router = Router(tags=["Live"])
@@ -28,7 +28,7 @@ class Turn(Body):
 class PickIn(Body):
     judge: str
     prompt: str | list[Turn]
-    candidates: list[str | list[Turn]] = Field(min_length=2, max_length=len(LETTERS))
+    candidates: list[str | list[Turn]] = Field(min_length=2, max_length=len(RANKED_LETTERS))
     models: list[str] = Field([], description="One for each candidate. The judge never sees them.")
     reference: str = ""
     context: list[str] = Field([], description="Passages that the judge and reviewers see with the prompt.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from django.utils.translation import gettext_lazy as _
 
 from judging.kinds.spec import SAMPLE_COLUMNS, SAMPLE_METHOD, Button, KindSpec
-from judging.kinds.values import CONFLICT, EQUAL, FAILED, LETTERS, POOLED, Kind, is_letter
+from judging.kinds.values import CONFLICT, EQUAL, FAILED, LETTERS, POOLED, RANKED_LETTERS, Kind, is_letter
 
 if TYPE_CHECKING:
     from judging.models import Batch
@@ -15,7 +15,7 @@ _MOST_MODELS = 12
 
 
 class RankingSpec(KindSpec):
-    kind, sizes, has_rate, ranks = Kind.RANKING, range(3, 9), False, True
+    kind, sizes, has_rate, ranks = Kind.RANKING, range(3, len(RANKED_LETTERS) + 1), False, True
     columns = {"answers": list, "models": list}
     result_columns = {"ranking": list, "best": str, "best_answer": object, **SAMPLE_COLUMNS}
     task = {

@@ -1,5 +1,7 @@
 """The words in which kinds, verdicts, outcomes and labels are stored."""
 
+from string import ascii_lowercase
+
 from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
@@ -12,7 +14,8 @@ class Kind(TextChoices):
 
 
 # An answer is named by its place in the upload: "a" is the first, whatever order it is shown in.
-LETTERS = "abcdefgh"
+LETTERS = ascii_lowercase
+RANKED_LETTERS = LETTERS[:8]  # only a multiple-choice question may have more
 TIE, PASS, FAIL = "tie", "pass", "fail"
 CONFLICT, FAILED = "conflict", "failed"  # outcomes only
 UNSURE, WITHDRAWN = "unsure", "withdrawn"  # labels only

@@ -121,7 +121,7 @@ class Call(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="calls", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="calls")
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="calls", db_index=False)
-    order = models.CharField(max_length=8)
+    order = models.CharField(max_length=26)
     round = models.PositiveSmallIntegerField(default=0)
 
     state = models.CharField(max_length=7, choices=State, default=State.PENDING)

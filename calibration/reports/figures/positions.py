@@ -60,15 +60,15 @@ def measure_stability(frame: Frame, run: Run) -> Stability:
     consistency = mean_rate(~(frame.flipped | frame.outcomes.equals(CONFLICT)), frame.prompts)
     if frame.sizes[0] == 1:
         return Stability(len(frame), consistency)
-    picks = frame.trails.map(_count_picks)
+    picks = frame.trails.map(partial(_count_picks, width=spec.sizes[-1]))
     if spec.ranks:
         return _tabulate_positions(frame, picks, consistency, scores=_mean_scores(run))
     bias = position_bias(picks[:, 0], picks[:, 1], frame.prompts)
     return Stability(len(frame), consistency, bias, _measure_order_effect(frame))
 
 
-def _count_picks(trail: str) -> list[int]:
-    picks = [0] * len(LETTERS)
+def _count_picks(trail: str, width: int = len(LETTERS)) -> list[int]:
+    picks = [0] * width
     for vote in read_trail(trail):
         if is_letter(vote.verdict):
             picks[vote.order.index(vote.verdict)] += 1

@@ -119,3 +119,21 @@ def test_options_that_name_others(option):
 )
 def test_options_that_stand_alone(option):
     assert not refers_to_others(option)
+
+
+@pytest.mark.parametrize(
+    ("option", "refers"),
+    [
+        *[
+            (text, True)
+            for text in ["The last two", "Only the first option.", "Both the first and the third", "后两项"]
+        ],
+        *[(text, False) for text in ["The first two laws of motion", "First", "The last emperor", "x and y"]],
+    ],
+)
+def test_an_option_may_name_others_by_their_places(option, refers):
+    assert refers_to_others(option) == refers
+
+
+def test_a_letter_names_an_option_only_if_there_are_so_many():
+    assert [refers_to_others("Both I and J", size) for size in (4, 10)] == [False, True]
