@@ -18,9 +18,10 @@ from judging.batches import deletion
 from judging.batches.lookups import ready_batches
 from judging.batches.saving import archive_batch
 from judging.errors import InputError
+from judging.formats.layouts.mappings import parse_columns
 from judging.kinds.values import Kind
 from judging.models import Batch, Upload
-from judging.uploads.importing import ImportOptions, parse_columns
+from judging.uploads.importing import ImportOptions
 from judging.uploads.staging import discard_upload, receive_upload, start_upload
 
 router = Router(tags=["Batches"])
@@ -53,7 +54,7 @@ class BatchOut(Schema):
 class UploadIn(Schema):
     name: str = Field("", description="Default: the first file's.")
     kind: Literal["", *Kind.values] = Field("", description="Default: as the columns suggest.")  # type: ignore[valid-type]
-    map: list[str] = Field([], description="FIELD=COLUMN, for each column that is not recognised.")
+    map: list[str] = Field([], description="FIELD=COLUMN, or FILE:FIELD=COLUMN for one file. COLUMN may be a path.")
     encoding: str = Field("", description="Of text files. Default: UTF-8.")
     subject: str = Field("", description="The model whose rate is reported.")
     seed: str = ""

@@ -43,6 +43,11 @@ class Faults:
             lines.append(ngettext("There is %(count)s more.", "There are %(count)s more.", more) % {"count": more})
         return lines
 
+    def write_notes(self) -> list[str]:
+        """For places that were passed over rather than refused."""
+        heading = ngettext("%(count)s row was skipped.", "%(count)s rows were skipped.", self.count)
+        return [" ".join([heading % {"count": self.count}, *self.describe()])] if self.count else []
+
     def raise_if_any(self, *closing: str) -> None:
         if self.count:
             heading = ngettext(

@@ -1,6 +1,6 @@
 """From files to a batch: the one path that the page, the command and the API take."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
@@ -9,8 +9,6 @@ from django.utils.translation import gettext_noop
 from judging.batches.context import change_context, check_paths, choose_context
 from judging.batches.lookups import find_criterion, ready_batches
 from judging.batches.saving import clean_name, store_batch
-from judging.errors import InputError
-from judging.formats.faults import quote
 from judging.formats.layouts.reading import Reading, open_tables
 from judging.formats.layouts.verdicts_and_labels import VerdictRow, read_verdicts
 from judging.formats.readers.columns import bind
@@ -24,7 +22,7 @@ from judging.signals import log_change
 @dataclass(frozen=True)
 class ImportOptions:
     kind: str = ""  # empty: as the columns suggest
-    columns: Mapping[str, str] = field(default_factory=dict)  # from field to column; "" turns a field off
+    columns: Mapping[str, str] = field(default_factory=dict)  # from FIELD or FILE:FIELD to column; "" is none
     subject: str = ""
     seed: str = ""
     context: Sequence[str] = ()  # extra columns to show, beside the usual ones
@@ -37,22 +35,10 @@ class ImportOptions:
         return ({"system": ""} if bind(["system"], self.hidden, {}) else {}) | dict(self.columns)
 
 
-def parse_columns(pairs: Iterable[str]) -> dict[str, str]:
-    """Read a mapping that is given as FIELD=COLUMN."""
-    columns = {}
-    for pair in pairs:
-        name, equals, column = pair.partition("=")
-        if not equals:
-            cause = _("“%(text)s” is not a mapping. Write FIELD=COLUMN, such as prompt=Question.")
-            raise InputError(cause % {"text": quote(pair)})
-        columns[name.strip().lower()] = column.strip()
-    return columns
-
-
 def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | None = None) -> Batch:
     """Store all that the files hold, or nothing. Importing the same items under the same name again changes nothing."""
     name, options = clean_name(name), options or ImportOptions()
-    reading = Reading(open_tables(sources, options.mapping), options.kind, options.mapping)
+    reading = Reading(open_tables(sources, options.mapping), options.kind)
     judgments: dict[str, list[VerdictRow]] = {}
     for given in reading.inputs:
         for row in read_verdicts(given.table.source) if given.judged else []:

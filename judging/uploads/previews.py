@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from judging.batches.context import choose_context, describe_columns, find_usual_context
 from judging.errors import InputError
 from judging.formats.layouts.detection import Input
-from judging.formats.layouts.reading import Reading, open_tables
+from judging.formats.layouts.reading import MappedTable, Reading, open_tables
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.readers.paths import list_paths
+from judging.formats.readers.tables import Table
 from judging.models import Upload
 from judging.uploads.importing import ImportOptions
 from judging.uploads.staging import list_sources
@@ -22,6 +23,7 @@ class Preview:
     """Filled as far as the files could be understood; `error` says what stood in the way."""
 
     columns: list[str] = field(default_factory=list)
+    files: list[MappedTable] = field(default_factory=list)
     inputs: list[Input] = field(default_factory=list)
     kind: str = ""
     rows: list[ItemRow] = field(default_factory=list)
@@ -44,12 +46,10 @@ def preview_upload(upload: Upload) -> Preview:
     preview, options, sources = Preview(), ImportOptions(**upload.options), list_sources(upload)
     try:
         # Many files share the allowance, so that the page takes about as long for any upload.
-        tables = open_tables(sources, options.mapping, max(200, _ROWS_CHECKED // max(1, len(sources) // 4)))
-        # The paths come last, and the same whichever are mapped: the page names a column by its place in this list.
-        paths = [path for table in tables for path in list_paths(table.first)]
-        own = [column for table in tables for column in table.columns if column not in paths]
-        preview.columns = list(dict.fromkeys([*own, *paths]))
-        reading = Reading(tables, options.kind, options.mapping)
+        files = open_tables(sources, options.mapping, max(200, _ROWS_CHECKED // max(1, len(sources) // 4)))
+        preview.files, preview.columns = files, offer_columns([file.table for file in files])
+        reading = Reading(files, options.kind)
+        preview.notes = reading.assumptions
         preview.inputs, preview.kind = reading.inputs, reading.kind
         if _read(preview, reading) and not reading.cut_short:
             preview.whole, preview.notes = True, reading.notes
@@ -59,6 +59,13 @@ def preview_upload(upload: Upload) -> Preview:
     except InputError as error:
         preview.error = str(error)
     return preview
+
+
+def offer_columns(tables: list[Table]) -> list[str]:
+    """The paths come last, and the same whichever are mapped: the page names a column by its place in this list."""
+    paths = [path for table in tables for path in list_paths(table.first)]
+    own = [column for table in tables for column in table.columns if column not in paths]
+    return list(dict.fromkeys([*own, *paths]))
 
 
 def _read(preview: Preview, reading: Reading) -> bool:

@@ -11,23 +11,12 @@ from judging.batches.context import find_usual_context
 from judging.batches.criteria import TEXT_CHARACTERS
 from judging.batches.saving import is_subject_fixed, subject_choices
 from judging.formats.faults import quote
-from judging.formats.layouts.known import Role
 from judging.kinds import SPECS
-from judging.kinds.values import LETTERS, Kind
+from judging.kinds.values import Kind
 from judging.models import Batch
 from judging.uploads.importing import ImportOptions
 from judging.uploads.previews import Preview
-
-_NO_COLUMN = "none"
-_FIELDS = [
-    *["id", "prompt", "input", "system", "messages", "answer"],
-    *(f"answer_{letter}" for letter in LETTERS),
-    *["answers", "chosen", "rejected", "claim", "model", "models"],
-    *(f"model_{letter}" for letter in LETTERS),
-    "options",
-    *(f"option_{letter}" for letter in LETTERS),
-    *["correct", "correct_index", "correct_number", "correct_text", "category", "reference"],
-]
+from judging.views.upload_mapping import add_menus
 
 
 class _FilesInput(forms.FileInput):
@@ -102,38 +91,20 @@ class ReadingForm(ContextForm):
         )
         current = [*find_usual_context(preview.extra_columns), *options.context]
         self.offer_context(list(preview.extra_columns), [name for name in current if name not in options.hidden])
-        self._columns, self._options = preview.columns, options
+        self._options = options
         if preview.kind and SPECS[preview.kind].has_sides and len(preview.models) == 2:
             models = [("", _("The first model")), *zip(preview.models, preview.models, strict=True)]
             self.fields["subject"] = forms.ChoiceField(
                 label=_("Report the win rate of"), required=False, choices=models
             )
-        inputs = [given for given in preview.inputs if given.layout.role is not Role.JUDGMENTS]
-        found = {field: column for given in reversed(inputs) for field, column in given.bound.items()}
-        own = SPECS[options.kind].columns if options.kind in SPECS else ["answer_a", "answer_b", "answer"]
-        self._prominent = {"id", "category", *([] if found else ["prompt", *own]), *found, *options.columns}
-        columns = [(str(at), quote(column, 40)) for at, column in enumerate(self._columns)]
-        for field in _FIELDS:
-            automatic = _("Automatic")
-            if field in found and field not in options.columns:
-                automatic = _("%(column)s (automatic)") % {"column": quote(found[field], 40)}
-            choices = [("", automatic), (_NO_COLUMN, _("No column")), *columns]
-            self.fields[f"map_{field}"] = forms.ChoiceField(label=field, required=False, choices=choices)
-        for field, column in options.columns.items():
-            self.initial[f"map_{field}"] = str(self._columns.index(column)) if column in self._columns else _NO_COLUMN
+        self.prominent, self.folded, *self.by_file = add_menus(self, preview, options)
 
     def basics(self) -> list[forms.BoundField]:
         return [self[name] for name in ("name", "kind", "subject", "encoding") if name in self.fields]
 
-    def prominent(self) -> list[forms.BoundField]:
-        return [self[f"map_{field}"] for field in _FIELDS if field in self._prominent]
-
-    def folded(self) -> list[forms.BoundField]:
-        return [self[f"map_{field}"] for field in _FIELDS if field not in self._prominent]
-
     def options(self) -> ImportOptions:
-        picked = {field: self.cleaned_data[f"map_{field}"] for field in _FIELDS}
-        columns = {field: "" if at == _NO_COLUMN else self._columns[int(at)] for field, at in picked.items() if at}
+        menus = [self.prominent, self.folded, *self.by_file]
+        columns = {key: column for each in menus for key, column in each.read(self.cleaned_data).items()}
         context = [name for name in self.chosen_context() if name not in columns.values()]
         usual = [name for name in find_usual_context(self._offered) if name not in columns.values()]
         return ImportOptions(

@@ -72,7 +72,7 @@ def save(tmp_path):
 
 
 def start_reading(*sources, kind="", **mapping):
-    return Reading(open_tables(sources, mapping), kind, mapping)
+    return Reading(open_tables(sources, mapping), kind)
 
 
 def read(*sources, **options):

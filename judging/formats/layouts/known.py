@@ -3,32 +3,35 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import takewhile
 
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
-from judging.answers.texts import Text, spell
+from judging.answers.texts import Message, Text, spell
 from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.formats.layouts.conversations import (
     add_system_turn,
+    interleave,
     read_dialogue,
     read_turns,
     split_prompt,
     split_trace,
 )
-from judging.formats.layouts.multiple_choice import KEY_FIELDS, find_correct, read_options
+from judging.formats.layouts.multiple_choice import KEY_FIELDS, read_question
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.readers.cells import is_blank, read_list, read_name, read_string, unpack
 from judging.formats.readers.columns import PLACES, simplify
 from judging.formats.readers.messages import read_text
 from judging.formats.readers.tables import Record
 from judging.kinds.orders import stable_key
-from judging.kinds.values import TIE, Kind
+from judging.kinds.values import LETTERS, TIE, Kind
 
 # By simplified spelling. Chatbot Arena's are among them.
 SIDES = {"a": "a", "modela": "a", "b": "b", "modelb": "b", "tie": TIE, "tiebothbad": TIE, "bothbad": TIE}
+INCONSISTENT = "tieinconsistent"  # FastChat's word for a verdict that changed with the order
+SIDES[INCONSISTENT] = TIE
+_WINNERS = {"a": "winner_model_a", "b": "winner_model_b", TIE: "winner_tie"}
 
 
 def joined_id(question: str, *models: str) -> str:
@@ -88,7 +91,10 @@ def _prompt(record: Record) -> Text:
     if isinstance(prompt, str):
         if isinstance(value, dict) or (isinstance(value, list) and not any(isinstance(part, dict) for part in value)):
             raise InputError(
-                _('A prompt must be text or a list of messages. From pandas, save the file with orient="records".')
+                _(
+                    "A prompt must be text or a list of messages. Map prompt to a path into its column, such as "
+                    'input.question, or from pandas save the file with orient="records".'
+                )
             )
         if not is_blank(given := record.fields.get("input")):
             prompt = f"{prompt}\n\n{read_string(given)}"
@@ -130,9 +136,43 @@ def make_battle(record: Record) -> ItemRow:
     return _make(record, prompt, answers, _models(record, 2), claim=_claim(record))
 
 
+def make_flat_battle(record: Record) -> ItemRow:
+    """Chatbot Arena's CSV lists each speaker's turns, and has a column of ones and zeros for each result."""
+    marks = {side: read_name(record.fields.get(field)).lower() or "0" for side, field in _WINNERS.items()}
+    won = [side for side, mark in marks.items() if mark in ("1", "1.0", "true")]
+    if len(won) > 1 or not {*marks.values()} <= {"1", "1.0", "true", "0", "0.0", "false"}:
+        raise InputError(_("One of winner_model_a, winner_model_b and winner_tie must be 1, and the others 0."))
+    asked = unpack(record.fields.get("prompt"))
+    if not isinstance(asked, list) or not asked or not all(isinstance(turn, str) for turn in asked):
+        return replace(make_pair(record), claim="".join(won))
+    prompt, *follow_ups = read_turns(asked)
+    replies = [read_turns(read_list(_need(record, field), field)) for field in ("answer_a", "answer_b")]
+    if any(len(turns) != len(asked) for turns in replies):
+        raise InputError(_("The question and its answers differ in their number of turns."))
+    answers = [interleave(turns, follow_ups) for turns in replies]
+    return _make(record, prompt, answers, _models(record, 2), claim="".join(won))
+
+
+def _dialogue(record: Record, field: str) -> Text:
+    return read_dialogue(_need(record, field), flat=record.table.flat)
+
+
 def make_preference(record: Record) -> ItemRow:
-    dialogues = [read_dialogue(_need(record, field), flat=record.table.flat) for field in ("chosen", "rejected")]
-    prompt, answers = split_prompt(_prompt(record), dialogues)
+    return _prefer(record, *split_prompt(_prompt(record), [_dialogue(record, "chosen"), _dialogue(record, "rejected")]))
+
+
+def make_rejection(record: Record) -> ItemRow:
+    """A row's own answer is the chosen one, and the rejected one stands beside it."""
+    rejected = _dialogue(record, "rejected_response")
+    if "messages" not in record.fields:
+        return _prefer(record, *split_prompt(_prompt(record), [_dialogue(record, "answer"), rejected]))
+    if isinstance(rejected, list) and rejected[0]["role"] != "assistant":
+        return _prefer(record, *split_prompt("", [_messages(record), rejected]))
+    prompt, [chosen] = split_trace(_messages(record))
+    return _prefer(record, *split_prompt(prompt, [chosen, rejected]))
+
+
+def _prefer(record: Record, prompt: Text, answers: list[Text]) -> ItemRow:
     prompt = add_system_turn(prompt, _system(record))
     models = [record.fields.get("chosen_model"), record.fields.get("rejected_model")]
     # The texts alone decide the sides, so the same two land in the same places whichever was chosen.
@@ -145,11 +185,15 @@ def make_single(record: Record) -> ItemRow:
     return _make(record, _prompt(record), [_text(record, "answer")], [record.fields.get("model")])
 
 
-def make_chat(record: Record) -> ItemRow:
+def _messages(record: Record) -> list[Message]:
     messages = _text(record, "messages")
     if isinstance(messages, str) or all(message["role"] != "assistant" for message in messages):
         raise InputError(_("“messages” must be a list of messages, with at least one reply by the model."))
-    return _make(record, *split_trace(messages), [record.fields.get("model")])
+    return messages
+
+
+def make_chat(record: Record) -> ItemRow:
+    return _make(record, *split_trace(_messages(record)), [record.fields.get("model")])
 
 
 def make_tau_trace(record: Record) -> ItemRow:
@@ -161,9 +205,11 @@ def make_tau_trace(record: Record) -> ItemRow:
 
 def make_ranking(record: Record) -> ItemRow:
     if "answers" not in record.fields:
-        fields = takewhile(record.fields.__contains__, (f"answer_{letter}" for letter in PLACES))
-        answers = [_text(record, field) for field in fields]
-        return _make(record, _prompt(record), answers, _models(record, len(answers)))
+        size = max((at for at, letter in enumerate(PLACES, 1) if f"answer_{letter}" in record.fields), default=0)
+        answers, names = [_text(record, f"answer_{letter}") for letter in PLACES[:size]], _models(record, size)
+        # Where the answers have models, a place with neither is one that this row does not use.
+        used = [at for at in range(size) if answers[at] or not is_blank(names[at]) or all(map(is_blank, names))]
+        return _make(record, _prompt(record), [answers[at] for at in used], [names[at] for at in used])
     listed = read_list(record.fields["answers"], "answers")
     models = [] if is_blank(record.fields.get("models")) else read_list(record.fields["models"], "models")
     objects = [answer for answer in listed if isinstance(answer, dict) and answer.keys() & {"text", "response"}]
@@ -174,8 +220,8 @@ def make_ranking(record: Record) -> ItemRow:
 
 
 def make_choice(record: Record) -> ItemRow:
-    options, marks = read_options(record.fields, flat=record.table.flat)
-    return _make(record, _prompt(record), options, correct=find_correct(record.fields, options, marks))
+    options, correct = read_question(record.fields, flat=record.table.flat)
+    return _make(record, _prompt(record), options, correct=correct)
 
 
 def make_mingli_choice(record: Record) -> ItemRow:
@@ -225,14 +271,15 @@ class Layout:
         return all(bound.keys() & need.split("|") for need in self.needs.split())
 
 
-def _each(field: str) -> str:
-    return " ".join(f"{field}_{letter}" for letter in PLACES)
+def _each(field: str, places: str = PLACES) -> str:
+    return " ".join(f"{field}_{letter}" for letter in places)
 
 
 _COMMON = "id prompt input system category reference extra"
 _PAIR = "prompt answer_a answer_b"
 _SIDES = "model_a model_b"
 _JUDGED = f"id {_SIDES} g1_winner g2_winner"
+_PREFERRED = "chosen_model rejected_model"
 _KEY = "|".join(KEY_FIELDS)
 _ITEMS, _ANSWERS = Role.ITEMS, Role.ANSWERS
 
@@ -249,23 +296,26 @@ LAYOUTS = [
         Kind.CHOICE,
         make_choice,
         f"prompt option_a option_b {_KEY}",
-        f"{_each('option')} has_answer",
+        f"{_each('option', LETTERS)} option_{len(LETTERS) + 1} has_answer",  # One too many is refused, not passed over.
     ),
     Layout(
         _("Rankings"), _ITEMS, Kind.RANKING, make_ranking, f"{_PAIR} answer_c", f"{_each('answer')} {_each('model')}"
+    ),
+    Layout(
+        _("Chatbot Arena battles"),
+        _ITEMS,
+        Kind.PAIR,
+        make_flat_battle,
+        f"{_PAIR} winner_model_a winner_model_b",
+        f"{_SIDES} winner_tie",
     ),
     Layout(_("Pairs"), _ITEMS, Kind.PAIR, make_pair, _PAIR, f"{_SIDES} claim"),
     Layout(
         _("Chatbot Arena battles"), _ITEMS, Kind.PAIR, make_battle, "conversation_a conversation_b", f"{_SIDES} claim"
     ),
-    Layout(
-        _("Chosen and rejected"),
-        _ITEMS,
-        Kind.PAIR,
-        make_preference,
-        "chosen rejected",
-        "chosen_model rejected_model",
-    ),
+    Layout(_("Chosen and rejected"), _ITEMS, Kind.PAIR, make_preference, "chosen rejected", _PREFERRED),
+    Layout(_("Chosen and rejected"), _ITEMS, Kind.PAIR, make_rejection, "prompt answer rejected_response", _PREFERRED),
+    Layout(_("Chosen and rejected"), _ITEMS, Kind.PAIR, make_rejection, "messages rejected_response", _PREFERRED),
     Layout(_("Rankings"), _ITEMS, Kind.RANKING, make_ranking, "prompt answers", "models"),
     Layout("tau-bench", _ITEMS, Kind.SINGLE, make_tau_trace, "messages task_id trial info", "model"),
     Layout(_("Answers"), _ANSWERS, Kind.SINGLE, make_single, "id|prompt answer", "model"),

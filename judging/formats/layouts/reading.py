@@ -4,6 +4,7 @@ import filecmp
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from django.utils.translation import gettext as _
@@ -12,9 +13,10 @@ from django.utils.translation import ngettext
 from judging.errors import InputError
 from judging.formats import limits
 from judging.formats.faults import Faults, quote
-from judging.formats.layouts.detection import MAPPABLE, Input, recognise, refuse_columns
+from judging.formats.layouts.detection import Input, recognise, refuse_columns
 from judging.formats.layouts.joining import Join, Placed
 from judging.formats.layouts.known import Role
+from judging.formats.layouts.mappings import split_mapping
 from judging.formats.layouts.multiple_choice import NoAnswerError
 from judging.formats.layouts.rows import ItemRow, clean_row
 from judging.formats.readers.columns import list_columns, simplify
@@ -24,29 +26,46 @@ from judging.kinds import SPECS
 from judging.kinds.values import Kind
 
 _TEXT_FIELD = re.compile(
-    r"prompt|input|system|birth_info|messages|turns|choices|chosen|rejected|(answer|option|conversation)(s|_.)?"
+    r"prompt|input|system|birth_info|messages|turns|choices|chosen|rejected(_response)?|(answer|option|conversation)(s|_.)?"
 )
 
 
-def open_tables(sources: Sequence[Source], mapping: Mapping[str, str], limit: int | None = None) -> list[Table]:
-    """Look at the start of each file. One that is given twice counts once."""
+@dataclass(frozen=True)
+class MappedTable:
+    number: int  # of the file in its upload, from 1
+    table: Table
+    shared: Mapping[str, str]
+    own: Mapping[str, str]
+
+    def has(self, column: str) -> bool:
+        return not column or simplify(column) in map(simplify, self.table.columns)
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        """Of the mapping that serves all the files, each takes the part that names its own columns."""
+        return {field: column for field, column in self.shared.items() if self.has(column)} | dict(self.own)
+
+
+def open_tables(sources: Sequence[Source], mapping: Mapping[str, str], limit: int | None = None) -> list[MappedTable]:
+    """Look at the start of each file. One that is given twice, and mapped alike, counts once."""
     if not 1 <= len(sources) <= limits.FILES:
         raise InputError(_("Give from 1 to %(limit)s files.") % {"limit": limits.FILES})
-    tables: list[Table] = []
-    for source in sources:
-        table = Table(source, list(mapping.values()), limit)
-        twins = (other.source for other in tables if other.source.name == source.name)
+    shared, parts = split_mapping(mapping, sources)
+    files: list[MappedTable] = []
+    for number, (source, own) in enumerate(zip(sources, parts, strict=True), 1):
+        table = Table(source, list((shared | own).values()), limit)
+        twins = (other.table.source for other in files if (other.table.source.name, other.own) == (source.name, own))
         if not any(filecmp.cmp(source.path, twin.path, shallow=False) for twin in twins):
-            tables.append(table)
-    return tables
+            files.append(MappedTable(number, table, shared, own))
+    return files
 
 
 class Reading:
     """The kind is known at once. `skipped` and `notes` are complete when `rows` has run out."""
 
-    def __init__(self, tables: Sequence[Table], kind: str, mapping: Mapping[str, str]) -> None:
-        _check_choices(tables, kind, mapping)
-        self.inputs = [recognise(table, kind, mapping) for table in tables]
+    def __init__(self, files: Sequence[MappedTable], kind: str) -> None:
+        _check_choices(files, kind)
+        self.inputs = [recognise(file.table, kind, file.chosen) for file in files]
         self._parts = [given for given in self.inputs if given.layout.role is not Role.JUDGMENTS]
         self.kind, self._joined = self._plan(kind)
         self._faults, self._skips = Faults(), Faults()
@@ -91,11 +110,15 @@ class Reading:
         return self._skips.count
 
     @property
+    def assumptions(self) -> list[str]:
+        """The notes that are known from the columns alone."""
+        return [note for given in self._parts for note in given.assumptions]
+
+    @property
     def notes(self) -> list[str]:
-        notes = []
-        if self.skipped:
-            heading = ngettext("%(count)s row was skipped.", "%(count)s rows were skipped.", self.skipped)
-            notes.append(" ".join([heading % {"count": self.skipped}, *self._skips.describe()]))
+        notes = self._skips.write_notes()
+        notes += dict.fromkeys(note for given in self._parts for note in given.table.scan.notes)
+        notes += self.assumptions
         if count := self._empty_answers:
             note = ngettext(
                 "%(count)s answer is empty, and is judged so.", "%(count)s answers are empty, and are judged so.", count
@@ -156,24 +179,19 @@ class Reading:
                     self._faults.add_or_stop(record.where, str(error))
 
 
-def _check_choices(tables: Sequence[Table], kind: str, mapping: Mapping[str, str]) -> None:
+def _check_choices(files: Sequence[MappedTable], kind: str) -> None:
     if kind and kind not in Kind.values:
         raise InputError(_("The kind is pair, single, ranking or choice, not “%(name)s”.") % {"name": quote(kind)})
-    present = {simplify(column) for table in tables for column in table.columns}
-    for field, column in mapping.items():
-        if field not in MAPPABLE:
-            cause = _(
-                "There is no field “%(name)s”. The usual ones are id, prompt, answer, answer_a, answer_b, answers, "
-                "model, model_a, model_b, options, correct, chosen, rejected, category and reference."
-            )
-            raise InputError(cause % {"name": quote(field)})
-        if column and simplify(column) not in present:
-            cause = _("There is no column “%(name)s”.") % {"name": quote(column)}
-            raise tables[0].source.refuse(f"{cause} {_describe_columns(tables[0])}")
+    for mapping, candidates in [(files[0].shared, files), *((file.own, [file]) for file in files)]:
+        for column in mapping.values():
+            if not any(file.has(column) for file in candidates):
+                cause, table = _("There is no column “%(name)s”.") % {"name": quote(column)}, candidates[0].table
+                raise table.source.refuse(f"{cause} {_describe_columns(table)}")
 
 
 def _describe_columns(table: Table) -> str:
-    return _("The columns are: %(columns)s.") % {"columns": list_columns(table.columns)}
+    listed = _("The columns are: %(columns)s.") % {"columns": list_columns(table.columns)}
+    return f"{listed} {table.scan.hint}".strip()
 
 
 def _refuse_questions(given: Input) -> InputError:

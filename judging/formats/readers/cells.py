@@ -1,14 +1,24 @@
 """Turning a file's values into names, strings and lists without retyping anything."""
 
+import ast
 import json
 import math
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 from django.utils.translation import gettext as _
 
 from judging.answers.texts import clean_text
 from judging.errors import InputError
 from judging.formats import limits
+
+_ESCAPE = r"""\\(?:[\\'"nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U[0-9a-f]{8})"""
+_PYTHON_OPENING = re.compile(r"""[\s\[{]{1,20}+['"]""")
+_PYTHON_TOKEN = re.compile(
+    rf"""('(?:[^'\\\n]++|{_ESCAPE})*+'|"(?:[^"\\\n]++|{_ESCAPE})*+"|[\]}}]|True|False|None)(\s++(?=['"\[{{]))?|['"]"""
+)
+_PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
 
 def read_string(value: object) -> str:
@@ -82,13 +92,22 @@ def is_blank(value: object) -> bool:
 
 
 def unpack(value: object) -> object:
-    """Return the list or object that a cell spells in JSON, or else the cell."""
+    """Return the list or object that a cell spells, in JSON or as Python prints it, or else the cell."""
     if isinstance(value, str) and value.lstrip()[:1] in ("[", "{") and not is_crowded(value):
-        try:
+        with suppress(ValueError, RecursionError):
             return json.loads(value, strict=False)
-        except (ValueError, RecursionError):
-            return value
+        if _PYTHON_OPENING.match(value) and value.rstrip()[-1] in "]}":
+            with suppress(ValueError, RecursionError, SyntaxError):
+                return json.loads(_PYTHON_TOKEN.sub(_respell, value))
     return value
+
+
+def _respell(found: re.Match[str]) -> str:
+    """One token as JSON. NumPy prints no commas, so Python's own parser would run ['a' 'b'] together."""
+    if not (token := found[1]):
+        raise ValueError("A quote is never closed.")
+    spelled = json.dumps(ast.literal_eval(token)) if token[0] in "'\"" else _PYTHON_WORDS.get(token, token)
+    return spelled + "," * bool(found[2])
 
 
 def read_list(value: object, column: str) -> list[object]:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from judging.errors import InputError
 from judging.formats.faults import quote
+from judging.kinds.values import LETTERS
 
 # Two more than an item may have, so that a ninth answer is refused and not passed over.
 PLACES = "abcdefghij"
@@ -17,10 +18,10 @@ _ANSWER = "answer response output completion"
 _MODEL = "model generator"
 
 
-def _series(field: str, stems: str) -> dict[str, str]:
+def _series(field: str, stems: str, places: str = PLACES) -> dict[str, str]:
     return {
         f"{field}_{letter}": " ".join(f"{stem}{mark}" for mark in (letter, number) for stem in stems.split())
-        for number, letter in enumerate(PLACES, 1)
+        for number, letter in enumerate(places, 1)
     }
 
 
@@ -42,7 +43,7 @@ _NAMES = {
     "answers": "answers responses candidates completions",
     "models": "models",
     "options": "options choices",
-    **{field: f"{names} {field[-1]}" for field, names in _series("option", "option choice").items()},
+    **{field: f"{names} {field[-1]}" for field, names in _series("option", "option choice", LETTERS).items()},
     "correct": "correct correctanswer answerkey answer gold target label",
     "correct_index": "correctindex",
     "correct_number": "correctnumber",
@@ -51,6 +52,7 @@ _NAMES = {
     "birth_info": "birthinfo",
     "chosen": "chosen chosenresponse",
     "rejected": "rejected rejectedresponse",
+    "rejected_response": "rejectedresponse rejectedmessages",
     "chosen_model": "chosenmodel",
     "rejected_model": "rejectedmodel",
     "conversation_a": "conversationa",
@@ -73,7 +75,7 @@ _NAMES = {
 }
 _ALIASES = {field: names.split() for field, names in _NAMES.items()}
 _KNOWN = {name for names in _ALIASES.values() for name in names if len(name) > 1}
-_FROM_ZERO = re.compile(r"(answer|response|output|completion|model|generator|option|choice)(\d)")
+_FROM_ZERO = re.compile(r"(answer|response|output|completion|model|generator|option|choice)(\d\d?)")
 
 
 @lru_cache(maxsize=4096)
@@ -88,6 +90,12 @@ def is_known(column: str) -> bool:
 
 def is_prompt(column: str) -> bool:
     return simplify(column) in _ALIASES["prompt"]
+
+
+def find_columns(field: str, columns: Iterable[str]) -> list[str]:
+    """All that go by one of the field's names, in the order of those names."""
+    names = _ALIASES.get(field, [simplify(field)])
+    return sorted((each for each in columns if simplify(each) in names), key=lambda each: names.index(simplify(each)))
 
 
 def list_columns(columns: Iterable[str]) -> str:
@@ -105,7 +113,9 @@ def bind(fields: Sequence[str], columns: Iterable[str], chosen: Mapping[str, str
     free = _count_from_one(free)
     for field in fields:
         name = next((name for name in _ALIASES.get(field, [simplify(field)]) if name in free), None)
-        if name and field not in chosen:
+        # A column called “n” is an option only after one called “m”.
+        is_stray = name in tuple(LETTERS[1:]) and f"option_{chr(ord(field[-1]) - 1)}" not in bound
+        if name and field not in chosen and not is_stray:
             bound[field] = _only(free.pop(name))
     # Alpaca's files split a prompt into `instruction` and `input`; beside any other prompt, `input` is just a column.
     if "input" not in chosen and simplify(bound.get("prompt", "")) != "instruction":

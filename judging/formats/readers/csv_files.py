@@ -10,7 +10,8 @@ from django.utils.translation import gettext as _
 
 from judging.formats import limits
 from judging.formats.readers.cells import too_long
-from judging.formats.readers.headers import HEAD_ROWS, Cells, Rows, count_names, is_empty, name_cells
+from judging.formats.readers.header_search import Cells, count_names
+from judging.formats.readers.headers import HEAD_ROWS, Rows, Scan, is_empty, name_cells
 from judging.formats.readers.lines import Lines
 from judging.formats.readers.sources import SEPARATORS, Source
 
@@ -20,17 +21,17 @@ _SAMPLE = 1 << 16
 csv.field_size_limit(limits.CELL_CHARACTERS)
 
 
-def read_delimited(source: Source, named: Collection[str]) -> Rows:
+def read_delimited(source: Source, scan: Scan) -> Rows:
     with source.open_text() as text:
         sample = text.read(_SAMPLE)
     heads = {separator: _parse_head(sample, separator) for separator in SEPARATORS}
-    separator = max(heads, key=lambda candidate: _rate(heads[candidate], named))
-    header = max(heads[separator], key=lambda cells: count_names(cells, named), default=[])
+    separator = max(heads, key=lambda candidate: _rate(heads[candidate], scan.named))
+    header = max(heads[separator], key=lambda cells: count_names(cells, scan.named), default=[])
     # In a file typed as "prompt, answer", the space belongs to the separator. In any other it is the cell's own.
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     with source.open_text() as text:
         yield from name_cells(
-            source, _parse(source, Lines(source, text, source.refuse_row), separator, spaced), named, separator
+            source, _parse(source, Lines(source, text, source.refuse_row), separator, spaced), scan, separator
         )
 
 
@@ -67,5 +68,16 @@ def _parse(source: Source, lines: Lines, separator: str, spaced: bool) -> Iterat
                 cause = _('A cell opens with a double quote and does not end with one. Inside quotes, write " as "".')
                 raise source.refuse_row(row, cause) from None
             cells = lines.last.rstrip("\r\n").split("\t")  # many TSV files quote nothing, so this quote is text
+        if separator == "\t" and lines.number != start and _is_rows(cells):
+            cause = _(
+                "A double quote here either opens a cell of several lines, or is text in the first of several rows. "
+                "Save the file as CSV or JSON Lines."
+            )
+            raise source.refuse_row(row, cause)
         yield row, cells
         lines.end_row()
+
+
+def _is_rows(cells: list[str]) -> bool:
+    """Whether each line of a row of TSV has tabs enough to be a whole row."""
+    return len(cells) > 1 and all(line.count("\t") == len(cells) - 1 for line in "\t".join(cells).split("\n"))

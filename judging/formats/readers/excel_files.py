@@ -4,9 +4,9 @@ import datetime
 import re
 import warnings
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 
 import openpyxl
@@ -16,7 +16,8 @@ from judging.errors import InputError
 from judging.formats import limits
 from judging.formats.faults import quote
 from judging.formats.readers.columns import list_columns
-from judging.formats.readers.headers import HEAD_ROWS, Cells, Rows, count_names, is_empty, name_cells
+from judging.formats.readers.header_search import Cells, count_names
+from judging.formats.readers.headers import HEAD_ROWS, Rows, Scan, is_empty, name_cells, read_head
 from judging.formats.readers.sources import Source, refuse_expansion
 
 _SHEET_ROWS = 1_048_576  # Excel's own limit
@@ -27,15 +28,15 @@ _PERCENT = re.compile(r"0(?:\.(0+))?%")
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 
 
-def read_workbook(source: Source, named: Collection[str]) -> Rows:
+def read_workbook(source: Source, scan: Scan) -> Rows:
     with source.open_seekable() as file:
         with _explaining(source):
             _check_sizes(source, file)
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         with closing(book):
             sheets = [sheet for sheet in book.worksheets[:_SHEETS] if sheet.sheet_state == "visible"]
-            if sheet := _choose_sheet(source, sheets, named):
-                yield from name_cells(source, _read_sheet(source, sheet), named)
+            if sheet := _choose_sheet(source, sheets, scan):
+                yield from name_cells(source, _pad(_read_sheet(source, sheet)), scan)
 
 
 @contextmanager
@@ -59,18 +60,31 @@ def _check_sizes(source: Source, file: IO[bytes]) -> None:
         raise refuse_expansion(source)
 
 
-def _choose_sheet(source: Source, sheets: list[Any], named: Collection[str]) -> Any:
+def _choose_sheet(source: Source, sheets: list[Any], scan: Scan) -> Any:
     """The one sheet whose columns are recognised, or else the first that is not empty."""
     scores = {}
     for sheet in sheets:
         head = islice((cells for _number, cells in _read_sheet(source, sheet) if not is_empty(cells)), HEAD_ROWS)
-        if counts := [count_names(cells, named) for cells in head]:
+        if counts := [count_names(cells, scan.named) for cells in head]:
             scores[sheet] = max(counts)
     tables = [sheet for sheet, score in scores.items() if score > 1]
     if len(tables) > 1:
         cause = _("Several sheets hold a table (%(sheets)s). Save the one that you mean as a file of its own.")
         raise source.refuse(cause % {"sheets": list_columns(sheet.title for sheet in tables)})
-    return next(iter(tables or scores), None)
+    chosen = next(iter(tables or scores), None)
+    for sheet in scores:
+        if sheet is not chosen:
+            scan.skips.add(f"{source.name}, {quote(sheet.title)}", _("Only one sheet of a workbook is read."))
+    return chosen
+
+
+def _pad(rows: Iterator[Cells]) -> Iterator[Cells]:
+    """A sheet leaves out the empty cells that end a row. Put them back, as a CSV file would have them."""
+    filled = (row for row in rows if not is_empty(row[1]))
+    head = read_head(filled)
+    width = max((len(cells) for _number, cells in head), default=0)
+    for number, cells in chain(head, filled):
+        yield number, [*cells, *[""] * (width - len(cells))]
 
 
 def _read_sheet(source: Source, sheet: Any) -> Iterator[Cells]:

@@ -1,7 +1,8 @@
-"""Rows of cells, as CSV files and spreadsheets have them: finding the header and naming the columns."""
+"""Rows of cells, as CSV files and spreadsheets have them: each is the header, a row of data, or reported as skipped."""
 
 from collections import Counter
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from django.utils.translation import gettext as _
@@ -9,49 +10,74 @@ from django.utils.translation import gettext as _
 from judging.formats import limits
 from judging.formats.faults import Faults, quote
 from judging.formats.readers.cells import is_blank, read_string
-from judging.formats.readers.columns import PLACES, is_known, simplify
+from judging.formats.readers.header_search import Cells, find_header
 from judging.formats.readers.sources import Source
 from judging.formats.writers import FORMULA_GUARD
 
 Rows = Generator[tuple[int, dict[str, object]], None, None]
-Cells = tuple[int, Sequence[object]]
 
 HEAD_ROWS = 20
+
+
+@dataclass
+class Scan:
+    """One reading of a file: the columns that the user says it has, and what the reader has to say beside its rows."""
+
+    named: Collection[str] = ()
+    skips: Faults = field(default_factory=Faults)
+    assumption: str = ""  # to be told whenever the file is read
+    hint: str = ""  # to be told if its columns are not recognised
+
+    @property
+    def notes(self) -> list[str]:
+        skipped = [_("Not read as data: %(places)s") % {"places": " ".join(self.skips.describe())}]
+        return [self.assumption] * bool(self.assumption) + skipped * bool(self.skips.count)
 
 
 def is_empty(cells: Sequence[object]) -> bool:
     return all(map(is_blank, cells))
 
 
-def count_names(cells: Sequence[object], named: Collection[str]) -> int:
-    """How many of the cells look like the name of a column."""
-    chosen = {simplify(name) for name in named if name}
-    words = {cell for cell in cells[: limits.COLUMNS] if isinstance(cell, str) and len(cell) < 100}
-    return sum(is_known(word) or simplify(word) in chosen for word in words)
-
-
-def name_cells(source: Source, grid: Iterable[Cells], named: Collection[str], separator: str = "") -> Rows:
+def name_cells(source: Source, grid: Iterable[Cells], scan: Scan, separator: str = "") -> Rows:
     """Pair each row's cells with the header. With a `separator`, a row that is too short has lost one."""
     filled = (row for row in grid if not is_empty(row[1]))
-    head = _read_head(filled)
+    head = read_head(filled)
     if not head:
         return
-    start, header = _find_header(head, named)
-    columns = _name_columns(source, header)
+    header = find_header(source, head, scan.named)
+    for number, _cells in head[: header.titles]:
+        scan.skips.add(source.name_row(number), _("It stands above the table."))
+    if header.is_supplied:
+        scan.assumption = _("With no header, rows were read as MMLU's: a question, four options and the right letter.")
+    if header.rival:
+        scan.hint = _("If the header is row %(number)s, delete the rows above it.") % {"number": header.rival}
+    body = head[header.titles + (not header.is_supplied) :]
+    columns = _name_columns(source, header.cells, [cells for _number, cells in body])
     width = max(columns) + 1
+    spare = [at for at in range(width) if at not in columns]
+    first_named = next(at for at, cell in enumerate(header.cells) if not is_blank(cell))
     faults = Faults()
-    for number, cells in chain(head[start:], filled):
-        if cells == header:  # files that were joined end to end
-            continue
-        if (separator and len(cells) < width) or not is_empty(cells[width:]):
-            faults.add_or_stop(source.name_row(number), _explain_width(len(cells), width, separator))
+    for number, cells in chain(body, filled):
+        if _repeats(cells, header.cells):  # files that were joined end to end
+            scan.skips.add(source.name_row(number), _("It repeats the header."))
+        elif (separator and len(cells) < width) or not is_empty(cells[width:]):
+            is_padded = width < len(cells) <= len(header.cells)
+            cause = _explain_width(len(cells), width, "" if is_padded else separator)
+            faults.add_or_stop(source.name_row(number), cause)
         elif not faults.count:
             row = {name: _unguard(cells[at]) if at < len(cells) else "" for at, name in columns.items()}
+            if spare:
+                row |= {_number(at): _unguard(cells[at]) for at in spare if _holds_data(cells, at, first_named)}
             yield number, row
     faults.raise_if_any()
 
 
-def _read_head(rows: Iterator[Cells]) -> list[Cells]:
+def _repeats(cells: Sequence[object], header: Sequence[object]) -> bool:
+    """A later file may bring its byte-order mark along."""
+    return cells[1:] == header[1:] and str(cells[0]).lstrip("\ufeff") == str(header[0])
+
+
+def read_head(rows: Iterator[Cells]) -> list[Cells]:
     head, size = [], 0
     for row in islice(rows, HEAD_ROWS):
         head.append(row)
@@ -61,40 +87,30 @@ def _read_head(rows: Iterator[Cells]) -> list[Cells]:
     return head
 
 
-def _find_header(head: list[Cells], named: Collection[str]) -> tuple[int, Sequence[object]]:
-    """Return where the data starts, and the header. Titles and notes may stand above it."""
-    widths = [sum(not is_blank(cell) for cell in cells) for _number, cells in head]
-    usual = max(Counter(widths).items(), key=lambda entry: (entry[0] > 1, entry[1], entry[0]))[0]
-    first = next(at for at, width in enumerate(widths) if width >= usual)
-    untitled = next((at for at, width in enumerate(widths) if width > 1), 0)
-    if header := _make_question_header([cells for _number, cells in head[untitled:]]):
-        return untitled, header
-    scores = [count_names(cells, named) for _number, cells in head]
-    # A row of data can hold a column's name by chance, so it takes two to stand out, and the earliest wins a draw.
-    at = scores.index(max(scores)) if max(scores) > 1 else first
-    return at + 1, head[at][1]
-
-
-def _make_question_header(rows: list[Sequence[object]]) -> list[str] | None:
-    """MMLU's files have no header: a question, its options, and the right option's letter."""
-    filled = [at for at, cell in enumerate(rows[0]) if not is_blank(cell)]
-    first, last = filled[0], filled[-1]
-    letters = PLACES[: max(last - first - 1, 0)]
-    keyed = [len(row) > last and str(row[last]).strip().lower() in list(letters) for row in rows]
-    if len(letters) < 2 or not keyed[0] or sum(keyed) * 2 <= len(rows) or count_names(rows[0][: first + 1], ()):
-        return None
-    return [""] * first + ["prompt", *(f"option_{letter}" for letter in letters), "correct"]
-
-
-def _name_columns(source: Source, header: Sequence[object]) -> dict[int, str]:
-    """By position. A column with no name, such as the index that pandas writes, is left out."""
+def _name_columns(source: Source, header: Sequence[object], rows: list[Sequence[object]]) -> dict[int, str]:
+    """By position. A column with no name goes by its number, if most of the first rows fill it."""
     if len(header) > limits.COLUMNS and not is_empty(header[limits.COLUMNS :]):
         raise source.refuse(_("A row may have up to %(limit)s columns.") % {"limit": f"{limits.COLUMNS:,}"})
     columns = {at: read_string(_unguard(cell)).strip() for at, cell in enumerate(header) if not is_blank(cell)}
-    name, count = Counter(columns.values()).most_common(1)[0]
+    first = min(columns)
+    for at in set(range(min(len(header), limits.COLUMNS))) - set(columns):
+        # Past the last name, a stray cell is more likely the end of a text that was cut at a separator.
+        if 2 * sum(_holds_data(row, at, first) for row in rows) > len(rows):
+            columns[at] = _number(at)
+    name, count = Counter(columns.get(at, _number(at)) for at in range(max(columns) + 1)).most_common(1)[0]
     if count > 1:
         raise source.refuse(_("Two columns are called “%(name)s”. Rename or remove one.") % {"name": quote(name)})
-    return columns
+    return dict(sorted(columns.items()))
+
+
+def _holds_data(cells: Sequence[object], at: int, first_named: int) -> bool:
+    """Of a cell whose column has no name. A number ahead of the named columns is the index that pandas writes."""
+    return not is_empty(cells[at : at + 1]) and not (at < first_named and str(cells[at]).strip().isdigit())
+
+
+def _number(at: int) -> str:
+    """The same in every language, since a mapping may name it."""
+    return f"column {at + 1}"
 
 
 def _unguard(cell: object) -> object:

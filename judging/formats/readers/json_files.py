@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import chain, islice
 from typing import IO, Any, cast
@@ -17,7 +17,7 @@ from judging.formats import limits
 from judging.formats.faults import Faults, quote
 from judging.formats.readers.cells import is_crowded, too_deep
 from judging.formats.readers.columns import is_known, is_prompt
-from judging.formats.readers.headers import Rows
+from judging.formats.readers.headers import Rows, Scan
 from judging.formats.readers.lines import Lines, describe_long_row
 from judging.formats.readers.sources import Source
 
@@ -46,7 +46,7 @@ def _make_object(pairs: list[tuple[str, object]]) -> dict[str, object]:
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_make_object)
 
 
-def read_json_file(source: Source, named: Collection[str]) -> Rows:
+def read_json_file(source: Source, scan: Scan) -> Rows:
     with source.open_text(newline=None) as text:
         first, second = _opening_lines(text)
     by_line = not first or (first[0] == second[:1] == "{" and not first.endswith(("{", "[", ":")))

@@ -1,33 +1,32 @@
 """Parquet files."""
 
-from collections.abc import Collection
-
 import pyarrow as pa
 import pyarrow.parquet as pq
 from django.utils.translation import gettext as _
 
 from judging.formats import limits
 from judging.formats.faults import quote
-from judging.formats.readers.headers import Rows
+from judging.formats.readers.headers import Rows, Scan
 from judging.formats.readers.sources import Source, refuse_expansion
 
 _ROWS_AT_ONCE = 64
 _USUAL_RATIO = 20
 
 
-def read_parquet(source: Source, named: Collection[str]) -> Rows:
+def read_parquet(source: Source, scan: Scan) -> Rows:
     allowed, unpacked, number = limits.expanded_bytes(source.size()), 0, 0
     with source.open_seekable() as file:
         try:
             parquet = pq.ParquetFile(file, buffer_size=limits.MB, pre_buffer=False)
             columns = _check_columns(source, parquet.schema_arrow.names)
+            schema = pa.schema(_coarsen(parquet.schema_arrow.field(name)) for name in columns)
             for group, size in enumerate(_plan_groups(source, parquet.metadata, allowed)):
                 for piece in parquet.iter_batches(size, row_groups=[group], use_threads=False):
                     # A value that a dictionary holds once is unpacked for each row that has it.
                     unpacked += piece.nbytes
                     if unpacked > allowed:
                         raise refuse_expansion(source)
-                    for row in piece.select(columns).to_pylist():
+                    for row in piece.select(columns).cast(schema, safe=False).to_pylist():
                         number += 1
                         yield number, row
                     if source.on_read:
@@ -35,6 +34,22 @@ def read_parquet(source: Source, named: Collection[str]) -> Rows:
         except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
             cause = _("This is not a readable Parquet file (%(cause)s).")
             raise source.refuse(cause % {"cause": quote(error, 150)}) from None
+
+
+def _coarsen(field: pa.Field) -> pa.Field:
+    """Python's times end at the microsecond, and pandas writes nanoseconds."""
+    kind = field.type
+    if pa.types.is_timestamp(kind) and kind.unit == "ns":
+        kind = pa.timestamp("us", kind.tz)
+    elif pa.types.is_struct(kind):
+        kind = pa.struct(map(_coarsen, kind))
+    elif pa.types.is_map(kind):
+        kind = pa.map_(_coarsen(kind.key_field), _coarsen(kind.item_field))
+    elif pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        kind = pa.large_list(_coarsen(kind.value_field))
+    elif kind in (pa.time64("ns"), pa.duration("ns")):
+        kind = pa.time64("us") if pa.types.is_time(kind) else pa.duration("us")
+    return field.with_type(kind)
 
 
 def _check_columns(source: Source, names: list[str]) -> list[str]:

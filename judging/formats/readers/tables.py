@@ -8,10 +8,10 @@ from itertools import islice
 from django.utils.translation import gettext as _
 
 from judging.formats import limits
-from judging.formats.readers.cells import read_string
+from judging.formats.readers.cells import is_blank, read_string
 from judging.formats.readers.columns import bind
 from judging.formats.readers.csv_files import read_delimited
-from judging.formats.readers.headers import Rows
+from judging.formats.readers.headers import Rows, Scan
 from judging.formats.readers.json_files import read_json_file
 from judging.formats.readers.paths import follow_paths
 from judging.formats.readers.sources import Source
@@ -45,6 +45,7 @@ class Table:
         self.format, self._read = _choose_reader(source)
         columns: dict[str, None] = {}
         self.first: Mapping[str, object] = {}
+        self.scan = Scan()  # the latest
         with closing(self._rows()) as rows:
             for _number, row in islice(rows, _HEAD_ROWS):
                 self.first = self.first or row
@@ -57,6 +58,11 @@ class Table:
     def flat(self) -> bool:
         """Whether a cell may spell a list or a conversation in JSON."""
         return self.format != "json"
+
+    def is_empty(self, column: str) -> bool:
+        """Whether no row has anything in the column. If so, finding out takes a reading of the file."""
+        with closing(self._rows()) as rows:
+            return all(is_blank(row.get(column)) for _number, row in islice(rows, self._limit))
 
     def name_place(self, number: int) -> str:
         return self.source.name_line(number) if self.format == "json" else self.source.name_row(number)
@@ -80,7 +86,8 @@ class Table:
                 yield Record(self, number, values, {column: row[column] for column in others})
 
     def _rows(self) -> Generator[tuple[int, dict[str, object]], None, None]:
-        with closing(self._read(self.source, self._named)) as rows:
+        self.scan = Scan(self._named)
+        with closing(self._read(self.source, self.scan)) as rows:
             for count, (number, row) in enumerate(rows):
                 if count == limits.ROWS:
                     cause = _("A file may have up to %(limit)s rows. Split it.")
@@ -91,7 +98,7 @@ class Table:
                 yield number, follow_paths(row, self._paths) if self._paths else row
 
 
-def _choose_reader(source: Source) -> tuple[str, Callable[[Source, Collection[str]], Rows]]:
+def _choose_reader(source: Source) -> tuple[str, Callable[[Source, Scan], Rows]]:
     """Go by the content where it is plain, because names such as data.txt and download say nothing."""
     with source.open_bytes() as stream:
         start = stream.read(4)

@@ -9,10 +9,11 @@ from django.utils import timezone
 
 from judging.batches.context import describe_columns
 from judging.formats.faults import quote
+from judging.formats.layouts.mappings import parse_columns
 from judging.formats.readers.sources import Source, watch
 from judging.kinds.values import Kind
 from judging.management.base import EvalsiteCommand
-from judging.uploads.importing import ImportOptions, import_batch, parse_columns
+from judging.uploads.importing import ImportOptions, import_batch
 
 
 class Command(EvalsiteCommand):
@@ -28,8 +29,9 @@ class Command(EvalsiteCommand):
             "--map",
             action="append",
             default=[],
-            metavar="FIELD=COLUMN",
-            help="read a field from this column, such as prompt=Task; id= alone numbers the rows",
+            metavar="[FILE:]FIELD=COLUMN",
+            help="read a field from this column or path, such as prompt=Task or old.csv:answer=reply.text; "
+            "id= alone numbers the rows",
         )
         parser.add_argument(
             "--context",

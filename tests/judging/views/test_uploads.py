@@ -110,3 +110,15 @@ def test_the_import_of_a_silent_worker_is_taken_over_but_not_forever(waiting, mo
     monkeypatch.setattr(staging, "_wake_worker", staging.work_upload)
     staging.sweep_uploads()
     assert (Upload.objects.get().state, Batch.objects.count()) == (state, state == "done")
+
+
+def test_each_file_is_mapped_by_itself_and_a_column_fills_one_field(admin_client):
+    nested = [{"prompt": "p", "said": {"text": "No"}, "Final": "unused"}]
+    url = send(admin_client, {"new.csv": b"prompt,Final\np,Yes\n", "old.jsonl": spell(nested, "jsonl")})
+    twice = {"name": "both", "map_answer": "1", "map_reference": "1"}
+    assert "is mapped to both answer and reference" in admin_client.post(url, twice, follow=True).text
+    choices = {"name": "both", "map_answer": "1", "map_2_answer": "3"}
+    form = admin_client.post(url, choices, follow=True).context["form"]
+    assert dict(form.fields["map_2_answer"].choices)[form["map_2_answer"].value()] == "said.text"
+    admin_client.post(url, choices | {"import": ""})
+    assert Batch.objects.get().items.get().text.answers == ["Yes", "No"]

@@ -8,6 +8,7 @@ from judging.formats.layouts.rows import ItemRow
 from tests.support.files import PAIRS, read, refusal, start_reading, turns
 
 COLOURS = ["red", "green", "blue"]
+WINNERS = ["model_a", "model_b", "tie"]
 
 
 @pytest.mark.parametrize("format", ["jsonl", "csv", "xlsx", "parquet"])
@@ -91,6 +92,9 @@ def test_a_ninth_answer_is_refused_not_dropped(save):
     "row",
     [
         {"prompt": "Why?", "chosen": "good", "rejected": "bad"},
+        {"prompt": "Why?", "response": "good", "rejected_response": "bad"},
+        {"messages": turns("Why?", "good"), "rejected_response": "bad"},
+        {"messages": turns("Why?", "good"), "rejected_messages": turns("Why?", "bad")},
         {"chosen": turns("Why?", "good"), "rejected": turns("Why?", "bad")},
         {
             "prompt": turns("Why?"),
@@ -140,9 +144,9 @@ def test_a_transcript_keeps_its_earlier_turns_in_the_prompt(save):
 def test_arena_battles_keep_conversations_whole(save):
     battle = {"model_a": "m", "model_b": "n", "conversation_a": turns("q", "x", "more", "x2")}
     battle["conversation_b"] = turns("q", "y", "more", "y2")
-    winners = ["model_a", "model_b", "tie", "tie (bothbad)"]
+    winners = ["model_a", "model_b", "tie", "tie (bothbad)", "tie (inconsistent)"]
     items = read(save("a.parquet", [battle | {"winner": winner} for winner in winners]))
-    assert [item.claim for item in items] == ["a", "b", "tie", "tie"]
+    assert [item.claim for item in items] == ["a", "b", "tie", "tie", "tie"]
     assert (items[0].prompt, items[0].models, items[0].extra) == ("q", ["m", "n"], {})
     assert items[0].answers == [
         turns("x", "more", "x2", first="assistant"),
@@ -177,3 +181,70 @@ def test_model_names_that_differ_only_in_case_are_pointed_out(save):
 
 def test_files_of_two_kinds_do_not_mix(save):
     assert "of another kind" in refusal(save("a.csv", PAIRS), save("b.csv", "prompt,answer\np,a\n"))
+
+
+def test_a_place_with_neither_answer_nor_model_is_unused(save):
+    header = "prompt,answer_1,answer_2,answer_3,answer_4,model_1,model_2,model_3,model_4\n"
+    rows = read(save("a.csv", header + "p,w,x,y,,k,l,m,\nq,w,x,y,,k,l,m,n\n"))
+    assert [(row.answers, row.models) for row in rows] == [([*"wxy"], [*"klm"]), ([*"wxy", ""], [*"klmn"])]
+    assert "has no “answer_d”" in refusal(save("b.csv", "prompt,answer_a,answer_b,answer_c,answer_e\np,w,x,y,z\n"))
+
+
+@pytest.mark.parametrize("comma", [", ", " ", "\n "], ids=["list", "array", "long array"])
+def test_lists_as_pandas_writes_them(save, comma):
+    answers = ["It's 5\" long", "a\\b\n\x1b", "None] [", "it's"]
+    asked = [{"role": "user", "content": "Hi", "name": None}, *turns("Hello", "Why?", first="assistant")]
+    prompt, listed = ("[" + comma.join(map(repr, values)) + "]" for values in (asked, answers))
+    [row] = read(save("a.csv", [{"prompt": prompt, "answers": listed}]))
+    assert (row.prompt, row.answers) == (turns("Hi", "Hello", "Why?"), answers)
+
+
+def test_a_list_that_is_an_answer_stays_as_typed(save):
+    [row] = read(save("a.csv", [{"prompt": '["b", "a"]', "answer_a": "['a', 'b']", "answer_b": "['a' + 'b'"}]))
+    assert (row.prompt, row.answers) == ('["b", "a"]', ["['a', 'b']", "['a' + 'b'"])
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_arena_with_lists_of_turns_and_a_column_for_each_result(save, format):
+    battle = {"prompt": ["q", "more"], "response_a": ["x", "x2"], "response_b": ["y", None]}
+    results = [{f"winner_{side}": int(side == won) for side in WINNERS} for won in WINNERS]
+    items = read(save(f"a.{format}", [battle | result for result in results]))
+    assert [(item.prompt, item.claim, item.extra) for item in items] == [("q", side, {}) for side in ("a", "b", "tie")]
+    assert items[0].answers == [turns("x", "more", "x2", first="assistant"), turns("y", "more", "", first="assistant")]
+    assert "must be 1" in refusal(save(f"b.{format}", [battle | results[0] | {"winner_tie": 1}]))
+    assert "number of turns" in refusal(save(f"c.{format}", [battle | results[0] | {"response_a": ["x"]}]))
+
+
+def test_a_system_turn_that_only_the_prompt_has_is_kept(save):
+    prompt = [{"role": "system", "content": "Rhyme."}, *turns("Why?")]
+    [item] = read(save("a.jsonl", [{"prompt": prompt, "chosen": turns("Why?", "x"), "rejected": turns("Why?", "y")}]))
+    assert item.prompt == prompt
+
+
+@pytest.mark.parametrize("shape", ["({}) {}", "{}. {}", "{}、{}", "（{}）{}"])
+@pytest.mark.parametrize("key", ["B", "green", "lettered"])
+def test_a_full_run_of_letters_is_taken_off_the_options(save, shape, key):
+    options = list(map(shape.format, "ABC", COLOURS))
+    [row] = read(save("a.jsonl", [{"prompt": "p", "options": options, "answer": key.replace("lettered", options[1])}]))
+    assert (row.answers, row.correct) == (COLOURS, "b")
+
+
+@pytest.mark.parametrize("options", [["A. Lincoln", "B. Franklin", "J. Adams"], ["A.D. 40", "B.C. 40"], ["A.", "B."]])
+def test_other_letters_stay(save, options):
+    assert read(save("a.jsonl", [{"prompt": "p", "options": options, "answer": "A"}]))[0].answers == options
+
+
+@pytest.mark.parametrize(("field", "key", "cause"), [("correct_index", 3, "from 1"), ("correct_number", 0, "from 0")])
+def test_keys_that_count_the_other_way_are_refused(save, field, key, cause):
+    source = save("a.jsonl", [{"prompt": "p", "options": COLOURS, "answer": each} for each in (1, key)])
+    assert f"so they count {cause}" in refusal(source, **{field: "answer"})
+
+
+def test_a_question_may_have_26_options(save):
+    def ask(count):
+        return save("a.csv", [{"prompt": "p", **{f"option_{n}": f"{n}th" for n in range(1, count + 1)}, "answer": "Z"}])
+
+    assert [(len(row.answers), row.correct) for row in read(ask(26))] == [(26, "z")]
+    assert "up to 26 options" in refusal(ask(27))
+    [row] = read(save("b.csv", "prompt,A,B,n,answer\np,x,y,40,B\n"))
+    assert (row.answers, row.extra) == (["x", "y"], {"n": "40"})

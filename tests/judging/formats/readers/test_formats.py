@@ -5,6 +5,8 @@ import io
 import json
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from judging.formats.readers import json_files
@@ -214,3 +216,14 @@ def test_all_faulty_rows_are_named_at_once(save):
         "a.jsonl, line 3: An earlier row has the same id. To number the rows, map id to no column (--map id=).",
         "a.jsonl, line 4: The row has no “answer_b”.",
     ]
+
+
+def test_parquet_times_in_nanoseconds_are_read_to_the_microsecond(save):
+    kinds = [pa.timestamp("ns"), pa.timestamp("ns", "UTC"), pa.time64("ns"), pa.duration("ns")]
+    columns = {str(at): pa.array([1_000_002_003], kind) for at, kind in enumerate(kinds)}
+    columns["log"] = pa.array([[{"at": 1_000_002_003}]], pa.list_(pa.struct({"at": kinds[0]})))
+    content = io.BytesIO()
+    pq.write_table(pa.table({"prompt": ["p"], "answer": ["a"], **columns}), content)
+    moment = "1970-01-01 00:00:01.000002"
+    expected = [moment, f"{moment}+00:00", "00:00:01.000002", "0:00:01.000002", [{"at": moment}]]
+    assert list(read(save("a.parquet", content.getvalue()))[0].extra.values()) == expected

@@ -23,7 +23,7 @@ from judging.formats.layouts.reading import Reading, open_tables
 from judging.formats.readers.sources import Source
 for path in sys.argv[1:]:
     try:
-        print("read", sum(1 for _ in Reading(open_tables([Source.at(path)], {}), "", {}).rows()))
+        print("read", sum(1 for _ in Reading(open_tables([Source.at(path)], {}), "").rows()))
     except InputError as error:
         print(str(error).splitlines()[-1])
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
