@@ -90,7 +90,7 @@ def import_labels(
 ) -> importing.Imported:
     """Import a file of labels, or a filled-in sheet. A file with a bad row stores nothing."""
     found = get_criterion(batch_id, criterion)
-    with receive(file, options.encoding) as source:
-        rows = read_labels(source, options.column)
     advice = _("If these are another person's labels, send reviewer. To replace the votes, send replace=true.")
-    return importing.import_labels(found, rows, **options.model_dump(exclude={"column", "encoding"}), advice=advice)
+    chosen = options.model_dump(exclude={"column", "encoding"})
+    with receive(file, options.encoding) as source:
+        return importing.import_labels(found, read_labels(source, options.column), **chosen, advice=advice)

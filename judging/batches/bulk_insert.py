@@ -1,14 +1,15 @@
-"""Writing many items at once, past the ORM: building model instances would take most of an import's time."""
+"""Writing many rows at once, past the ORM, whose work would take most of the time for which an import holds a lock."""
 
 import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.models import Field, Model
 
 from judging.formats.layouts.rows import ItemRow
 from judging.kinds.orders import stable_key
-from judging.models import Batch
+from judging.models import Batch, Item
 
 _ITEM = "judging_item (id, batch_id, key, prompt_key, size, equal, external_id, category, lineup)"
 _TEXT = "judging_itemtext (item_id, prompt, answers, reference, correct, claim, extra)"
@@ -53,13 +54,31 @@ class NewItem(NamedTuple):
 
 def insert_items(batch: Batch, rows: Sequence[NewItem]) -> Sequence[int]:
     """Insert rows and return their primary keys. Needs a transaction."""
-    keys = _reserve_keys(len(rows))
+    keys = _reserve_keys(Item, len(rows))
     items = [
         (pk, batch.pk, batch.key_of(row.id), stable_key(row.prompt), size, equal, *row[:3])
         for pk, (size, equal, row) in zip(keys, rows, strict=True)
     ]
-    _insert(_ITEM, items)
-    _insert(_TEXT, [(pk, *new.row[3:]) for pk, new in zip(keys, rows, strict=True)])
+    insert_values(_ITEM, items)
+    insert_values(_TEXT, [(pk, *new.row[3:]) for pk, new in zip(keys, rows, strict=True)])
+    return keys
+
+
+def _list_fields(model: type[Model]) -> list["Field[Any, Any]"]:
+    return [field for field in model._meta.concrete_fields if not field.primary_key]
+
+
+def pack_models(instances: Sequence[Model]) -> list[list[object]]:
+    """The values of their columns but the key, for `insert_packed`. Needs no transaction."""
+    database, fields = connections[DEFAULT_DB_ALIAS], _list_fields(type(instances[0])) if instances else []
+    return [[field.get_db_prep_save(field.pre_save(row, True), database) for field in fields] for row in instances]
+
+
+def insert_packed(model: type[Model], rows: list[list[object]], keys: Sequence[int] = ()) -> Sequence[int]:
+    """Insert rows under these primary keys or new ones, and return the keys. Needs a transaction."""
+    keys = keys or _reserve_keys(model, len(rows))
+    columns = ", ".join(f'"{field.column}"' for field in [model._meta.pk, *_list_fields(model)])
+    insert_values(f"{model._meta.db_table} ({columns})", [(pk, *row) for pk, row in zip(keys, rows, strict=True)])
     return keys
 
 
@@ -70,19 +89,22 @@ def refresh_statistics() -> None:
             cursor.execute("ANALYZE (SKIP_LOCKED) judging_item")
 
 
-def _reserve_keys(count: int) -> Sequence[int]:
+def _reserve_keys(model: type[Model], count: int) -> Sequence[int]:
+    table = model._meta.db_table
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
-            sequence = "(SELECT pg_get_serial_sequence('judging_item', 'id')::regclass)"
+            sequence = f"(SELECT pg_get_serial_sequence('{table}', 'id')::regclass)"
             cursor.execute(f"SELECT array_agg(nextval({sequence})) FROM generate_series(1, %s)", [count])
             return cursor.fetchone()[0]
         # The transaction holds SQLite's only write lock, so nobody else can take these.
-        cursor.execute("SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'judging_item'")
+        cursor.execute("SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = %s", [table])
         first = cursor.fetchone()[0]
         return range(first, first + count)
 
 
-def _insert(table: str, rows: Sequence[Sequence[int | str]]) -> None:
+def insert_values(table: str, rows: Sequence[Sequence[Any]]) -> None:
+    if not rows:
+        return
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             with cursor.copy(f"COPY {table} FROM STDIN") as copy:

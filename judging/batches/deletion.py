@@ -8,7 +8,7 @@ from django.db.models import Count
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from judging.models import Batch, Item, Run
+from judging.models import Batch, Call, Item, Outcome, Run
 from judging.signals import log_change
 
 _ITEMS_AT_ONCE = 500
@@ -49,6 +49,10 @@ def purge_batch(batch_id: int) -> None:
     while batch.update(touched_at=timezone.now()) and (piece := list(items.filter(key__gt=after)[:_ITEMS_AT_ONCE])):
         Item.objects.filter(pk__in=[pk for pk, _key in piece]).only("pk").delete()
         after = piece[-1][1]
+    for model in (Call, Outcome):  # those of an import of verdicts, which are about another batch's items
+        rows = model.objects.filter(run__in=Run.objects.filter(criterion__batch__in=batch)).values_list("pk", flat=True)
+        while batch.update(touched_at=timezone.now()) and (ids := list(rows[:_ITEMS_AT_ONCE])):
+            model.objects.filter(pk__in=ids).only("pk").delete()
     batch.delete()
 
 

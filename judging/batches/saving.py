@@ -111,11 +111,13 @@ def store_batch(
     seed: str = "",
     live: bool = False,
     keeps_thinking: bool = False,
-    before_ready: Callable[[Batch], None] | None = None,
+    prepare: Callable[[Batch], None] = lambda batch: None,
+    announce: Callable[[Batch], None] = lambda batch: None,
 ) -> Batch:
     """Store all of the clean rows or none. If the name already holds these very items, return that batch.
 
-    `before_ready` runs in the transaction that makes a new batch visible, and may set its fields.
+    `prepare` gets a new batch whole but still hidden, and may set its fields. `announce` runs in the transaction that
+    makes it visible.
     """
     name = clean_name(name)
     if len(seed) > _SEED_CHARACTERS:
@@ -135,7 +137,9 @@ def store_batch(
             _fill(batch, pieces)
             if contents.count > _ROWS_AT_ONCE:
                 refresh_statistics()
-            if _publish(batch, name, subject, contents, before_ready):
+            _complete(batch, subject, contents)
+            prepare(batch)
+            if _publish(batch, name, announce):
                 return batch
         finally:
             purge_batch(batch.pk)  # spares a batch that is ready
@@ -156,7 +160,8 @@ def store_batch(
     )
 
 
-def _hold(batch: Batch) -> None:
+def hold_batch(batch: Batch) -> None:
+    """Keep a hidden batch from being cleared away as abandoned."""
     if not Batch.objects.filter(pk=batch.pk, name=batch.name).update(touched_at=timezone.now()):
         raise InputError(_("The import stood still for so long that it was cleared away. Start it again."))
 
@@ -165,30 +170,32 @@ def _fill(batch: Batch, pieces: Iterable[Sequence[NewItem]]) -> None:
     for piece in pieces:
         try:
             with transaction.atomic():
-                _hold(batch)
+                hold_batch(batch)
                 insert_items(batch, piece)
         except IntegrityError:
             raise InputError(_("Two items have the same id. Give each its own.")) from None
 
 
-def _publish(
-    batch: Batch, name: str, subject: str, contents: _Contents, before_ready: Callable[[Batch], None] | None
-) -> bool:
-    """Make the batch visible, unless another import took the name meanwhile."""
+def _complete(batch: Batch, subject: str, contents: _Contents) -> None:
     if not contents.count and not batch.live:
         raise InputError(_("There are no items to store."))
     contents.describe(batch)
     batch.digest, batch.notes = contents.digest.hexdigest(), contents.write_notes()
     batch.context_columns = find_usual_context(batch.extra_columns)
     batch.subject = _check_subject(batch, subject) or _default_subject(batch)
+    with transaction.atomic():
+        hold_batch(batch)
+        Criterion.objects.create(batch=batch)
+
+
+def _publish(batch: Batch, name: str, announce: Callable[[Batch], None]) -> bool:
+    """Make the batch visible, unless another import took the name meanwhile."""
     try:
         with transaction.atomic():
-            _hold(batch)
-            Criterion.objects.create(batch=batch)
+            hold_batch(batch)
             batch.name, batch.ready = name, True
-            if before_ready:
-                before_ready(batch)
             batch.save()
+            announce(batch)
     except IntegrityError:
         return False
     return True

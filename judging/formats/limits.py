@@ -18,6 +18,8 @@ WORKBOOK_BYTES = 1024 * MB
 WORKBOOK_PART_BYTES = 128 * MB  # any part but a sheet is held in memory whole
 JOINED_MODELS = 50  # answers to one prompt
 MODELS = 1_000
+JUDGES = 20  # whose judgments come with an upload
+VOTES = 500  # that one file gives one item
 CATEGORIES = 1_000  # those that the pages list; items may have more
 
 

@@ -1,75 +1,71 @@
-"""Verdicts that a judge gave elsewhere, stored as a finished run."""
+"""Verdicts that a judge gave elsewhere, stored as a finished run.
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+The run is written in short transactions under a hidden batch of its own, and one update moves it to its criterion.
+"""
 
-from django.db import transaction
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from judging.batches.lookups import find_items, in_pieces
-from judging.batches.saving import clean_name
-from judging.errors import InputError
-from judging.formats.faults import Faults, quote
+from judging.batches.bulk_insert import insert_packed, pack_models
+from judging.batches.deletion import hidden_name, purge_batch
+from judging.batches.lookups import ready_batches
+from judging.batches.saving import clean_name, hold_batch
+from judging.errors import InputError, NotFoundError
+from judging.formats.faults import Faults
 from judging.formats.layouts.verdicts_and_labels import VerdictRow
-from judging.kinds import KindSpec
-from judging.kinds.orders import name_answer, rotations
-from judging.models import Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run
-from judging.runs.mt_bench import align_verdicts
+from judging.formats.spools import Spool
+from judging.kinds.orders import rotations
+from judging.kinds.values import CONFLICT
+from judging.models import Batch, Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run
+from judging.runs.recorded_rows import Verdict, spool_verdicts
 from judging.runs.strategies import StrategyRunner
 from judging.signals import log_change, run_stopped, send_on_commit
 
 
-@dataclass(frozen=True, slots=True)
-class _Verdict:
-    answer: str
-    reply: str
-    probabilities: dict[str, float] | None = None
-    missing: bool = False
+def record_verdicts(
+    criterion: Criterion, judge_name: str, rows: Iterable[VerdictRow], skips: Faults | None = None
+) -> Run:
+    """Store all of the rows or none. Verdicts that are stored already give back the run that holds them.
 
-
-_Verdicts = dict[int, dict[str, _Verdict]]  # by item, then by order
-
-
-def record_verdicts(criterion: Criterion, judge_name: str, rows: Iterable[VerdictRow]) -> Run:
-    """Store all of the rows or none. Verdicts that are stored already give back the run that holds them."""
-    batch = criterion.batch
+    `skips` is told of the MT-Bench judgments that are left out.
+    """
     if not criterion.spec.has_rate:
         raise InputError(_("Recorded verdicts can be imported for pairs and for pass-or-fail answers only."))
     name = _check_name(judge_name)
-    verdicts = _read_rows(criterion, align_verdicts(batch, rows))
-    swapped = any(len(orders) == 2 for orders in verdicts.values())
-    if swapped:
-        for orders in verdicts.values():
-            for order in rotations(2):
-                orders.setdefault(order, _Verdict("", "", missing=True))
+    with closing(Spool[Verdict]()) as spool:
+        spool_verdicts(criterion, rows, spool, skips or Faults())
+        while True:  # once, unless another import under this name ends first
+            earlier = list(_recorded_runs(criterion, name))
+            for run in earlier:
+                if _holds(run, spool):
+                    return run
+            with _hidden_run(criterion, name, spool, earlier) as run:
+                _store(run, criterion.batch, spool)
+                if _publish(run, criterion, earlier):
+                    return run
 
-    with transaction.atomic():
-        # Two imports of one file must not both find that it is new.
-        Criterion.objects.select_for_update(no_key=True).get(pk=criterion.pk)
-        earlier = list(criterion.runs.filter(judge__name=name, judge__provider=Provider.RECORDED))
-        for run in earlier:
-            if _holds(run, verdicts):
-                return run
-        now = timezone.now()
-        run = Run.objects.create(
-            criterion=criterion,
-            judge=_choose_version(name, taken={run.judge_id for run in earlier}),
-            strategy="swap" if swapped else "single",
-            selection={"recorded": True} if len(verdicts) < batch.item_count else {},
-            state=Run.State.FINISHED,
-            total=len(verdicts),
-            concluded=len(verdicts),
-            revision=1,
-            calls_made=sum(map(len, verdicts.values())),
-            progressed_at=now,
-            finished_at=now,
-        )
-        _store(run, verdicts)
-        log_change(gettext_noop("Imported verdicts"), run)
-        send_on_commit(run_stopped, criterion_id=criterion.pk)
-    return run
+
+def announce_run(run: Run) -> None:
+    log_change(gettext_noop("Imported verdicts"), run)
+    send_on_commit(run_stopped, criterion_id=run.criterion_id)
+
+
+@contextmanager
+def dropping_unused_judges(names: Iterable[str]) -> Iterator[None]:
+    """Afterwards, delete the versions of these judges that were made for runs that were not kept."""
+    began = timezone.now()
+    try:
+        yield
+    finally:
+        made = Judge.objects.filter(name__in=list(names), provider=Provider.RECORDED, created_at__gte=began)
+        with suppress(IntegrityError):  # Another import has just taken one up.
+            made.filter(runs=None).delete()
 
 
 def _check_name(judge_name: str) -> str:
@@ -82,6 +78,10 @@ def _check_name(judge_name: str) -> str:
     return name
 
 
+def _recorded_runs(criterion: Criterion, name: str) -> QuerySet[Run]:
+    return criterion.runs.filter(judge__name=name, judge__provider=Provider.RECORDED)
+
+
 def _choose_version(name: str, taken: set[int]) -> Judge:
     """Share a version across batches, so that its calibration carries over, but never between two files for one."""
     newest = Judge.objects.filter(name=name).first()
@@ -91,75 +91,97 @@ def _choose_version(name: str, taken: set[int]) -> Judge:
     return Judge.objects.get_or_create(name=name, version=version, defaults={"provider": Provider.RECORDED})[0]
 
 
-def _read_rows(criterion: Criterion, rows: list[VerdictRow]) -> _Verdicts:
-    if not rows:
-        raise InputError(_("The file has no verdicts."))
-    item_ids = {name: pk for name, (pk,) in find_items(criterion.batch, {row.id for row in rows}, "pk").items()}
-    spec, faults = criterion.spec, Faults()
-    orders = rotations(spec.sizes[0])
-    positions = {spec.spell_verdict(verdict): verdict for verdict in spec.verdicts(spec.sizes[0])} | {"error": ""}
-    verdicts: _Verdicts = {}
-    for row in rows:
-        order = row.order or "a"
-        if row.id not in item_ids:
-            faults.add(row.where, _("The batch has no item with the id “%(id)s”.") % {"id": quote(row.id)})
-        elif order not in orders:
-            faults.add(row.where, _explain_order(orders))
-        elif row.verdict not in positions:
-            cause = _("The verdict “%(verdict)s” is not one of: %(known)s.")
-            faults.add(row.where, cause % {"verdict": quote(row.verdict), "known": ", ".join(positions)})
-        elif order in verdicts.setdefault(item_ids[row.id], {}):
-            faults.add(row.where, _("An earlier row already has this verdict for “%(id)s”.") % {"id": quote(row.id)})
-        else:
-            answer = name_answer(order, positions[row.verdict])
-            verdicts[item_ids[row.id]][order] = _Verdict(
-                answer, row.reply, _share_out(spec, order, row.probability) if answer else None
-            )
-    faults.raise_if_any()
-    return verdicts
+def _list_verdicts(spool: Spool[Verdict]) -> Iterator[dict[int, list[Verdict]]]:
+    """If any item has both orders, every item gets a verdict for each."""
+    orders = rotations(2) if spool.most_seats == 2 else []
+    for portion in spool.portions():
+        for verdicts in portion.values():
+            verdicts += [Verdict(order) for order in orders if all(order != each.order for each in verdicts)]
+        yield portion
 
 
-def _share_out(spec: KindSpec, order: str, chance: float | None) -> dict[str, float] | None:
-    """A file gives the chance of the first verdict, and the second gets the rest."""
-    first, second = (name_answer(order, verdict) for verdict in spec.verdicts(len(order))[:2])
-    return None if chance is None else {first: round(chance, 6), second: round(1 - round(chance, 6), 6)}
-
-
-def _explain_order(orders: list[str]) -> str:
-    if len(orders) > 1:
-        return _("The order must be ab (answer A was shown first) or ba.")
-    return _("A pass-or-fail verdict has no order, so leave that column empty.")
-
-
-def _holds(run: Run, verdicts: _Verdicts) -> bool:
-    if run.calls_made != sum(map(len, verdicts.values())):
+def _holds(run: Run, spool: Spool[Verdict]) -> bool:
+    if run.calls_made != spool.item_count * spool.most_seats:
         return False
-    calls = run.calls.values_list("item", "order", "verdict", "reply__text", "probabilities")
-    for item_id, order, *stored in calls.iterator():
-        given = verdicts.get(item_id, {}).get(order)
-        if given is None or [given.answer, given.reply, given.probabilities] != stored:
+    for portion in _list_verdicts(spool):
+        calls = run.calls.filter(item__in=list(portion))
+        stored = calls.values_list("item", "order", "verdict", "reply__text", "probabilities")
+        given = {(item, verdict.order): verdict[1:4] for item, verdicts in portion.items() for verdict in verdicts}
+        if {row[:2]: row[2:] for row in stored} != given:
             return False
     return True
 
 
-def _store(run: Run, verdicts: _Verdicts) -> None:
+@contextmanager
+def _hidden_run(criterion: Criterion, name: str, spool: Spool[Verdict], earlier: list[Run]) -> Iterator[Run]:
+    now, batch = timezone.now(), criterion.batch
+    with dropping_unused_judges([name]):
+        with transaction.atomic():
+            holder = Batch.objects.create(name=hidden_name(), kind=batch.kind, touched_at=now)
+            run = Run.objects.create(
+                criterion=Criterion.objects.create(batch=holder),
+                judge=_choose_version(name, taken={run.judge_id for run in earlier}),
+                strategy="swap" if spool.most_seats == 2 else "single",
+                selection={"recorded": True} if spool.item_count < batch.item_count else {},
+                state=Run.State.FINISHED,
+                total=spool.item_count,
+                concluded=spool.item_count,
+                revision=1,
+                calls_made=spool.item_count * spool.most_seats,
+                progressed_at=now,
+                finished_at=now,
+            )
+        try:
+            yield run
+        finally:
+            purge_batch(holder.pk)
+
+
+def _hold(run: Run, batch: Batch) -> None:
+    hold_batch(run.criterion.batch)
+    if not batch.ready:  # Its judgments came in the same upload.
+        hold_batch(batch)
+    elif not ready_batches().select_for_update(no_key=True).filter(pk=batch.pk).exists():
+        raise NotFoundError(_("The batch has been deleted."))
+
+
+def _store(run: Run, batch: Batch, spool: Spool[Verdict]) -> None:
     runner = StrategyRunner(run)
     no_row, no_verdict = _("The file has no row for this order."), _("The file records an error for this call.")
-    for piece in in_pieces(sorted(verdicts)):
+    changed = _("The file says only that the verdict changed with the order.")
+    for portion in _list_verdicts(spool):
         calls, replies, outcomes = [], [], []
-        for item in Item.objects.filter(pk__in=piece).order_by("pk"):
+        for item in Item.objects.filter(pk__in=list(portion)).order_by("pk"):
             own_calls = []
-            for order, verdict in verdicts[item.pk].items():
+            for verdict in portion[item.pk]:
                 state = Call.State.DONE if verdict.answer else Call.State.FAILED
-                call = Call(run=run, item=item, judge=run.judge, order=order, state=state, verdict=verdict.answer)
-                call.probabilities = verdict.probabilities
-                error = "" if verdict.answer else no_row if verdict.missing else no_verdict
+                call = Call(run=run, item=item, judge=run.judge, order=verdict.order, state=state)
+                call.verdict, call.probabilities = verdict.answer, verdict.probabilities
+                cause = changed if verdict.is_conflict else no_verdict if verdict.where else no_row
                 own_calls.append(call)
-                replies.append(Reply(call=call, text=verdict.reply, error=error))
+                replies.append(Reply(text=verdict.reply, error="" if verdict.answer else cause))
             outcome = runner.advance(item, own_calls)
             assert isinstance(outcome, Outcome), "every order that the strategy asks for has a call"
+            if any(verdict.is_conflict for verdict in portion[item.pk]):
+                outcome.value, outcome.flipped = CONFLICT, True
             outcomes.append(outcome)
             calls += own_calls
-        Call.objects.bulk_create(calls)
-        Reply.objects.bulk_create(replies)
-        Outcome.objects.bulk_create(outcomes)
+        packed = pack_models(calls), pack_models(replies), pack_models(outcomes)
+        with transaction.atomic():
+            _hold(run, batch)
+            insert_packed(Reply, packed[1], keys=insert_packed(Call, packed[0]))
+            insert_packed(Outcome, packed[2])
+
+
+def _publish(run: Run, criterion: Criterion, earlier: list[Run]) -> bool:
+    with transaction.atomic():
+        _hold(run, criterion.batch)
+        # Two imports of one file must not both find that it is new.
+        Criterion.objects.select_for_update(no_key=True).get(pk=criterion.pk)
+        if _recorded_runs(criterion, run.judge.name).exclude(pk__in=[each.pk for each in earlier]).exists():
+            return False
+        run.criterion = criterion
+        run.save(update_fields=["criterion"])
+        if criterion.batch.ready:  # Otherwise whoever makes it ready does this.
+            announce_run(run)
+    return True

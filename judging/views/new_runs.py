@@ -61,6 +61,9 @@ def import_verdicts(request: HttpRequest, batch_id: int) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             with receive(form.cleaned_data["file"], form.cleaned_data["encoding"]) as source:
-                run = record_verdicts(scope.criterion, form.cleaned_data["name"], read_verdicts(source))
+                rows = read_verdicts(source)
+                run = record_verdicts(scope.criterion, form.cleaned_data["name"], rows, rows.skips)
+            for note in rows.notes:
+                messages.warning(request, note)
             return redirect("run", run.pk)
     return render(request, "runs/import.html", {"scope": scope, "form": form})

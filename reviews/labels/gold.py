@@ -45,13 +45,13 @@ def find_earlier(labels: Sequence[Label]) -> Iterator[tuple[Label, Label]]:
     """Pair each label with the standing one whose place it would take."""
     for piece in in_pieces(labels):
         standing = _read_standing([label.entry_id for label in piece])
-        yield from ((label, earlier) for label in piece if (earlier := standing[label.entry_id].get(_seat(label))))
+        yield from ((label, earlier) for label in piece if (earlier := standing[label.entry_id].get(find_seat(label))))
 
 
 def _read_standing(entry_ids: Sequence[int]) -> dict[int, _Standing]:
     standing: dict[int, _Standing] = defaultdict(dict)
     for label in select(Label, f"WHERE standing AND entry_id IN {slots(entry_ids)}", *entry_ids):
-        standing[label.entry_id][_seat(label)] = label
+        standing[label.entry_id][find_seat(label)] = label
     return standing
 
 
@@ -62,20 +62,10 @@ def _add_piece(by_entry: dict[int, list[Label]], first: bool) -> tuple[int, int]
     replaced: list[int] = []
     by_result: dict[tuple[tuple[str, ...], str], list[int]] = defaultdict(list)
     for entry_id, labels in by_entry.items():
-        seats, before = standing[entry_id], len(added)
-        for label in labels:
-            if not _is_news(label, seats.get(_seat(label))):
-                continue
-            if earlier := seats.pop(_seat(label), None):
-                earlier.standing = False
-                replaced.append(earlier.pk)
-            label.standing = label.value != WITHDRAWN
-            if label.standing:
-                seats[_seat(label)] = label
-            label.gold = choose_gold(*_tally(seats))
-            added.append(label)
-        if len(added) > before:
-            by_result[_tally(seats)].append(entry_id)
+        if seated := seat_labels(standing[entry_id], labels):
+            added += [label for label, _earlier in seated]
+            replaced += [earlier.pk for _label, earlier in seated if earlier]
+            by_result[tally(standing[entry_id])].append(entry_id)
     for piece in in_pieces(replaced):
         Label.objects.filter(pk__in=piece).update(standing=False)
     insert(added)
@@ -85,7 +75,23 @@ def _add_piece(by_entry: dict[int, list[Label]], first: bool) -> tuple[int, int]
     return len(added), len(replaced)
 
 
-def _seat(label: Label) -> str | None:
+def seat_labels(seats: _Standing, labels: Sequence[Label]) -> list[tuple[Label, Label | None]]:
+    """Put one entry's labels in their seats, unsaved. Return those that say something new, with those they replace."""
+    seated = []
+    for label in labels:
+        if _is_news(label, seats.get(find_seat(label))):
+            seated.append((label, seats.pop(find_seat(label), None)))
+            label.standing = label.value != WITHDRAWN
+            if label.standing:
+                seats[find_seat(label)] = label
+            label.gold = choose_gold(*tally(seats))
+    for _label, earlier in seated:
+        if earlier:
+            earlier.standing = False
+    return seated
+
+
+def find_seat(label: Label) -> str | None:
     return None if label.source == Label.Source.RULING else label.reviewer
 
 
@@ -97,6 +103,6 @@ def _is_news(label: Label, earlier: Label | None) -> bool:
     return (label.value, label.simulated, label.note) != (earlier.value, earlier.simulated, earlier.note)
 
 
-def _tally(seats: _Standing) -> tuple[tuple[str, ...], str]:
+def tally(seats: _Standing) -> tuple[tuple[str, ...], str]:
     votes = tuple(sorted(label.value for seat, label in seats.items() if seat is not None))
     return votes, seats[None].value if None in seats else ""

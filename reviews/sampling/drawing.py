@@ -17,9 +17,13 @@ _UNDRAWN = """
 
 
 def mark_drawn(sample: Sample, entry_ids: Sequence[int], drawn_before: int) -> None:
-    changes = f"drawn = TRUE, draw_serial = {drawn_before + 1:d}, wanted = {spell_wanted(sample)}"
+    changes = spell_drawn(sample, drawn_before)
     for piece in in_pieces(entry_ids):
         execute(f"UPDATE reviews_entry SET {changes} WHERE id IN {slots(piece)}", *piece)
+
+
+def spell_drawn(sample: Sample, drawn_before: int) -> str:
+    return f"drawn = TRUE, draw_serial = {drawn_before + 1:d}, wanted = {spell_wanted(sample)}"
 
 
 def spell_wanted(sample: Sample) -> str:

@@ -1,7 +1,9 @@
 """A criterion's sample: keeping it up with the runs, locking it, and its settings."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 
 from django.db import connection, transaction
 from django.utils.translation import gettext as _
@@ -69,10 +71,13 @@ def join_runs(criteria: Sequence[Criterion]) -> None:
     if not (by_id := {criterion.pk: criterion for criterion in criteria if not criterion.spec.exact_match}):
         return
     for criterion_id, run_id, revision in fetch(_RUNS_BEHIND.format(criteria=slots(by_id)) + "ORDER BY r.id", *by_id):
-        criterion, done = by_id[criterion_id], False
-        while not done:
+        criterion = by_id[criterion_id]
+        for piece in count(1):
             with transaction.atomic():
-                done = join_outcomes(_take_lock(criterion), criterion, run_id, revision)
+                if join_outcomes(_take_lock(criterion), criterion, run_id, revision):
+                    break
+            if connection.vendor == "sqlite" and piece % 4 == 0:
+                time.sleep(0.11)  # SQLite has no queue: a waiting writer tries again every tenth of a second.
 
 
 def set_audit_size(criterion: Criterion, size: int, planned: int | None = None) -> None:

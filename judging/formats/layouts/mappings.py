@@ -53,12 +53,9 @@ def split_mapping(mapping: Mapping[str, str], sources: Sequence[Source]) -> tupl
 
 
 def _find_files(file: str, sources: Sequence[Source]) -> list[int]:
-    for names in [
-        [str(at + 1) for at in range(len(sources))],
-        [source.name for source in sources],
-        [PurePath(source.path) for source in sources],
-    ]:
-        if found := [at for at, name in enumerate(names) if name in (file, PurePath(file))]:
+    numbers, names = [str(at + 1) for at in range(len(sources))], [source.name for source in sources]
+    for spellings in (numbers, names, [str(source.path) for source in sources]):
+        if found := [at for at, spelling in enumerate(spellings) if spelling in (file, str(PurePath(file)))]:
             return found
     cause = _("The mapping names a file “%(name)s”, but the files are: %(files)s.")
     raise InputError(cause % {"name": quote(file), "files": list_columns(source.name for source in sources)})

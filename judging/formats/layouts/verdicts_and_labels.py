@@ -2,16 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
-from judging.formats.layouts.known import SIDES
+from judging.formats.layouts.known import INCONSISTENT, SIDES
 from judging.formats.readers.cells import read_name, read_string, unpack
 from judging.formats.readers.columns import bind, list_columns, simplify
 from judging.formats.readers.sources import Source
@@ -21,11 +21,12 @@ from judging.kinds.values import FAIL, PASS, TIE
 _Row = TypeVar("_Row")
 
 _WINNERS = ["id", "model_a", "model_b", "g1_winner", "g2_winner"]
-_JUDGMENT = [*_WINNERS, "g1_judgment", "g2_judgment", "judge_model", "judge", "turn"]
+_JUDGMENT = [*_WINNERS, "g1_judgment", "g2_judgment", "judge_model", "judge", "turn", "m1_score", "m2_score"]
 _LABEL = ["id", "ticket", "label", "reviewer", "note"]
 _ANNOTATOR = re.compile(r"(annotator|reviewer|rater)\d+")
 _SPELLINGS = {**SIDES, "yes": PASS, "true": PASS, "no": FAIL, "false": FAIL}
 _PANDALM = {"0": TIE, "1": "a", "2": "b"}
+INCONSISTENT_TIE = "tie (inconsistent)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,18 +54,47 @@ class LabelRow:
     is_ruling: bool = False
 
 
-def read_verdicts(source: Source) -> list[VerdictRow]:
+class FileRows(Generic[_Row]):
+    """Rows that are read from the file as they are asked for. A fault is raised when they have run out."""
+
+    def __init__(self, table: Table, fields: Sequence[str], make: Callable[[Record], list[_Row]]) -> None:
+        self._table, self._fields, self._make = table, fields, make
+        self.skips = Faults()
+
+    def __iter__(self) -> Iterator[_Row]:
+        faults = Faults()
+        for record in self._table.records(self._fields, {}):
+            try:
+                rows = self._make(record)
+            except _SkipError as error:
+                self.skips.add(record.where, str(error))
+            except InputError as error:
+                faults.add_or_stop(record.where, str(error))
+            else:
+                yield from rows
+        faults.raise_if_any()
+
+    @property
+    def notes(self) -> list[str]:
+        return self._table.scan.notes + self.skips.write_notes()
+
+
+class _SkipError(InputError):
+    """The row is sound but has nothing to store."""
+
+
+def read_verdicts(source: Source) -> FileRows[VerdictRow]:
     table = Table(source)
     if bind(_JUDGMENT, table.columns, {}).keys() >= set(_WINNERS):
-        return _collect(table.records(_JUDGMENT, {}), _make_judgments)
+        return FileRows(table, _JUDGMENT, _make_judgments)
     fields = ["id", "verdict", "order", "reply", "probability"]
     if not bind(fields, table.columns, {}).keys() >= {"id", "verdict"}:
         cause = _("A file of verdicts needs the columns id and verdict, and for pairs order. It has: %(columns)s.")
         raise source.refuse(cause % {"columns": list_columns(table.columns)})
-    return _collect(table.records(fields, {}), _make_verdicts)
+    return FileRows(table, fields, _make_verdicts)
 
 
-def read_labels(source: Source, columns: Sequence[str] = ()) -> list[LabelRow]:
+def read_labels(source: Source, columns: Sequence[str] = ()) -> FileRows[LabelRow]:
     """`columns` each hold one reviewer's labels, and give that reviewer's name."""
     table = Table(source, columns)
     bound = bind([*_LABEL, "cmp_key"], table.columns, {})
@@ -81,20 +111,8 @@ def read_labels(source: Source, columns: Sequence[str] = ()) -> list[LabelRow]:
     # Elsewhere a 1 or a 0 could mean anything, so digits are read only in PandaLM's own file.
     spellings = _SPELLINGS | _PANDALM if "cmp_key" in bound else _SPELLINGS
     if reviewers:
-        return _collect(table.records(["id"], {}), lambda record: _make_votes(record, reviewers, spellings))
-    return _collect(table.records(_LABEL, {}), lambda record: _make_labels(record, spellings))
-
-
-def _collect(records: Iterable[Record], make: Callable[[Record], list[_Row]]) -> list[_Row]:
-    rows: list[_Row] = []
-    faults = Faults()
-    for record in records:
-        try:
-            rows += make(record)
-        except InputError as error:
-            faults.add_or_stop(record.where, str(error))
-    faults.raise_if_any()
-    return rows
+        return FileRows(table, ["id"], lambda record: _make_votes(record, reviewers, spellings))
+    return FileRows(table, _LABEL, lambda record: _make_labels(record, spellings))
 
 
 def _word(value: object) -> str:
@@ -110,8 +128,16 @@ def _id(record: Record) -> str:
 
 def _make_verdicts(record: Record) -> list[VerdictRow]:
     field = record.fields.get
-    said = _word(field("order")), _word(field("verdict")), read_string(field("reply"))
+    said = _word(field("order")), _read_verdict(field("verdict")), read_string(field("reply"))
     return [VerdictRow(record.where, _id(record), *said, probability=_read_probability(field("probability")))]
+
+
+def _read_verdict(value: object) -> str:
+    """Chatbot Arena and FastChat have several words for a tie, and one of them stands for a conflict."""
+    word = _word(value)
+    if simplify(word) == INCONSISTENT:
+        return INCONSISTENT_TIE
+    return TIE if SIDES.get(simplify(word)) == TIE else word
 
 
 def _read_probability(value: object) -> float | None:
@@ -136,11 +162,23 @@ def _make_judgments(record: Record) -> list[VerdictRow]:
         raise InputError(_("The turn must be a whole number."))
     rows = []
     for game, order, shown in [("g1", "ab", ("model_1", "model_2")), ("g2", "ba", ("model_2", "model_1"))]:
-        winner = _word(field(f"{game}_winner"))
+        winner = _read_verdict(field(f"{game}_winner"))
         verdict = dict(zip(shown, ("first", "second"), strict=True)).get(winner, winner)
         reply = read_string(field(f"{game}_judgment"))
         rows.append(VerdictRow(record.where, _id(record), order, verdict, reply, models, name, int(turn)))
-    return rows
+    scores = [_word(field(column)) for column in ("m1_score", "m2_score")]
+    return [_join_grades(rows, scores)] if any(scores) else rows
+
+
+def _join_grades(games: list[VerdictRow], scores: list[str]) -> VerdictRow:
+    """Graded singly, each game is one answer's grade and both repeat the winner: one verdict, in no order.
+
+    FastChat gives a grade that it could not read as -1, and goes on to compare that.
+    """
+    grades = [f"{model}:\n{game.reply}" for model, game in zip(games[0].models, games, strict=True)]
+    verdict = "error" if {*scores} & {"-1", "-1.0", ""} else games[0].verdict
+    judge = f"{games[0].judge or 'judge'}-single"
+    return replace(games[0], order="", verdict=verdict, reply="\n\n".join(grades), judge=judge)
 
 
 def _read_label(value: object, spellings: Mapping[str, str]) -> str:
@@ -154,11 +192,13 @@ def _make_labels(record: Record, spellings: Mapping[str, str]) -> list[LabelRow]
     # Our own export of labels is a history, which also holds rulings and labels that were replaced.
     history = record.others if record.others.keys() >= {"standing", "source", "gold"} else {}
     if _word(history.get("standing")) == "false":
-        return []
+        raise _SkipError(_("This label was replaced or withdrawn later."))
     note, ticket = read_string(field("note")), read_name(field("ticket"))
     return [LabelRow(record.where, _id(record), label, reviewer, note, ticket, history.get("source") == "ruling")]
 
 
 def _make_votes(record: Record, reviewers: list[str], spellings: Mapping[str, str]) -> list[LabelRow]:
     labels = {read_name(reviewer): _read_label(record.others.get(reviewer), spellings) for reviewer in reviewers}
+    if not any(labels.values()):
+        raise _SkipError(_("No reviewer's column has a label."))
     return [LabelRow(record.where, _id(record), label, reviewer) for reviewer, label in labels.items() if label]

@@ -88,7 +88,10 @@ class Command(BatchCommand):
             if given:
                 raise InputError(f"--verdicts imports a finished run, so leave out {next(iter(given.values()))}.")
             rows = read_verdicts(Source.at(options["verdicts"], options["encoding"]))
-            report_run(self, record_verdicts(criterion, options["judge"], rows))
+            run = record_verdicts(criterion, options["judge"], rows, rows.skips)
+            for note in rows.notes:
+                self.tell(note)
+            report_run(self, run)
             return
         if options["strategy"] == "panel" and not options["panel"]:
             raise InputError("A panel needs more judges. Name each of the others with --panel NAME.")

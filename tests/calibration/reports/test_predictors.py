@@ -116,4 +116,4 @@ def test_probabilities_are_read_as_people_save_them_and_exported_again(tmp_path)
     assert record_verdicts(criterion, "judge", read_verdicts(Source.at(file))) == run
     file.write_text("id,order,verdict,probability\n1,ab,first,85\n")
     with pytest.raises(InputError, match="“85” is not a number from 0 to 1"):
-        read_verdicts(Source.at(file))
+        list(read_verdicts(Source.at(file)))

@@ -74,3 +74,9 @@ def test_labels_are_deleted_only_when_that_is_asked_for(api):
     assert Batch.objects.get() == batch
     api.delete(f"/batches/{batch.pk}?with_labels=true")
     api.get(f"/batches/{batch.pk}", 404)
+
+
+def test_one_file_can_be_mapped_to_a_path(api):
+    old = jsonl_file("old.jsonl", [{"id": n, "said": {"text": "nested"}} for n in range(3)])
+    api.send("/uploads", 201, files=[answer_files()[1], old], map=["old.jsonl:answer=said.text"])
+    assert Batch.objects.get().items.get(external_id="0").text.answers == ["new 0", "nested"]

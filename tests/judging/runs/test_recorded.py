@@ -1,14 +1,22 @@
 import json
+import tracemalloc
 
 import pytest
+from django.db import connection
 
+from judging.batches.deletion import purge_abandoned
 from judging.errors import InputError
+from judging.formats import spools
 from judging.formats.layouts.verdicts_and_labels import VerdictRow, read_verdicts
 from judging.formats.readers.sources import Source
-from judging.models import Call, Judge, Run
+from judging.models import Batch, Call, Item, Judge, Run
+from judging.runs import recorded
 from judging.runs.recorded import record_verdicts
 from judging.runs.selection import selected_items
+from judging.runs.starting import visible_runs
+from reviews.models import Entry
 from tests.support.batches import load_ready, make_choices, make_pairs, make_singles
+from tests.support.results import report_on
 
 pytestmark = pytest.mark.django_db
 
@@ -94,3 +102,84 @@ def test_what_cannot_be_recorded():
         record(make_pairs())
     with pytest.raises(InputError, match="pairs and for pass-or-fail answers only"):
         record(make_choices(), "1,,first")
+
+
+@pytest.mark.parametrize("orders", [["ab"], ["ab", "ba"]])
+def test_an_inconsistent_tie_is_a_conflict_and_other_ties_are_ties(save, orders):
+    words = ["Tie (inconsistent)", "tie (bothbad)", "tie"]
+    rows = [{"id": n, "order": order, "verdict": word} for n, word in enumerate(words, 1) for order in orders]
+    batch = make_pairs(count=3)
+    run = record_verdicts(batch.criteria.get(), "elsewhere", read_verdicts(save("v.csv", rows)))
+    assert outcomes(run) == {"1": "conflict", "2": "tie", "3": "tie"}
+    assert report_on(batch)["conflicts"] == 1
+
+
+@pytest.fixture
+def between_pieces(monkeypatch):
+    """Call a function once, when one item's verdicts have been written and another's have not."""
+    monkeypatch.setattr(spools, "_ROWS_AT_ONCE", 1)
+    pack = recorded.pack_models
+
+    def arrange(act):
+        def pack_after(instances):
+            if Call.objects.exists():
+                monkeypatch.setattr(recorded, "pack_models", pack)
+                act()
+            return pack(instances)
+
+        monkeypatch.setattr(recorded, "pack_models", pack_after)
+
+    return arrange
+
+
+@pytest.mark.django_db(transaction=True)
+def test_no_lock_is_held_and_no_run_is_seen_between_pieces(between_pieces):
+    batch, seen = make_pairs(count=2), []
+    between_pieces(lambda: seen.append((connection.in_atomic_block, visible_runs().count(), Entry.objects.count())))
+    run = record(batch, "1,ab,first", "2,ab,second")
+    assert seen == [(False, 0, 0)]
+    assert (list(visible_runs()), Entry.objects.count(), list(Batch.objects.all())) == ([run], 2, [batch])
+
+
+def test_an_interrupted_import_leaves_nothing(between_pieces):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    batch = make_pairs(count=2)
+    between_pieces(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        record(batch, "1,ab,first", "2,ab,second")
+    assert [model.objects.count() for model in (Batch, Item, Run, Call, Judge)] == [1, 2, 0, 0, 0]
+
+
+def test_an_import_that_was_cleared_away_as_abandoned_stops(between_pieces):
+    def clear():
+        Batch.objects.filter(ready=False).update(touched_at=None)
+        purge_abandoned()
+
+    batch = make_pairs(count=2)
+    between_pieces(clear)
+    with pytest.raises(InputError, match="cleared away"):
+        record(batch, "1,ab,first", "2,ab,second")
+    assert [model.objects.count() for model in (Batch, Item, Run, Call)] == [1, 2, 0, 0]
+
+
+@pytest.mark.parametrize(("other", "versions"), [("2,ab,second", [1]), ("2,ab,tie", [2, 1])])
+def test_two_imports_at_once_end_as_one_after_the_other_would(between_pieces, other, versions):
+    batch = make_pairs(count=2)
+    between_pieces(lambda: record(batch, "1,ab,first", other))
+    assert outcomes(record(batch, "1,ab,first", "2,ab,second")) == {"1": "a", "2": "b"}
+    assert [run.judge.version for run in Run.objects.all()] == versions
+
+
+@pytest.mark.slow
+def test_long_replies_are_not_held_in_memory(save):
+    rows = [{"id": n, "order": "ab", "verdict": "tie", "reply": f"{n} " + "x" * 500_000} for n in range(1, 101)]
+    criterion, source = make_pairs(count=100).criteria.get(), save("v.jsonl", rows)
+    tracemalloc.start()
+    try:
+        run = record_verdicts(criterion, "wordy", read_verdicts(source))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert run.total == 100 and peak < 35_000_000  # of 50 MB

@@ -10,9 +10,12 @@ from judging.batches.deletion import purge_abandoned
 from judging.errors import InputError
 from judging.formats.layouts.rows import item_columns, item_fields
 from judging.formats.writers import write_rows
-from judging.models import Batch, Item, ItemText, Run
+from judging.judges.versions import save_judge
+from judging.models import Batch, Item, ItemText, Judge, Run
 from judging.uploads.importing import ImportOptions, import_batch
 from tests.support.files import PAIRS, turns
+from tests.support.results import report_on
+from tests.support.runs import judge_batch
 
 pytestmark = pytest.mark.django_db
 
@@ -132,3 +135,50 @@ def test_the_command_maps_columns_and_reports_what_it_skipped(save, capsys):
     assert "none were added" in capsys.readouterr().err
     with pytest.raises(CommandError, match="Write FIELD=COLUMN"):
         call_command(*arguments, "--map", "prompt")
+
+
+def test_judgments_that_are_left_out_are_reported(save, answer_files):
+    rows = [judgment("l", "m", "tie"), judgment("l", "m", "model_2", turn=2), judgment("l", "elsewhere", "tie")]
+    note = import_batch("three", [*answer_files, save("pair.jsonl", rows)]).notes[0]
+    assert note.startswith("2 rows were skipped.")
+    assert "line 1: Another judgment of this pair" in note and "line 3: It is about a model" in note
+
+
+def test_pairs_that_were_graded_singly_have_one_verdict_and_no_order(save, answer_files):
+    rows = [
+        judgment("l", "m", "model_2") | {"m1_score": 4, "m2_score": 9, "g1_judgment": "[[4]]", "g2_judgment": "[[9]]"},
+        judgment("n", "l", "model_2") | {"m1_score": 2, "m2_score": 4},
+        judgment("m", "n", "model_2") | {"m1_score": -1, "m2_score": 2},
+        judgment("l", "m", "tie"),
+    ]
+    import_batch("three", [*answer_files, save("pair.jsonl", rows)])
+    run = Run.objects.get(judge__name="big-single-recorded")
+    assert (run.strategy, run.calls.count(), Run.objects.get(judge__name="big-recorded").total) == ("single", 3, 1)
+    outcomes = dict(run.outcomes.values_list("item__external_id", "value"))
+    assert outcomes == {"1:l:m": "b", "1:l:n": "a", "1:m:n": "failed"}
+    assert run.calls.get(verdict="b").reply.text == "l:\n[[4]]\n\nm:\n[[9]]"
+
+
+def test_a_fault_in_a_second_judges_rows_leaves_nothing_of_the_first(save, answer_files):
+    rows = [judgment("l", "m", "tie"), judgment("l", "m", "nobody") | {"judge": "other"}]
+    with pytest.raises(InputError, match="“nobody” is not one of"):
+        import_batch("three", [*answer_files, save("pair.jsonl", rows)])
+    assert [model.objects.count() for model in (Batch, Run, Judge)] == [0, 0, 0]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_question_with_ten_options_is_asked_in_ten_orders(save):
+    rows = [{"prompt": f"Which is {n}?", "options": [*"0123456789"], "answer": "ABCDEFGHIJ"[n]} for n in (0, 9)]
+    batch = import_batch("digits", [save("a.jsonl", rows)])
+    run = judge_batch(batch, save_judge("sure", provider="simulated", parameters={"noise": 0}))
+    assert (run.calls.count(), set(run.calls.values_list("verdict", flat=True))) == (20, {"a", "j"})
+    assert report_on(batch)["judge_rate"]["value"] == 1
+
+
+def test_the_command_maps_each_file(save):
+    files = [
+        save("new.csv", "prompt,Ours\np,x\n").path,
+        save("old.jsonl", [{"prompt": "p", "said": {"text": "y"}}]).path,
+    ]
+    call_command("upload", *files, "--map", "new.csv:answer=Ours", "--map", "2:answer=said.text")
+    assert ItemText.objects.get().answers == ["x", "y"]

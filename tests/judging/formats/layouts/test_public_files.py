@@ -121,7 +121,7 @@ def test_pandalm_and_its_three_annotators(files):
     assert (rows[0].prompt, rows[0].models) == (f"{first['instruction']}\n\n{first['input']}", ["bloom-7b", "llama-7b"])
     answers = Counter(answer for row in rows for answer in row.answers)
     assert (answers[""], answers["true"]) == (54, 6)
-    labels = read_labels(source)
+    labels = list(read_labels(source))
     assert len(labels) == 3 * 999
     assert Counter(row.label for row in labels if row.reviewer == "annotator1") == {"a": 427, "b": 475, "tie": 97}
 

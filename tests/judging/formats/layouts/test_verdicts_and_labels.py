@@ -46,4 +46,4 @@ def test_a_column_for_each_reviewer(save):
 )
 def test_a_bad_file_names_its_cause(save, read, text, cause):
     with pytest.raises(InputError, match=cause):
-        read(save("a.csv", text))
+        list(read(save("a.csv", text)))

@@ -43,7 +43,7 @@ def count_readable(*sources, kind=""):
     count = 0
     for reader in (lambda _: list(map(pack_row, read(*sources, kind=kind))), read_labels, read_verdicts):
         try:
-            rows = reader(sources[0])
+            rows = list(reader(sources[0]))
         except InputError as error:
             rows = [(str(error),)]
         else:
