@@ -24,7 +24,8 @@ class Judgments:
             # The suffix keeps the name free for a judge that Evalsite calls itself.
             self.names[row.judge] = f"{row.judge or 'judge'}-recorded"
             if len(self.names) > limits.JUDGES:
-                raise InputError(_("An upload may have the judgments of %(limit)s judges.") % {"limit": limits.JUDGES})
+                cause = _("An upload may have judgments by up to %(limit)s judges.")
+                raise InputError(cause % {"limit": limits.JUDGES})
 
     def _read(self) -> Iterator[VerdictRow]:
         for source in self._sources:

@@ -83,7 +83,7 @@ def _settle_rivals(
     for field, column in bound.items():
         rivals = [] if field in chosen else find_columns(field, free)
         predictions = [rival for rival in rivals if simplify(rival) in _PREDICTIONS]
-        if field == "answer" and predictions and simplify(column) not in _PREDICTIONS:
+        if simplify(column) == field == "answer" and predictions:
             settled[field] = predictions[0]
             note = _("%(file)s: “%(taken)s” is the model's answer, and “%(other)s” is metadata.")
             if "reference" not in {*bound, *chosen}:
@@ -93,7 +93,7 @@ def _settle_rivals(
             if not (taken := _find_filled(table, rivals)):
                 continue
             settled[field], note = taken, _("%(file)s: “%(taken)s” is read in place of “%(other)s”, which is empty.")
-        elif simplify(column) == field == "answer" and (taken := _find_filled(table, rivals)):
+        elif field == "answer" and (taken := _find_filled(table, rivals)):
             cause = _(
                 "Either “%(one)s” or “%(other)s” could be the model's answer. Map answer to the one that is, and "
                 "reference to the other if that is the right answer."

@@ -138,7 +138,10 @@ class Join:
             cause = _("Up to %(limit)s models may answer one prompt.") % {"limit": limits.JOINED_MODELS}
             self._faults.add_or_stop(where(), cause)
         elif prompts.count(prompts[0]) < len(prompts) and len(set(map(_gist, prompts))) > 1:
-            cause = _("The files have different prompts for the id “%(id)s”. To match by prompt, use --map id=")
+            cause = _(
+                "The files have different prompts for the id “%(id)s”. "
+                "To match by prompt, map id to no column (--map id=)."
+            )
             self._faults.add_or_stop(where(), cause % {"id": quote(first.id)})
         elif any(len(part.turns) != len(follow_ups) + 1 for part in replies):
             self._skips.add(where(), _("The question and its answers differ in their number of turns."))

@@ -28,7 +28,8 @@ def read_delimited(source: Source, scan: Scan) -> Rows:
     separator = max(heads, key=lambda candidate: _rate(heads[candidate], scan.named))
     header = max(heads[separator], key=lambda cells: count_names(cells, scan.named), default=[])
     # In a file typed as "prompt, answer", the space belongs to the separator. In any other it is the cell's own.
-    spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    unquoted = [cell for cell in header[1:] if {separator, '"', "\n"}.isdisjoint(cell)]
+    spaced = bool(unquoted) and all(cell.startswith(" ") for cell in unquoted)
     with source.open_text() as text:
         yield from name_cells(
             source, _parse(source, Lines(source, text, source.refuse_row), separator, spaced), scan, separator

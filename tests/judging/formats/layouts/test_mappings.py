@@ -7,17 +7,18 @@ from judging.formats.layouts.mappings import parse_columns
 from tests.support.files import read, refusal, start_reading
 
 
-@pytest.mark.parametrize(("gold", "guess"), [("answer", "prediction"), ("output", "Model answer")])
+@pytest.mark.parametrize(("gold", "guess"), [("answer", "prediction"), ("Answer", "Model answer")])
 def test_a_prediction_is_the_answer_and_the_other_the_reference(save, gold, guess):
     reading = start_reading(save("a.csv", f"question,{gold},{guess}\nLongest river?,Nile,Thames\n"))
     assert [(row.answers, row.reference, row.extra) for row in reading.rows()] == [(["Thames"], "Nile", {})]
     assert reading.notes == [f"a.csv: “{guess}” is the model's answer, and “{gold}” is the reference."]
 
 
-def test_two_columns_that_could_be_the_answer_are_both_named(save):
-    source = save("a.csv", "question,answer,response\nLongest river?,Nile,Thames\n")
-    assert "Either “answer” or “response”" in refusal(source)
-    assert read(source, answer="response", reference="answer")[0].answers == ["Thames"]
+@pytest.mark.parametrize(("one", "other"), [("answer", "response"), ("output", "prediction")])
+def test_two_columns_that_could_be_the_answer_are_both_named(save, one, other):
+    source = save("a.csv", f"question,{one},{other}\nLongest river?,Nile,Thames\n")
+    assert f"Either “{one}” or “{other}”" in refusal(source)
+    assert read(source, answer=other, reference=one)[0].answers == ["Thames"]
 
 
 def test_a_column_gives_way_only_if_it_is_empty_throughout(save):

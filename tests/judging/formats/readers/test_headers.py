@@ -84,6 +84,13 @@ def test_letters_that_could_be_preferences_are_not_taken_for_mmlu(table, grid):
     assert "could be the right option or the better answer" in refusal(table(grid))
 
 
+def test_mmlu_may_have_a_space_after_each_comma_that_no_quote_follows(save):
+    assert read(save("a.csv", 'Which is wet?, Sand,"Rock, dry", Rain, Ash, C\n'))[0].answers[1:3] == [
+        "Rock, dry",
+        "Rain",
+    ]
+
+
 def test_quotes_in_a_tsv_file_swallow_no_row(save):
     assert "row 2: A double quote here either" in refusal(save("a.tsv", 'prompt\tanswer\np\t"Go\nq\tSix foot 2"\n'))
     assert read(save("b.tsv", 'prompt\tanswer\np\t"Go\non"\n'))[0].answers == ["Go\non"]
