@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("judging", "0004_archive_and_revisions"),
+        ("judging", "0005_faults_prices_and_names"),
     ]
 
     operations = [

@@ -20,6 +20,9 @@ BODIES = {
     "save_judge": {"name": "sim"},
     "start_run": {"judge": "sim"},
     "forecast": {"judge": "sim"},
+    "set_goal": {"min_rate": 0.5},
+    "change_judge": {"name": "other"},
+    "change_criterion": {"name": "other"},
     "draw": {"count": 1},
     "borrow": {"lender_id": 1},
 }
