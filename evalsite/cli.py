@@ -13,6 +13,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 from django.db import DatabaseError, OperationalError
 
 from evalsite.config.environment import read
+from judging.network import hide_passwords
 
 # The order of the work. Commands that are not named here follow, by name.
 _ORDER = [
@@ -39,7 +40,7 @@ def main() -> None:
         # SQLite reports a damaged file with the bare class. Its other subclasses mean a bug.
         if type(error) in (DatabaseError, OperationalError):
             _stop(f"The database cannot be used: {error}")
-        traceback.print_exc()
+        print(hide_passwords(traceback.format_exc()), end="", file=sys.stderr)
         # Python's own status for a crash is 1, which a pipeline would read as the gate's "fail".
         sys.exit(4)
 

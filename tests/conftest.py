@@ -11,7 +11,8 @@ from hypothesis import HealthCheck, settings
 from tests.support.needs import need
 
 pytest_plugins = [
-    f"tests.support.{name}" for name in ("browsers", "files", "homes", "judge_server", "workers", "sites", "webhooks")
+    f"tests.support.{name}"
+    for name in ("browsers", "certificates", "files", "homes", "judge_server", "workers", "sites", "webhooks")
 ]
 
 DATABASE_FIXTURES = {"db", "transactional_db", "postgresql"}

@@ -1,11 +1,8 @@
 """Sending each alert out once, and once more if it turns critical; and each result of a goal once."""
 
-import json
 import logging
 from collections.abc import Callable, Iterator
 from html import escape
-from http.client import HTTPException
-from urllib.request import Request, urlopen
 
 from django.conf import settings
 from django.core.mail import send_mail
@@ -24,6 +21,10 @@ _TIMEOUT = 10
 _Message = tuple[str, list[str]]  # a subject and lines
 
 
+class _RefusedError(OSError):
+    """The webhook answered, but did not take the message."""
+
+
 def send_notifications() -> None:
     for column, send, is_on in (("posted", _post, settings.ALERT_WEBHOOK), ("mailed", _mail, settings.ALERT_EMAILS)):
         if is_on:
@@ -37,10 +38,11 @@ def _send_all(column: str, send: Callable[[str, str], None]) -> None:
             continue  # another worker has it
         try:
             send(" ".join(subject.split()), "\n".join(filter(None, lines)))
-        except (OSError, HTTPException, ValueError) as error:
+        except (OSError, ValueError) as error:
             rows.update(**{column: before})
             # The error's own text may hold the webhook's address, which is a secret.
-            logger.warning("A message could not be %s (%s); it will be tried again.", column, type(error).__name__)
+            cause = error if isinstance(error, _RefusedError) else type(error).__name__
+            logger.warning("A message could not be %s (%s); it will be tried again.", column, cause)
             return
 
 
@@ -84,10 +86,18 @@ def _link(scope: Scope) -> str:
 
 
 def _post(subject: str, body: str) -> None:
+    # Imported late because they are slow to load, and most commands send nothing.
+    from requests import Session
+
+    from judging.http_sessions import secure_session
+
     # Slack reads <...> as a link or a mention.
-    payload = {"text": escape(f"{subject}\n{body}", quote=False), "mrkdwn": False}
-    request = Request(settings.ALERT_WEBHOOK, json.dumps(payload).encode(), {"Content-Type": "application/json"})
-    urlopen(request, timeout=_TIMEOUT).close()
+    payload: dict[str, str | bool] = {"text": escape(f"{subject}\n{body}", quote=False), "mrkdwn": False}
+    with secure_session(Session()) as session:
+        # A redirect would be followed without the message, to a page that answers 200.
+        reply = session.post(settings.ALERT_WEBHOOK, json=payload, timeout=_TIMEOUT, allow_redirects=False)
+    if not 200 <= reply.status_code < 300:
+        raise _RefusedError(f"the webhook answered {reply.status_code}")
 
 
 def _mail(subject: str, body: str) -> None:

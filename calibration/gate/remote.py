@@ -1,6 +1,5 @@
 """Asking another Evalsite's API for a gate's decision."""
 
-import ssl
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -10,6 +9,8 @@ from pydantic import TypeAdapter
 from calibration.gate.decision import Decision
 from judging.errors import InputError
 from judging.formats.faults import quote
+from judging.http_sessions import secure_session
+from judging.network import hide_passwords
 
 # The first decision on a million items has to read them all.
 _TIMEOUT_SECONDS = 600
@@ -44,13 +45,13 @@ def _get(url: str, token: str, query: dict[str, Any]) -> Any:
         request.headers["Authorization"] = f"Bearer {token}"
         return request
 
-    system = ssl.get_default_verify_paths()  # which, unlike requests' own list, may hold a company's authority
-    verify = system.cafile or system.capath or True
     try:
-        # The token is for the server that the user named, so no redirect is followed.
-        reply = requests.get(url, query, auth=authorise, timeout=_TIMEOUT_SECONDS, allow_redirects=False, verify=verify)
-    except requests.RequestException as error:
-        raise InputError(f"The server at {urlsplit(url).netloc} cannot be reached: {quote(error, 400)}") from None
+        with secure_session(requests.Session()) as session:
+            # The token is for the server that the user named, so no redirect is followed.
+            reply = session.get(url, params=query, auth=authorise, timeout=_TIMEOUT_SECONDS, allow_redirects=False)
+    except OSError as error:
+        cause = quote(hide_passwords(str(error)), 400)
+        raise InputError(f"The server at {urlsplit(url).netloc} cannot be reached: {cause}") from None
     if reply.is_redirect:
         target = quote(reply.headers["Location"].partition("/api/")[0], 200)
         cause = f"The server redirects to {target}. The token is not sent on: if that is right, give it with --url."

@@ -33,6 +33,10 @@ def read_url(name: str, schemes: Collection[str], example: str) -> str:
         usable = False
     if url and not usable:
         raise ImproperlyConfigured(f"{name} is not a URL that Evalsite can use. It should look like {example}")
+    # Clients would take the password's first part for the port and the rest for a name, and quote both in errors.
+    after_host = (parts.path or parts.query) + parts.fragment
+    if ":" in parts.netloc and "@" in after_host and not parts.scheme.startswith("http"):
+        raise ImproperlyConfigured(f"{name} has a password with /, ? or # in it. Write those as %2F, %3F and %23.")
     return url
 
 
@@ -68,7 +72,8 @@ def read_email() -> dict[str, Any]:
     url = read_url("EMAIL_URL", schemes, "smtp+tls://user:password@mail.example.com:587")
     if read("EVALSITE_ALERT_EMAILS") and not url:
         raise ImproperlyConfigured("EVALSITE_ALERT_EMAILS needs a mail server. Set EMAIL_URL as well.")
-    return Env.email_url_config(url or "dummymail://")
+    backend = {"EMAIL_BACKEND": "evalsite.config.mail.EmailBackend"} if url.startswith("smtp") else {}
+    return Env.email_url_config(url or "dummymail://") | backend
 
 
 def read_time_zone() -> str:

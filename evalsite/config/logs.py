@@ -8,13 +8,14 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
+from judging.network import hide_passwords
+
 logger = logging.getLogger("evalsite.requests")
 
 _SECRETS = re.compile(
     r"""
       (/link/) [\w-]{20,}              # a one-time link
     | (evalsite_) [\w-]{43}            # an API token
-    | (://[^\s:/@]*:) [^\s/]+ (?=@)    # the password in a URL
     """,
     re.VERBOSE,
 )
@@ -27,8 +28,8 @@ class RedactingFormatter(logging.Formatter):
         if record.name.startswith("django.security"):
             # A refused request is the sender's fault; its traceback would say nothing.
             record.exc_info = None
-        text = _SECRETS.sub(r"\1\2\3[hidden]", super().format(record))
-        return text.replace(settings.ALERT_WEBHOOK, "[hidden]") if settings.ALERT_WEBHOOK else text
+        text = _SECRETS.sub(r"\1\2[hidden]", super().format(record))
+        return hide_passwords(text.replace(settings.ALERT_WEBHOOK, "[hidden]") if settings.ALERT_WEBHOOK else text)
 
 
 def log_requests(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:

@@ -13,6 +13,11 @@ def webhook(settings):
             if server.status == 200:
                 server.texts.append(body["text"])
             self.send_response(server.status)
+            self.send_header("Location", "/help")
+            self.end_headers()
+
+        def do_GET(self):
+            self.send_response(200)
             self.end_headers()
 
     with HTTPServer(("127.0.0.1", 0), Hook) as server:

@@ -21,6 +21,7 @@ from evalsite.accounts.invitations import find_link, open_links
 from evalsite.accounts.models import Link
 from evalsite.accounts.visitors import current_user, site_url
 from judging.errors import InputError
+from judging.network import hide_passwords
 from judging.signals import log_change
 
 logger = logging.getLogger(__name__)
@@ -79,14 +80,19 @@ def _client() -> Any:
         raise Http404
     # Imported here because it is slow to load, and most sites have no provider.
     from authlib.integrations.django_client import OAuth
+    from authlib.integrations.requests_client import OAuth2Session
 
-    return OAuth().register(
+    from judging.http_sessions import secure_session
+
+    client = OAuth().register(
         "oidc",
         client_id=settings.OIDC_CLIENT_ID,
         client_secret=settings.OIDC_CLIENT_SECRET or None,
         server_metadata_url=settings.OIDC_ISSUER.rstrip("/") + "/.well-known/openid-configuration",
         client_kwargs={"scope": "openid profile email", "code_challenge_method": "S256", "default_timeout": 10},
     )
+    client.client_cls = lambda **options: secure_session(OAuth2Session(**options))
+    return client
 
 
 def _leave(request: HttpRequest, **errand: object) -> HttpResponse:
@@ -94,7 +100,7 @@ def _leave(request: HttpRequest, **errand: object) -> HttpResponse:
     request.session[_ERRAND] = errand
     try:
         return client.authorize_redirect(request, site_url(request) + reverse("oidc-return"))
-    except (OSError, RuntimeError, ValueError) as error:
+    except Exception as error:  # as in _fetch_claims
         return _refuse(request, _failure(error), 502)
 
 
@@ -107,7 +113,7 @@ def _fetch_claims(client: Any, request: HttpRequest) -> Claims:
 
 
 def _failure(error: Exception) -> InputError:
-    logger.warning("OpenID Connect sign-in failed: %r", error)
+    logger.warning("OpenID Connect sign-in failed: %s", hide_passwords(repr(error)))
     message = _("Signing in with %(provider)s did not work. Try again; if it keeps failing, the server’s log says why.")
     return InputError(message % {"provider": settings.OIDC_NAME})
 

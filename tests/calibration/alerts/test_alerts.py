@@ -75,12 +75,13 @@ def test_an_alert_goes_out_once_and_again_only_on_turning_critical(webhook, sett
     assert [(mail.to, "<!channel> & co" in mail.subject) for mail in mailoutbox] == [(["team@example.org"], True)] * 2
 
 
-def test_a_failed_delivery_is_tried_again_and_logs_no_address(webhook, caplog):
+@pytest.mark.parametrize("status", [500, 301, 302, 307])
+def test_a_failed_delivery_is_tried_again_and_logs_no_address(webhook, caplog, status):
     show(record(make_pairs()), found("warning"))
-    webhook.status = 500
+    webhook.status = status
     send_notifications()
     webhook.status = 200
     send_notifications(), send_notifications()
     assert len(webhook.texts) == 1
-    assert "tried again" in caplog.text
+    assert f"answered {status}); it will be tried again" in caplog.text
     assert "secret-path" not in caplog.text

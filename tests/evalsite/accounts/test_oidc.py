@@ -5,7 +5,7 @@ from django.test import Client
 from evalsite.accounts import invitations, people
 from evalsite.accounts.models import Identity, User
 from tests.support.installations import closed_port
-from tests.support.oidc_provider import CLIENT_SECRET, new_key, run_provider
+from tests.support.oidc_provider import CLIENT_SECRET, Handler, new_key, run_provider
 
 pytestmark = pytest.mark.django_db
 
@@ -118,6 +118,14 @@ def test_a_provider_that_is_down_gets_a_message(client, settings):
         response = client.get("/oidc/start/")
     assert response.status_code == 502
     assert "did not work" in response.text
+
+
+@pytest.mark.parametrize("document", [[], {}, "text", {"issuer": "https://other.test", "authorization_endpoint": "/"}])
+def test_a_wrong_issuer_gets_a_message_and_a_line_in_the_log(client, monkeypatch, caplog, document):
+    monkeypatch.setattr(Handler, "do_GET", lambda handler: handler.answer(200, document))
+    response = client.get("/oidc/start/")
+    assert response.status_code == 502
+    assert "did not work" in response.text and "sign-in failed" in caplog.text
 
 
 def test_with_no_provider_there_is_no_button_and_no_route(client, settings):

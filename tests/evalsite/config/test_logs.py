@@ -24,9 +24,9 @@ def test_a_request_is_one_line_without_its_link_or_query(client, log):
 
 def test_tracebacks_lose_tokens_passwords_and_the_webhook(admin, log, settings):
     settings.ALERT_WEBHOOK = "https://hooks.test/T0/B0/hunter3"
-    text = f"{tokens.create_token(admin, 'gate')} redis://:hunter2@redis.test/0 {settings.ALERT_WEBHOOK}"
+    text = f"{tokens.create_token(admin, 'gate')} redis://:hunter/2@redis.test/0 {settings.ALERT_WEBHOOK}"
     logging.getLogger("judging").error("Failed", exc_info=ValueError(text))
-    assert log.text == "Failed\nValueError: evalsite_[hidden] redis://:[hidden]@redis.test/0 [hidden]\n"
+    assert log.text == "Failed\nValueError: evalsite_[hidden] redis://redis.test/0 [hidden]\n"
 
 
 def test_an_unknown_host_is_logged_without_a_traceback(client, log):
