@@ -13,7 +13,7 @@ from evalsite.config.environment import (
     read_time_zone,
     read_url,
 )
-from evalsite.config.home import prepare_home
+from evalsite.config.home import UPLOADS, prepare_home
 
 EVALSITE_HOME, _kept_key = prepare_home(read("EVALSITE_HOME", "~/.evalsite"))
 SECRET_KEY = read("SECRET_KEY", _kept_key)
@@ -96,7 +96,7 @@ STATIC_URL = "/static/"
 # django-ninja ships the API page's viewer. Listing it as an app would import it, and pydantic, for every command.
 STATICFILES_DIRS = [_ASSETS / "static", ("ninja", Path(find_spec("ninja").origin).parent / "static" / "ninja")]  # type: ignore[arg-type, union-attr]
 WHITENOISE_USE_FINDERS = True
-MEDIA_ROOT = EVALSITE_HOME / "uploads"
+MEDIA_ROOT = EVALSITE_HOME / UPLOADS
 DATA_UPLOAD_MAX_NUMBER_FILES = 200
 
 CONTENT_SECURITY_POLICY = {

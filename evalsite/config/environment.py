@@ -55,6 +55,7 @@ def read_database(home: Path) -> dict[str, Any]:
     if database["ENGINE"].endswith("sqlite3"):
         if sqlite3.sqlite_version_info < (3, 35):  # for RETURNING and materialised subqueries
             raise ImproperlyConfigured(f"Evalsite needs SQLite 3.35 or later, and Python has {sqlite3.sqlite_version}.")
+        database["ENGINE"] = "evalsite.config.sqlite3"
         # A deferred transaction that reads and then writes fails at once when another writer got in between.
         options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": "PRAGMA journal_mode=WAL"}
     else:
