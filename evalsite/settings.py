@@ -9,6 +9,7 @@ from evalsite.config.environment import (
     read_choice,
     read_database,
     read_email,
+    read_redis,
     read_site_url,
     read_time_zone,
     read_url,
@@ -117,7 +118,7 @@ DATABASES = {"default": read_database(EVALSITE_HOME)}
 
 # Celery. The database holds the work and a message only wakes a worker, so losing the broker loses nothing.
 
-REDIS_URL = read_url("REDIS_URL", ["redis", "rediss"], "redis://host:6379/0")
+REDIS_URL = read_redis()
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 CELERY_BROKER_TRANSPORT_OPTIONS = {} if REDIS_URL else {"polling_interval": 0.05}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None

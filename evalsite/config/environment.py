@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ImproperlyConfigured
@@ -65,6 +65,22 @@ def read_database(home: Path) -> dict[str, Any]:
         "CONN_MAX_AGE": 600,
         "CONN_HEALTH_CHECKS": True,
     }
+
+
+def read_redis() -> str:
+    """The address in the form that Celery and the Redis client read alike."""
+    # To Celery, a semicolon starts the address of a second server.
+    url = read_url("REDIS_URL", ["redis", "rediss"], "redis://host:6379/0").replace(";", "%3B")
+    parts = urlsplit(url)
+    if parts.scheme != "rediss":
+        return url
+    # Celery checks no certificate unless it is told to.
+    query = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true", **dict(parse_qsl(parts.query))}
+    if query["ssl_cert_reqs"] in ("none", "CERT_NONE"):
+        query |= {"ssl_cert_reqs": "none", "ssl_check_hostname": "false"}
+    else:
+        query["ssl_cert_reqs"] = "required"
+    return parts._replace(query=urlencode(query)).geturl()
 
 
 def read_email() -> dict[str, Any]:
