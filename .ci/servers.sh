@@ -48,6 +48,28 @@ start_postgresql() {
   CI_DATABASE_URL="postgres://postgres@127.0.0.1:$port/postgres"
 }
 
+# In front of that PostgreSQL. It wipes the session after every transaction, so that whatever relies on one fails.
+start_pgbouncer() {
+  local port log="$SCRATCH/pgbouncer.log" upstream=${CI_DATABASE_URL##*:}
+  port=$(free_port)
+  cat >"$SCRATCH/pgbouncer.ini" <<END
+[databases]
+* = host=127.0.0.1 port=${upstream%/*} user=postgres
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = $port
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+server_reset_query_always = 1
+END
+  chmod 644 "$SCRATCH/pgbouncer.ini"
+  /usr/sbin/pgbouncer --user=postgres "$SCRATCH/pgbouncer.ini" >"$log" 2>&1 &
+  SERVER_PIDS+=($!)
+  CI_PGBOUNCER_URL="postgres://postgres@127.0.0.1:$port/postgres"
+  wait_for "$log" psql "$CI_PGBOUNCER_URL" --command="SELECT 1"
+}
+
 start_redis() {
   local port log="$SCRATCH/redis.log"
   port=$(free_port)

@@ -2,14 +2,20 @@
 
 python -m benchmarks.exports --sizes 10000 100000 1000000
 
+The batch's report is made first, as a worker makes it whenever labels arrive. Whichever comes first, the report or
+an export of results, measures the answers of up to 50 items for each label, and stores that.
+
 With DATABASE_URL set, it makes a database of its own on that PostgreSQL server. It needs Linux.
 """
 
 import argparse
+import io
 import os
 import sys
 import time
 from subprocess import DEVNULL, PIPE, Popen
+
+from django.core.management import call_command
 
 from benchmarks.installation import open_installation
 from benchmarks.review import scratch_database
@@ -25,12 +31,14 @@ print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM"
 """
 
 
-def seed(name: str, count: int) -> None:
+def seed(name: str, count: int, reported: bool) -> None:
     from benchmarks.seeding import analyse, seed_labels, seed_pairs, seed_run
 
     criterion = seed_pairs(name, count)
     seed_run(criterion)
     seed_labels(criterion, min(_LABELS, count // 2))
+    if reported:
+        call_command("report", name, stdout=io.StringIO())
     analyse()
 
 
@@ -51,11 +59,12 @@ def measure(name: str, content: str, format: str) -> tuple[float, float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000], help="pairs in each batch")
+    parser.add_argument("--unreported", action="store_true", help="export before any report has been made")
     options = parser.parse_args()
     print("| Pairs | Export | Seconds | File, MB | Peak memory, MB |\n|---:|---|---:|---:|---:|")
     with scratch_database(os.environ.get("DATABASE_URL", "")) as url, open_installation(url):
         for count in options.sizes:
-            seed(name := f"export-{count}", count)
+            seed(name := f"export-{count}", count, not options.unreported)
             for content, format in _EXPORTS:
                 seconds, size, peak = measure(name, content, format)
                 print(f"| {count:,} | {content}, {format} | {seconds:.1f} | {size:,.0f} | {peak:.0f} |", flush=True)

@@ -1,18 +1,20 @@
-"""SQL written by hand, for the queries of a reviewer's key press.
+"""Running queries where the ORM's own way costs too much.
 
-The ORM takes longer to build such a query than the database takes to run it.
+For a reviewer's key press the SQL is written by hand: the ORM takes longer to build it than the database to run it.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, nullcontext
 from contextvars import ContextVar
 from datetime import datetime
 from functools import cache
+from itertools import chain, pairwise
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Model
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db.models import Model, QuerySet
 from django.db.models.base import ModelState
 
 _M = TypeVar("_M", bound=Model)
@@ -74,6 +76,31 @@ def _send(statement: str, values: Sequence[Any], has_rows: bool) -> list[Any]:
         for _result in range(ahead):
             cursor.nextset()
         return cursor.fetchall() if has_rows else []
+
+
+@contextmanager
+def streaming(rows: QuerySet[Any, Any], at_once: int = 2_000) -> Iterator[Iterator[Any]]:
+    """Go through any number of rows in bounded memory. PostgreSQL needs a transaction for that, so be quick."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    # On SQLite, a transaction would take the write lock.
+    with transaction.atomic() if connection.vendor == "postgresql" and connection.get_autocommit() else nullcontext():
+        found: Any = rows.iterator(at_once)
+        with closing(found):
+            yield found
+
+
+def fetch_ahead(statements: Iterable[str]) -> Iterator[list[Any]]:
+    """The rows of each in turn. PostgreSQL works on the next statement while the caller goes through these."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if connection.vendor != "postgresql":
+        yield from map(fetch, statements)
+        return
+    connection.ensure_connection()
+    shared = connection.connection  # Unlike Django's wrapper, psycopg's connection may be used from any thread.
+    with ThreadPoolExecutor(1) as helper, connection.wrap_database_errors:
+        sent = (helper.submit(shared.execute, statement) for statement in statements)
+        for current, _next in pairwise(chain(sent, [None])):
+            yield current.result().fetchall()  # type: ignore[union-attr]
 
 
 def select(model: type[_M], rest: str, *values: object) -> list[_M]:

@@ -24,7 +24,7 @@ from calibration.exports.standings import (
 )
 from judging.errors import InputError
 from judging.formats.faults import quote
-from judging.formats.writers import send_file, write_rows
+from judging.formats.writers import send_file, write_blocks, write_rows
 from judging.models import Criterion, Run
 from reviews.sampling.samples import check_reviewable
 
@@ -62,6 +62,9 @@ def open_export(criterion: Criterion, run: Run | None, content: str = "results",
         preferences = choose_preferences(criterion, run)
         rows = list_preferences(preferences, as_messages=content == "chat-preferences")
         return Export(stem, format, write_rows(while_kept(batch, rows), PREFERENCE_COLUMNS, format), preferences)
+    if content == "results":
+        blocks = list_results(batch, read_evidence(criterion, run, predictors=True))
+        return Export(stem, format, write_blocks(while_kept(batch, blocks), result_columns(criterion), format))
     if content == "calls":
         if run is None:
             raise InputError(_("Nothing has been judged yet, so there are no calls. Start a run first."))
@@ -71,10 +74,8 @@ def open_export(criterion: Criterion, run: Run | None, content: str = "results",
         rows, columns = list_labels(read_evidence(criterion, run)), LABEL_COLUMNS
     elif content == "leaderboard":
         rows, columns = list_standing_rows(read_boards(criterion, run)), STANDING_COLUMNS
-    elif content == "matchups":
-        rows, columns = list_matchup_rows(read_boards(criterion, run)), MATCHUP_COLUMNS
     else:
-        rows, columns = list_results(batch, read_evidence(criterion, run, predictors=True)), result_columns(criterion)
+        rows, columns = list_matchup_rows(read_boards(criterion, run)), MATCHUP_COLUMNS
     return Export(stem, format, write_rows(while_kept(batch, rows), columns, format))
 
 

@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from calibration.exports.evidence import Evidence, read_evidence
-from calibration.exports.fetching import fetch_rows, list_ids
+from calibration.exports.fetching import list_ids
+from calibration.exports.stored_items import fetch_items
 from calibration.stats.arrays import Codes, Flags
 from judging.answers.texts import Text
 from judging.errors import InputError
 from judging.formats.layouts.conversations import as_turns
 from judging.formats.readers.messages import write_text
-from judging.models import Batch, Criterion, Item, ItemText, Run
+from judging.models import Batch, Criterion, ItemText, Run
 
 PREFERENCE_COLUMNS: dict[str, type] = {
     "prompt": object,
@@ -65,9 +67,11 @@ def list_preferences(preferences: Preferences, *, as_messages: bool) -> Iterator
     """A data set has one type per column, so a single conversation in the batch turns every row into messages."""
     as_messages = as_messages or _has_conversations(preferences.batch)
     kept = preferences.kept
-    items = fetch_rows(Item.objects.select_related("text"), preferences.ids[kept])
-    for item, winner, by_people in zip(items, preferences.winners[kept], preferences.by_people[kept], strict=True):
-        prompt, answers = item.text.prompt, item.text.answers
+    items = chain.from_iterable(
+        zip(some.external_ids, some.prompts, some.answers, strict=True) for some in fetch_items(preferences.ids[kept])
+    )
+    decisions = zip(preferences.winners[kept], preferences.by_people[kept], strict=True)
+    for (external_id, prompt, answers), (winner, by_people) in zip(items, decisions, strict=True):
         if as_messages:
             prompt = as_turns(prompt, "user")
             answers = [as_turns(answer, "assistant") or [{"role": "assistant", "content": ""}] for answer in answers]
@@ -75,7 +79,7 @@ def list_preferences(preferences: Preferences, *, as_messages: bool) -> Iterator
             "prompt": _write(prompt),
             "chosen": _write(answers[winner]),
             "rejected": _write(answers[1 - winner]),
-            "id": item.external_id,
+            "id": external_id,
             "decided_by": "people" if by_people else "judge",
         }
 

@@ -16,6 +16,7 @@ from calibration.stats.estimates import Estimate
 from calibration.stats.stratified import estimate_mean
 from judging.kinds.values import TIE
 from judging.models import ItemText
+from judging.sql import streaming
 
 _CLAIMS = [*SIDES, TIE, ""]
 
@@ -79,7 +80,8 @@ def _check_claims(preferences: Preferences) -> Claims | None:
 
 def _read_claims(preferences: Preferences) -> Codes:
     texts = ItemText.objects.filter(item__batch=preferences.batch).exclude(claim="").values_list("pk", "claim")
-    found = np.fromiter(((pk, _CLAIMS.index(claim)) for pk, claim in texts.iterator(20_000)), (np.intp, 2))
+    with streaming(texts, 20_000) as rows:
+        found = np.fromiter(((pk, _CLAIMS.index(claim)) for pk, claim in rows), (np.intp, 2))
     claims = np.full(len(preferences.ids), _CLAIMS.index(""))
     claims[preferences.ids.searchsorted(found[:, 0])] = found[:, 1]
     return claims

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping
 
 from calibration.exports.evidence import Evidence, Opinion
-from calibration.exports.fetching import fetch_rows, list_ids
+from calibration.exports.fetching import list_ids
+from calibration.exports.stored_items import fetch_items
 from calibration.exports.weights import Weighing
-from judging.formats.layouts.rows import item_columns, item_fields
+from judging.formats.layouts.rows import item_columns
 from judging.formats.readers.messages import write_text
+from judging.formats.writers import Block
 from judging.kinds.values import LETTERS, is_letter
-from judging.models import Batch, Criterion, Item
+from judging.models import Batch, Criterion
 from reviews.models import Sample
 
 
@@ -17,27 +19,30 @@ def result_columns(criterion: Criterion) -> dict[str, type]:
     return {**item_columns(criterion.batch), "outcome": str, "label": str, **own, "cluster": str}
 
 
-def list_results(batch: Batch, evidence: Evidence) -> Iterator[dict[str, object]]:
+def list_results(batch: Batch, evidence: Evidence) -> Iterator[Block]:
     """In the order of the upload, with the items that have not been judged."""
-    return _list_rows(batch, evidence.sample, evidence.opinions, Weighing(evidence))
+    return _list_blocks(batch, evidence.sample, evidence.opinions, Weighing(evidence))
 
 
-def _list_rows(
+def _list_blocks(
     batch: Batch, sample: Sample | None, opinions: Mapping[int, Opinion], weighing: Weighing
-) -> Iterator[dict[str, object]]:
-    for item in fetch_rows(Item.objects.select_related("text"), list_ids(batch.items.all())):
-        weighed = weighing.describe(item.pk)
+) -> Iterator[Block]:
+    for items in fetch_items(list_ids(batch.items.all())):
+        given = list(map(opinions.get, items.ids.tolist()))
+        block = items.write_fields(batch.spec) | weighing.describe(items.ids)
+        block["label"] = [(opinion and opinion.gold) or None for opinion in given]
+        block["votes"] = [opinion and opinion.votes for opinion in given]
         # The cluster is text, because many readers would round a number of 63 bits.
-        row = item_fields(item, batch.spec) | weighed | {"cluster": f"p{item.prompt_key:016x}"}
-        if sample:
-            row["held_out"] = sample.holds_out(item.key)
-        if opinion := opinions.get(item.pk):
-            row |= {"label": opinion.gold or None, "votes": opinion.votes}
+        block["cluster"] = [f"p{key:016x}" for key in items.prompt_keys]
+        block["held_out"] = [sample and sample.holds_out(key) for key in items.keys]
         if "best" in batch.spec.result_columns:
-            row |= _choose_best(item, weighed.get("ranking"), opinion)
-        yield row
+            block["best"] = list(map(_choose_best, block["ranking"], given))
+            block["best_answer"] = [
+                best and write_text(answers[LETTERS.index(best)])
+                for best, answers in zip(block["best"], items.answers, strict=True)
+            ]
+        yield block
 
 
-def _choose_best(item: Item, ranking: list[str] | None, opinion: Opinion | None) -> dict[str, object]:
-    best = opinion.gold if opinion and is_letter(opinion.gold) else ranking[0] if ranking else None
-    return {"best": best, "best_answer": write_text(item.text.answers[LETTERS.index(best)])} if best else {}
+def _choose_best(ranking: list[str] | None, opinion: Opinion | None) -> str | None:
+    return opinion.gold if opinion and is_letter(opinion.gold) else ranking[0] if ranking else None

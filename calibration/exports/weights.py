@@ -2,13 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from calibration.exports.evidence import Evidence
+from calibration.stats.arrays import Codes
 from reviews.models import Stratum
+
+_COLUMNS = ("outcome", "ranking", "stratum", "weight", "unsure", "label_score", "judge_score", "predictors")
 
 
 class Weighing:
@@ -28,22 +31,26 @@ class Weighing:
         names = name_strata(evidence.sample.strata.all()) if evidence.sample else {}
         self._names = names | {-pk: f"{name}-labelled" for pk, name in names.items()}  # equal answers, yet no tie
 
-    def describe(self, item_id: int) -> dict[str, Any]:
-        """Empty if the run has not concluded the item."""
-        at = int(self._ids.searchsorted(item_id))
-        if at == len(self._ids) or self._ids.item(at) != item_id:
-            return {}
-        label_score = self._labels.item(at)
-        return {
-            "outcome": self._outcomes.names[self._outcomes.codes.item(at)],
-            "ranking": list(self._rankings.names[self._rankings.codes.item(at)]) or None,
-            "stratum": self._names.get(self._strata.item(at)),
-            "weight": self._weights.item(at),
-            "unsure": self._unsure.item(at),
-            "label_score": None if math.isnan(label_score) else label_score,
-            "judge_score": self._scores.item(at),
-            "predictors": None if self._predictors is None else self._predictors[self._order.item(at)].tolist(),
-        }
+    def describe(self, item_ids: Codes) -> dict[str, Sequence[Any]]:
+        """The columns for these items. They hold None where the run has not concluded the item."""
+        if not len(self._ids):
+            return dict.fromkeys(_COLUMNS, [None] * len(item_ids))
+        at = self._ids.searchsorted(item_ids).clip(max=len(self._ids) - 1)
+        outcomes, rankings = self._outcomes.names, self._rankings.names
+        columns: list[list[Any]] = [
+            [outcomes[code] for code in self._outcomes.codes[at].tolist()],
+            [list(rankings[code]) or None for code in self._rankings.codes[at].tolist()],
+            list(map(self._names.get, self._strata[at].tolist())),
+            self._weights[at].tolist(),
+            self._unsure[at].tolist(),
+            [None if math.isnan(score) else score for score in self._labels[at].tolist()],
+            self._scores[at].tolist(),
+            [None] * len(at) if self._predictors is None else self._predictors[self._order[at]].tolist(),
+        ]
+        for place in np.flatnonzero(self._ids[at] != item_ids).tolist():
+            for column in columns:
+                column[place] = None
+        return dict(zip(_COLUMNS, columns, strict=True))
 
 
 def name_strata(strata: Iterable[Stratum]) -> dict[int, str]:

@@ -18,6 +18,7 @@ from judging.batches.lookups import in_pieces
 from judging.kinds import KindSpec
 from judging.kinds.values import EQUAL, FAILED, TIE, UNSURE
 from judging.models import Run
+from judging.sql import streaming
 from reviews.models import AWAITED, Label, Sample
 from reviews.sampling.skips import find_skipped
 
@@ -168,7 +169,8 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
     if limit and run.concluded > limit:
         rows = rows.filter(item__batch=batch).order_by("item__key")[:limit]
 
-    columns = _read_columns(rows.iterator(_ROWS_AT_ONCE), list(numbers), list(words))
+    with streaming(rows, _ROWS_AT_ONCE) as found:
+        columns = _read_columns(found, list(numbers), list(words))
     size = len(columns["ids"])
     columns.setdefault("strata", np.zeros(size, np.intp))
     columns.setdefault("correct", Column(np.zeros(size, np.uint8), [""]))

@@ -3,11 +3,9 @@
 import base64
 import gzip
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 from django.db import connection, transaction
@@ -16,25 +14,22 @@ from django.db.models.functions import Cast
 
 from evalsite.backups.tables import END, FORMAT, applied_migrations, models_at
 from judging.errors import InputError
+from judging.formats.whole_files import open_whole
 
 
 def write_backup(path: Path) -> int:
     """Write the database as it stood at one moment, and return how many rows that was."""
     if path.exists():
         raise InputError(f"{path} exists. Choose another name, or remove it first.")
-    # The file takes its name only when it is whole. Like any temporary file, only its owner can read it.
-    with NamedTemporaryFile(dir=path.parent, prefix=f"{path.name}.", suffix=".part", delete=False) as part:
-        try:
-            rows = 0
-            with gzip.open(part, "wt", compresslevel=1, encoding="ascii") as lines, _snapshot():
-                for line in _read_database():
-                    lines.write(_encode(line) + "\n")
-                    rows += isinstance(line, tuple)
-            part.flush()
-            os.fsync(part.fileno())
-            Path(part.name).rename(path)
-        finally:
-            Path(part.name).unlink(missing_ok=True)
+    rows = 0
+    with (
+        open_whole(path, 0o600) as file,
+        gzip.open(file, "wt", compresslevel=1, encoding="ascii") as lines,
+        _snapshot(),
+    ):
+        for line in _read_database():
+            lines.write(_encode(line) + "\n")
+            rows += isinstance(line, tuple)
     return rows
 
 

@@ -59,6 +59,7 @@ def read_database(home: Path) -> dict[str, Any]:
         # A deferred transaction that reads and then writes fails at once when another writer got in between.
         options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": "PRAGMA journal_mode=WAL"}
     else:
+        database["ENGINE"] = "evalsite.config.postgresql"
         options = {"connect_timeout": 10}
     return database | {
         "OPTIONS": options | database.get("OPTIONS", {}),

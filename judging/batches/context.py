@@ -11,6 +11,7 @@ from judging.formats.faults import quote
 from judging.formats.readers.columns import list_columns, simplify
 from judging.models import Batch
 from judging.signals import log_change
+from judging.sql import streaming
 
 _USUAL = {"context", "contexts", "retrievedcontexts", "retrievalcontext", "passage", "documents", "tools"}
 
@@ -46,9 +47,9 @@ def _refuse(name: str, columns: Sequence[str]) -> InputError:
 
 def check_paths(batch: Batch, context: Sequence[str]) -> None:
     for path in set(context) - set(batch.extra_columns):
-        extras = batch.items.values_list("text__extra", flat=True).iterator()
-        if all(find_cell(extra, path) is None for extra in extras):
-            raise _refuse(path, batch.extra_columns)
+        with streaming(batch.items.values_list("text__extra", flat=True)) as extras:
+            if all(find_cell(extra, path) is None for extra in extras):
+                raise _refuse(path, batch.extra_columns)
 
 
 def change_context(batch: Batch, shown: Sequence[str], hidden: Sequence[str]) -> None:

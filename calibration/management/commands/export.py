@@ -9,6 +9,7 @@ from calibration.exports.quality import measure_quality
 from judging.batches.lookups import find_run
 from judging.errors import InputError
 from judging.formats.faults import quote
+from judging.formats.whole_files import open_whole
 from judging.management.base import BatchCommand
 
 _SUFFIXES = sorted({format for formats in FORMATS.values() for format in formats})
@@ -43,7 +44,7 @@ class Command(BatchCommand):
 
 def _save(pieces: Iterator[bytes], path: Path) -> None:
     try:
-        with path.open("wb") as file:
+        with open_whole(path) as file:
             file.writelines(pieces)
     except BrokenPipeError:
         raise

@@ -11,10 +11,10 @@ from judging.formats import limits
 from judging.formats.faults import quote
 from judging.formats.layouts.conversations import add_system_turn
 from judging.formats.readers.cells import read_json, read_name, read_string
-from judging.formats.readers.messages import read_text, write_text
+from judging.formats.readers.messages import read_text
 from judging.kinds import SPECS, KindSpec
 from judging.kinds.values import LETTERS, TIE
-from judging.models import Batch, Item
+from judging.models import Batch
 
 
 @dataclass(frozen=True)
@@ -75,20 +75,5 @@ def _check_shape(row: ItemRow, spec: KindSpec, live: bool) -> None:
 
 
 def item_columns(batch: Batch) -> dict[str, type]:
-    """The columns of item_fields, for write_rows. Other columns travel inside `extra`, which keeps their types."""
+    """An item's own columns in an export. Other columns travel inside `extra`, which keeps their types."""
     return {"id": str, "prompt": object, **batch.spec.columns, "category": str, "reference": str, "extra": dict}
-
-
-def item_fields(item: Item, spec: KindSpec) -> dict[str, object]:
-    """The inverse of reading: uploading these fields gives the same item. Load `item.text` first."""
-    text = item.text
-    answers = [write_text(answer) for answer in text.answers]
-    cells = spec.write_cells(answers, item.model_names, text.claim, text.correct)
-    return {
-        "id": item.external_id,
-        "prompt": write_text(text.prompt),
-        **dict(zip(spec.columns, cells, strict=True)),
-        "category": item.category,
-        "reference": text.reference,
-        "extra": text.extra,
-    }

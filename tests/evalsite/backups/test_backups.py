@@ -167,3 +167,15 @@ def test_a_backup_never_replaces_a_file(backup):
 def test_the_wrong_home_does_not_pass_for_an_empty_backup(tmp_path):
     assert "nothing to back up" in evalsite(tmp_path / "typo", "backup", tmp_path / "backup.gz").stderr
     assert [path.name for path in tmp_path.iterdir()] == ["typo"]
+
+
+def test_a_backup_is_private_and_one_that_fails_leaves_nothing(backup, monkeypatch):
+    def fail_late(model, read_rows=dumping._read_rows):
+        yield from read_rows(model)
+        if model._meta.model_name == "label":
+            raise OSError
+
+    monkeypatch.setattr(dumping, "_read_rows", fail_late)
+    with pytest.raises(OSError):
+        write_backup(backup.with_name("second.gz"))
+    assert [(path, stat.S_IMODE(path.stat().st_mode)) for path in backup.parent.iterdir()] == [(backup, 0o600)]

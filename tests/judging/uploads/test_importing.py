@@ -5,10 +5,12 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from calibration.exports.fetching import list_ids
+from calibration.exports.stored_items import fetch_items
 from judging.batches import saving
 from judging.batches.deletion import purge_abandoned
 from judging.errors import InputError
-from judging.formats.layouts.rows import item_columns, item_fields
+from judging.formats.layouts.rows import item_columns
 from judging.formats.writers import write_rows
 from judging.judges.versions import save_judge
 from judging.models import Batch, Item, ItemText, Judge, Run
@@ -30,7 +32,8 @@ KINDS = {
 
 
 def contents(batch):
-    return [item_fields(item, batch.spec) for item in batch.items.select_related("text").order_by("pk")]
+    blocks = [items.write_fields(batch.spec) for items in fetch_items(list_ids(batch.items.all()))]
+    return [dict(zip(block, row, strict=True)) for block in blocks for row in zip(*block.values(), strict=True)]
 
 
 @pytest.mark.parametrize("format", ["jsonl", "csv", "parquet"])
