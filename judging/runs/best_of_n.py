@@ -16,6 +16,8 @@ from judging.kinds import SPECS
 from judging.kinds.values import CONFLICT, FAILED, LETTERS, Kind
 from judging.models import Batch, Call, Criterion, Item, Judge, Run
 from judging.runs import engine
+from judging.runs.control import retry_failed
+from judging.runs.failed_picks import find_unanswered, is_paused_by_failure, resume_after_failure
 from judging.runs.progress import read_progress
 from judging.runs.starting import check_judge
 from judging.runs.strategies.rotation import mean_scores
@@ -65,8 +67,17 @@ def pick_best(
         batch.context_columns.append("context")
         batch.save(update_fields=["context_columns"])
     run = _open_run(find_criterion(batch, criterion_name), judge)
-    item = add_item(batch, row)
-    outcome = engine.submit_item(run, item)
+    if item := find_unanswered(batch, row) if item_id else None:
+        retry_failed(run, item=item)
+    else:
+        item = add_item(batch, row)
+    try:
+        outcome = engine.submit_item(run, item)
+    except InputError:
+        current = Run.objects.filter(pk=run.pk).first()
+        if current and is_paused_by_failure(current):
+            return Pick(item, run, [], None, False, read_progress(current).pause_reason)
+        raise
     calls = run.calls.filter(item=item)
     if outcome.value == FAILED:
         error = calls.filter(state=Call.State.FAILED).values_list("reply__error", flat=True).first()
@@ -90,7 +101,9 @@ def _open_run(criterion: Criterion, judge: Judge) -> Run:
             # Several first requests can arrive together, and must share one run.
             Criterion.objects.select_for_update(no_key=True).get(pk=criterion.pk)
             run = runs.first() or criterion.runs.create(strategy="rotate", **fields)
-    if run.state == Run.State.PAUSED:  # Refused before the item is stored, so that its id can be sent again.
+    if is_paused_by_failure(run):
+        resume_after_failure(run)
+    elif run.state == Run.State.PAUSED:  # Refused before the item is stored, so that its id can be sent again.
         raise InputError(
             _("Run %(run)s, which takes these requests, is paused. Resume it first. %(reason)s")
             % {"run": run.pk, "reason": read_progress(run).pause_reason}

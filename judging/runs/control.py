@@ -67,14 +67,14 @@ def cancel_run(run: Run) -> None:
             log_change(gettext_noop("Cancelled a run"), run)
 
 
-def retry_failed(run: Run) -> int:
-    """Make the failed calls of the failed items again, and return how many items that is."""
+def retry_failed(run: Run, **only: object) -> int:
+    """Make the failed calls of the failed items again, and return how many items that is. `only` filters outcomes."""
     with _change(run) as current:
         if current.judge.provider == Provider.RECORDED:
             raise InputError(_("These verdicts were recorded elsewhere, so they cannot be asked for again."))
         if current.state == Run.State.CANCELLED:
             _refuse_if_ended(current)
-        outcomes = current.outcomes.filter(value=FAILED)
+        outcomes = current.outcomes.filter(value=FAILED, **only)
         calls = current.calls.filter(state=Call.State.FAILED, item__in=outcomes.values("item"))
         Reply.objects.filter(call__in=calls).delete()
         calls.update(state=Call.State.PENDING, served_model="", **Usage()._asdict())

@@ -84,7 +84,9 @@ def submit_item(run: Run, item: Item) -> Outcome:
     _begin_live_item(run, item)
     outcomes = Outcome.objects.filter(run=run, item=item)
     while True:
-        waiter.wait(_ITEM_POLL_SECONDS)
+        # Less often as the wait grows: a few slow items would otherwise keep a core busy with asking.
+        waited = time.monotonic() - (deadline - ITEM_WAIT_SECONDS)
+        waiter.wait(min(_RUN_POLL_SECONDS, max(_ITEM_POLL_SECONDS, waited / 20)))
         # In this order, because the write that concludes the item may also pause the run.
         run, outcome = waiter.read(), outcomes.first()
         if outcome:

@@ -111,4 +111,8 @@ def test_the_best_candidate_is_picked_and_its_calls_are_kept(api, judge_server):
     assert not api.post("/pick", **asked | {"prompt": "Again?"})["stable"]
     judge_server.respond = lambda asked: error(400, "Filtered.", "content_filter")
     assert "Filtered." in api.post("/pick", 424, **asked | {"prompt": "Once more?"})["detail"]
+    judge_server.respond = lambda asked: error(401, "Bad key.")
+    assert "Bad key." in api.post("/pick", 424, **asked | {"prompt": "Locked out?"})["detail"]
+    judge_server.respond = lambda asked: verdict("A", [9, 1, 1])
+    assert api.post("/pick", **asked | {"prompt": "Back again?"})["ranking"]
     assert api.post("/pick", 422, **asked | {"candidates": ["one"]})["detail"].startswith("candidates: ")

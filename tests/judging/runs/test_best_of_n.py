@@ -8,7 +8,7 @@ from judging.errors import InputError
 from judging.judges.versions import save_judge
 from judging.models import Batch, Item, Run
 from judging.runs.best_of_n import pick_best
-from judging.runs.control import cancel_run, resume_run
+from judging.runs.control import cancel_run, pause_run, resume_run
 from tests.support.batches import make_rankings
 from tests.support.judge_server import error, prefer_longest, verdict
 
@@ -65,18 +65,44 @@ def test_requests_at_once_share_one_batch_and_one_run():
     assert (Batch.objects.get().item_count, run.total, run.concluded, run.state) == (6, 6, 6, "running")
 
 
-def test_a_paused_run_refuses_until_it_is_resumed_and_a_cancelled_one_is_replaced(judge_server):
+def test_a_run_that_a_person_paused_refuses_until_it_is_resumed_and_a_cancelled_one_is_replaced(judge_server):
     judge = judge_server.add_judge()
-    judge_server.respond = lambda asked: error(401, "Bad key.")
-    for _ in range(2):
-        with pytest.raises(InputError, match=r"paused.*Bad key"):
-            pick_best(judge, "Which?", CANDIDATES)
+    run = pick_best(judge, "Which?", CANDIDATES).run
+    pause_run(run)
+    with pytest.raises(InputError, match="paused"):
+        pick_best(judge, "Which now?", CANDIDATES)
     assert Item.objects.count() == 1
-    judge_server.respond, run = prefer_longest, Run.objects.get()
     resume_run(run)
     assert pick_best(judge, "Which now?", CANDIDATES).run == run
     cancel_run(run)
     assert pick_best(judge, "And now?", CANDIDATES).run != run
+
+
+def test_after_an_outage_the_next_pick_works_and_the_abandoned_ones_are_not_paid_for(judge_server):
+    judge = judge_server.add_judge()
+    judge_server.respond = lambda asked: error(401, "Bad key.") if "Early" in asked.prompt else prefer_longest(asked)
+    for number in range(2):
+        assert "Bad key" in pick_best(judge, f"Early {number}?", CANDIDATES).error
+    assert pick_best(judge, "Late?", CANDIDATES).best == 1
+    run = Run.objects.get()
+    assert list(run.outcomes.order_by("item").values_list("value", flat=True)) == ["failed", "failed", "b"]
+    assert (run.state, run.total, run.concluded, run.calls_made) == ("running", 3, 3, 3)
+
+
+@pytest.mark.parametrize("failure", [error(401, "Bad key."), error(400, "Filtered.", "content_filter")])
+def test_a_failed_pick_can_be_sent_again_with_its_id(judge_server, failure):
+    def pick(prompt):
+        return pick_best(judge, prompt, CANDIDATES, item_id="q1", models=["x", "y", "z"], context=["A passage."])
+
+    judge, judge_server.respond = judge_server.add_judge(), lambda asked: failure
+    assert pick("Which?").error
+    judge_server.respond = prefer_longest
+    with pytest.raises(InputError, match="already has an item"):
+        pick("Another question?")
+    assert pick("Which?").best == 1
+    with pytest.raises(InputError, match="already has an item"):
+        pick("Which?")
+    assert Run.objects.values_list("total", "concluded").get() == (1, 1)
 
 
 @pytest.mark.parametrize(
