@@ -7,7 +7,8 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -83,6 +84,20 @@ class PostgreSQL(_Server):
 
     def _launch(self) -> subprocess.Popen[bytes]:
         return self._run("postgres", "-p", str(self.port), "-h", "127.0.0.1", "-k", str(self._folder))
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Its connections stay open, and nothing answers on them. It needs Linux."""
+        parent = self._process.pid
+        os.kill(parent, signal.SIGSTOP)
+        children = list(map(int, Path(f"/proc/{parent}/task/{parent}/children").read_text().split()))
+        try:
+            for pid in children:
+                os.kill(pid, signal.SIGSTOP)
+            yield
+        finally:
+            for pid in (*children, parent):
+                os.kill(pid, signal.SIGCONT)
 
     def _run(self, program: str, *arguments: str) -> subprocess.Popen[bytes]:
         if (programs := find_postgresql()) is None:
