@@ -11,16 +11,16 @@ from contextlib import nullcontext, suppress
 
 from django.conf import settings
 from django.db import connection
-from waitress import create_server
 
 from evalsite.accounts.invitations import first_start_link
+from evalsite.server.channels import Server
 from evalsite.server.embedded_worker import embedded_worker
+from evalsite.server.thread_pools import ThreadPools
 from evalsite.wsgi import application
 from judging.errors import InputError
 from judging.formats.limits import FILE_BYTES, MB
 from judging.runs.engine.threads import list_lanes, stop_lanes
 
-_THREADS = 16
 _EXIT_SECONDS = 1.0
 # A request gives up the interpreter at every query, and waits this long for it behind a report that is being made.
 # At Python's own 5 ms, a key press would then take over 100 ms.
@@ -34,15 +34,7 @@ def serve(host: str, port: int, make_link: Callable[[str], str] | None = None) -
     """
     sys.setswitchinterval(_TURN_SECONDS)
     with _listen(host, port) as listener:
-        server = create_server(
-            application,
-            sockets=[listener],
-            threads=_THREADS,
-            connection_limit=500,
-            asyncore_use_poll=True,
-            max_request_body_size=FILE_BYTES + MB,  # with the form around the file
-            clear_untrusted_proxy_headers=False,  # The settings decide whether to believe them.
-        )
+        server = make_server(listener)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
         with suppress(KeyboardInterrupt), nullcontext() if settings.REDIS_URL else embedded_worker():
@@ -54,6 +46,20 @@ def serve(host: str, port: int, make_link: Callable[[str], str] | None = None) -
     deadline = threading.Timer(_EXIT_SECONDS, os._exit, [0])
     deadline.daemon = True
     deadline.start()
+
+
+def make_server(listener: socket.socket) -> Server:
+    return Server(
+        application,
+        _sock=listener,
+        bind_socket=False,
+        sockinfo=(listener.family, listener.type, listener.proto, listener.getsockname()),
+        dispatcher=ThreadPools(),
+        connection_limit=500,
+        asyncore_use_poll=True,
+        max_request_body_size=FILE_BYTES + MB,  # with the form around the file
+        clear_untrusted_proxy_headers=False,  # The settings decide whether to believe them.
+    )
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,0 +1,1 @@
+from tests.support.web_servers import web_server  # noqa: F401
