@@ -1,3 +1,4 @@
+import gc
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from judging.formats.whole_files import open_whole
 from judging.management.base import BatchCommand
 
 _SUFFIXES = sorted({format for formats in FORMATS.values() for format in formats})
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 class Command(BatchCommand):
@@ -27,6 +29,7 @@ class Command(BatchCommand):
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)  # At Python's own 700, collecting took a tenth of the time.
         criterion, path = self.criterion(options), options["output"]
         suffix = path and path.suffix.lower().removeprefix(".")
         format = options["format"] or (suffix if suffix in _SUFFIXES else None)
