@@ -22,6 +22,7 @@ from judging.models import Item
 from judging.runs.best_of_n import pick_best
 from reviews.queue.leases import save_label, serve_next
 from tests.support.batches import make_pairs
+from tests.support.exports import give_labels, record_outcomes
 from tests.support.runs import judge_batch
 
 judge, admin = save_judge("sim", provider="simulated"), create_account("ada", "admin")
@@ -31,6 +32,7 @@ for _ in range(12):  # more often than psycopg runs a statement before it prepar
     save_label(criterion, admin, serve_next(criterion, admin).pk, "left")
 assert pick_best(judge, "Which?", ["one", "other"]).ranking
 assert len(list(Item.objects.iterator(100))) == 601
+give_labels(record_outcomes(make_pairs("recorded"), {1: "a", 2: "b"}), {1: "a"})
 call_command("report", "pairs")
 for content in ("results", "labels", "calls", "preferences", "report"):
     call_command("export", "pairs", f"--content={content}", "-o", settings.EVALSITE_HOME / content)
