@@ -23,6 +23,7 @@ from calibration.reports.borrowing import borrow_if_alike
 from calibration.reports.cache import INLINE_ITEMS, read_stamps
 from calibration.results.assessment import assess
 from judging.models import Criterion, Run
+from judging.runs.progress import read_progress
 from judging.runs.starting import visible_runs
 from reviews.models import Sample
 from reviews.sampling.samples import find_sample
@@ -32,6 +33,10 @@ logger = logging.getLogger(__name__)
 _CLAIM = timedelta(minutes=5)
 # While labels keep arriving, a worker spends at most a quarter of its time on one report.
 _REST_FACTOR = 3
+# A report takes its time from the calls in the same process. So one on a run at work gets a tenth, and none if the
+# run's end is about to outdate it.
+_RACING_REST_FACTOR = 9
+_SOON_SECONDS = 30
 _REPORTABLE = Q(purpose=Run.Purpose.EVALUATION, concluded__gt=0)
 
 
@@ -96,6 +101,9 @@ def _find_outdated() -> dict[int, str]:
 
 
 def _update_run(run: Run, stamp: str) -> None:
+    racing = run.has_work and not run.live
+    if racing and (read_progress(run).seconds_left or _SOON_SECONDS) < _SOON_SECONDS:
+        return
     Snapshot.objects.bulk_create([Snapshot(run=run)], ignore_conflicts=True)
     started, now, row = time.monotonic(), timezone.now(), Snapshot.objects.filter(run=run)
     if not row.filter(rests_until__lte=now).update(rests_until=now + _CLAIM):
@@ -105,5 +113,5 @@ def _update_run(run: Run, stamp: str) -> None:
     _update_alerts(run.criterion_id, run.judge.name)
     if sample := find_sample(run.criterion):
         adapt_allocation(sample)
-    rest = timedelta(seconds=_REST_FACTOR * (time.monotonic() - started))
+    rest = timedelta(seconds=(_RACING_REST_FACTOR if racing else _REST_FACTOR) * (time.monotonic() - started))
     row.update(alerts_stamp=stamp, rests_until=timezone.now() + rest)

@@ -38,7 +38,7 @@ def clean_text(text: str) -> str:
 
     This is done once, where text enters: a file's cell, a model's reply, a command's option or a request.
     """
-    return _UNSTORABLE.sub("\ufffd", text)
+    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
 
 
 def clean_values(value: Any) -> Any:

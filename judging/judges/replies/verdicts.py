@@ -71,7 +71,7 @@ def read_reply(reply: str, question: Question) -> Reading:
 
 def drop_thinking(reply: str) -> str:
     """Return what follows the model's thinking. Some chat templates open the block themselves."""
-    rest = _THINKING_ENDS.split(reply)[-1]
+    rest = _THINKING_ENDS.split(reply)[-1] if "/" in reply else reply
     return "" if _THINKING_BEGINS.match(rest) else rest
 
 

@@ -39,11 +39,9 @@ def read_ids(rows: QuerySet[Any]) -> list[int]:
 
 def among(model: type[_M], column: str, values: Iterable[int | str]) -> QuerySet[_M]:
     """Like an `in` filter, which would have the ORM check and the driver bind each value."""
-    given: object
+    given, test = to_json(list(values)).decode(), "IN (SELECT value FROM json_each(%s))"
     if connection.vendor == "postgresql":
-        test, given = "= ANY(%s)", list(values)
-    else:
-        test, given = "IN (SELECT value FROM json_each(%s))", to_json(list(values)).decode()
+        given, test = f"{{{given[1:-1]}}}", "= ANY(%s)"
     return model._default_manager.filter(RawSQL(f'"{column}" {test}', [given], BooleanField()))
 
 

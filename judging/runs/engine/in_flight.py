@@ -78,10 +78,10 @@ class Window:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def note_fault(self, job: Job, message: str) -> None:
-        self._shares[job.run.pk].faults[job.judge.pk] = message
+        self._shares[job.run.id].faults[job.judge.id] = message
 
     def note_loss(self, job: Job, cost: float) -> None:
-        share = self._shares[job.run.pk]
+        share = self._shares[job.run.id]
         share.losses.append(cost)
         share.charge(cost)
         if share.allowance <= 0:
@@ -92,7 +92,7 @@ class Window:
         share.allowance = supply.allowance - sum(job.cost for job in share.finished) - sum(share.losses)
         share.has_verdict |= supply.has_verdict
         # Calls to a judge that has been edited since are loaded again.
-        self._withdraw(share, lambda job: job.judge is not supply.judges[job.judge.pk])
+        self._withdraw(share, lambda job: job.judge is not supply.judges[job.judge.id])
         for job in supply.jobs:
             share.held.add(job.call_id)
             if job.stored:
@@ -105,7 +105,7 @@ class Window:
         """A stored reply stands only if the server names its model now. To learn that, one may be asked again."""
         waiting, share.reusable = share.reusable, []
         for job in waiting:
-            if (served := share.served.get(job.judge.pk)) is None and (share.ready or share.started):
+            if (served := share.served.get(job.judge.id)) is None and (share.ready or share.started):
                 share.reusable.append(job)
             elif job.stored and served is not None and served in job.stored:
                 job.response, job.reused = job.stored[served], True
@@ -124,7 +124,7 @@ class Window:
     def _let_go(self, job: Job) -> None:
         """Its twins go too. When they are loaded again, they find its reply or one of them takes its place."""
         for gone in self._twins.pop(job.digest) if job.digest and not job.reused else [job]:
-            self._shares[gone.run.pk].held.discard(gone.call_id)
+            self._shares[gone.run.id].held.discard(gone.call_id)
 
     def _close(self, share: Share) -> None:
         share.open = False

@@ -53,7 +53,7 @@ class Caller:
 
     async def ask(self, job: Job, ledger: Ledger) -> Response:
         """A request that keeps failing fails its item if the server answers other requests, and else pauses the run."""
-        server = self._servers[job.run.pk, job.judge.pk]
+        server = self._servers[job.run.id, job.judge.id]
         began = None
         tries = faults = 0
         server_works = False
@@ -84,7 +84,7 @@ class Caller:
 
     async def _answers_others(self, job: Job, ledger: Ledger, since: float, failure: RetryLater) -> bool:
         """Late in a run only bad items are left, which looks just like an outage. One more request tells them apart."""
-        server = self._servers[job.run.pk, job.judge.pk]
+        server = self._servers[job.run.id, job.judge.id]
         async with server.asking:
             if max(server.answered_at, server.witnessed_at) < since:
                 witness = await self._find_witness(job)
@@ -118,7 +118,7 @@ class Caller:
                 raise
             finally:
                 job.in_flight = False
-            self._servers[job.run.pk, job.judge.pk].answered_at = time.monotonic()
+            self._servers[job.run.id, job.judge.id].answered_at = time.monotonic()
             self._limiter.note_answer()
             return response
 

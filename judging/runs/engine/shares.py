@@ -52,11 +52,11 @@ class Share:
     def note_reply(self, job: Job, response: Response) -> None:
         """Raises StopRun when the judge's replies are no use."""
         job.response, job.cost = response, job.judge.price(*response.usage)
-        self.faults.pop(job.judge.pk, None)
+        self.faults.pop(job.judge.id, None)
         if response.verdict or job.cost:
             self.charge(job.cost)
         if response.verdict or response.served_model:
-            self.served[job.judge.pk] = response.served_model
+            self.served[job.judge.id] = response.served_model
         if response.verdict:
             self.has_verdict, self.failures = True, 0
         elif response.usage.input_tokens or not self.has_verdict:  # Later, refusals that cost nothing do no harm.

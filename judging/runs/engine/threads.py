@@ -1,6 +1,5 @@
 """The lanes that this process holds. Each has a thread, so that long runs never use up a worker's pool."""
 
-import asyncio
 import gc
 import math
 import sys
@@ -9,6 +8,11 @@ import time
 from collections.abc import Iterable
 
 from judging.runs.engine.lane_leases import Lease, claim_lane
+
+if sys.platform == "win32":
+    from asyncio import run as _run_loop
+else:
+    from uvloop import run as _run_loop
 
 GRACE_SECONDS = 2.0
 _ALLOCATIONS_PER_COLLECTION = 50_000
@@ -29,7 +33,7 @@ class LaneThread(threading.Thread):
         # A window holds thousands of objects. At Python's default of 700, collecting took a fifth of a call's time.
         gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         _allow_open_files()
-        asyncio.run(self._worker.work(self.lease))
+        _run_loop(self._worker.work(self.lease))
 
 
 def _allow_open_files() -> None:
