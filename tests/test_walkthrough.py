@@ -15,6 +15,7 @@ from tests.support.needs import need
 PAGE = Path(__file__).parents[1] / "docs" / "walkthrough.md"
 
 
+@pytest.mark.slow
 def test_the_pages_commands_lead_from_two_files_to_a_passed_gate(site, admin, judge_server, migrated_home, tmp_path):
     need(shutil.which("curl"), "curl on PATH")
     script = "".join(re.findall(r"^```sh\n(.*?)^```", PAGE.read_text(), re.DOTALL | re.MULTILINE))

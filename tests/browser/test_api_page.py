@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from evalsite.accounts.tokens import create_token
@@ -6,6 +7,7 @@ from tests.support.browsers import log_in
 from tests.support.exports import parse
 
 
+@pytest.mark.slow
 def test_a_route_is_tried_and_a_file_is_saved_with_nothing_from_elsewhere(page, site, viewer):
     batch, asked = make_pairs(count=3), []
     page.on("request", lambda request: asked.append(request.url))

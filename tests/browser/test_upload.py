@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from judging.models import Batch, Upload
 from judging.uploads.staging import BYTES_IN_A_REQUEST
 
 
+@pytest.mark.slow
 def test_two_large_answer_files_are_mapped_and_imported_by_a_worker(site, page, admin_client, save):
     rows = [{"id": n, "Task": f"Question {n}?", "answer": "word " * 200} for n in range(1500)]
     nested = [{"id": row["id"], "Task": row["Task"], "said": {"text": row["answer"] + "more"}} for row in rows]

@@ -63,6 +63,7 @@ def test_a_backup_opens_whole_on_postgresql(release, tmp_path, postgresql):
         check_site(release, tmp_path, DATABASE_URL=url)
 
 
+@pytest.mark.slow
 def test_a_run_of_the_first_release_resumes_with_the_prompt_that_it_began_with(tmp_path):
     with closing(sqlite3.connect(tmp_path / "evalsite.sqlite3")) as database, database:
         database.executescript(gzip.decompress((RELEASES[0] / "sqlite.sql.gz").read_bytes()).decode())

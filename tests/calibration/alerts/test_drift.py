@@ -13,6 +13,7 @@ from calibration.tasks import start_drift_checks
 from judging.errors import InputError
 from judging.judges.versions import save_judge
 from judging.models import Run
+from judging.runs.control import resume_run
 from judging.runs.engine import work_until_done
 from tests.support.batches import make_pairs
 from tests.support.judge_server import Said, verdict
@@ -157,7 +158,11 @@ def test_a_check_with_no_verdicts_does_not_clear_a_drift_alert(watched, judge_se
     judge_server.respond = lambda asked: verdict("A")
     work_until_done(start_check(watch))
     judge_server.respond = lambda asked: Said("Hm.")
-    assert work_until_done(start_check(watch)).state == "finished"
+    check = work_until_done(start_check(watch))
+    while check.state == "paused":
+        resume_run(check)
+        check = work_until_done(check)
+    assert check.state == "finished"
     assert alerts_of(batch)["drift"] == "critical"
 
 

@@ -127,3 +127,12 @@ def test_stopping_a_run_stores_its_loan_and_alerts(runs, stop, django_capture_on
         stop(borrower)
     assert Loan.objects.get().run == borrower
     assert borrower.alerts.filter(kind="position_bias").exists()
+
+
+@pytest.mark.parametrize(("items_left", "reports"), [(10, 0), (1000, 1)])
+def test_a_run_that_is_about_to_end_gets_no_report_until_it_does(items_left, reports):
+    run = record(make_pairs())
+    speed = {"recent_items": 60, "recent_seconds": 60, "progressed_at": timezone.now()}
+    Run.objects.update(state="running", total=run.concluded + items_left, **speed)
+    update_outdated_runs()
+    assert Snapshot.objects.count() == reports

@@ -77,7 +77,7 @@ def test_pause_cancel_and_retry(api, judge_server):
 
 def test_every_option_reaches_the_run_and_a_misspelt_one_is_refused(api):
     for name in "xyz":
-        api.post("/judges", name=name, provider="simulated")
+        api.post("/judges", name=name, provider="simulated", input_price=1)
     path = f"/batches/{make_pairs(count=10).pk}/runs"
     assert api.post(path, 422, judge="x", cap=1)["detail"] == "cap: Extra inputs are not permitted"
     assert api.post(path, 404, judge="w")["detail"] == "There is no judge called “w”."

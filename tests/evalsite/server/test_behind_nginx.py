@@ -12,6 +12,7 @@ from tests.support.workers import run_command
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_the_first_admin_signs_in_over_https(tmp_path):
     port, upstream_port = find_free_port(), find_free_port()
     url = f"https://127.0.0.1:{port}"

@@ -41,6 +41,7 @@ def test_the_first_start_prints_a_link_that_works(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_site_judges_what_it_finds_alongside_a_command(admin, judge_server):
     judge_server.latency = 0.02
     judge = judge_server.add_judge(concurrency=4)
@@ -67,6 +68,7 @@ def test_a_signal_stops_the_site_while_calls_hang(judge_server, number):
     assert Lane.objects.get().holder == ""
 
 
+@pytest.mark.slow
 def test_a_proxys_headers_and_large_uploads_reach_django():
     port = find_free_port()
     with run_command("serve", f"--port={port}", EVALSITE_URL="https://evalsite.example", REDIS_URL=""):

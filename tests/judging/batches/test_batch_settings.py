@@ -52,7 +52,7 @@ def test_a_run_fixes_the_subject_and_the_question_but_not_the_guidelines(admin_c
     change(admin_client, batch, "criterion", name="wit", question="Which is funny?", guidelines="Check dates.")
     criterion = find_criterion(batch)
     assert (batch.name, batch.subject) == ("june", "new")
-    assert (criterion.name, criterion.question, criterion.guidelines) == (
+    assert (criterion.asked_name, criterion.question, criterion.guidelines) == (
         "truth",
         "Which is true?\nSay.",
         "Check dates.",
@@ -61,8 +61,8 @@ def test_a_run_fixes_the_subject_and_the_question_but_not_the_guidelines(admin_c
 
 def test_a_label_fixes_the_question_too(batch):
     label(batch, "1")
-    with pytest.raises(InputError, match="name and question are fixed"):
-        edit_criterion(find_criterion(batch), "wit", "", "")
+    with pytest.raises(InputError, match="its question is fixed"):
+        edit_criterion(find_criterion(batch), "wit", "Which is funny?", "")
 
 
 def test_a_criterion_is_added_once(admin_client, batch):

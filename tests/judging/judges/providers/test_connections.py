@@ -1,23 +1,19 @@
 """Certificates and proxies."""
 
 import ssl
-import subprocess
 import traceback
 
 import pytest
 
 from judging.judges.providers import RetryLater, StopRun, transport
 from tests.support.calls import ask, judge_on
+from tests.support.certificates import CA_VARIABLES
 from tests.support.installations import closed_port
 from tests.support.judge_server import JudgeServer
 
-VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
-
 
 @pytest.fixture(autouse=True)
-def _fresh_environment(monkeypatch):
-    for name in VARIABLES:
-        monkeypatch.delenv(name, raising=False)
+def _fresh_environment():
     transport.load_authorities.cache_clear()
     yield
     transport.load_authorities.cache_clear()
@@ -25,21 +21,19 @@ def _fresh_environment(monkeypatch):
 
 
 @pytest.fixture
-def secure(tmp_path):
-    command = "openssl req -x509 -newkey ed25519 -nodes -keyout key -out own.pem -subj /CN=own"
-    subprocess.run([*command.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True)
+def secure(authority):
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "own.pem", tmp_path / "key")
+    tls.load_cert_chain(*authority.issue())
     with JudgeServer(tls) as server:
         yield server
 
 
-@pytest.mark.parametrize("variable", VARIABLES)
-def test_a_companys_own_authority_is_trusted_once_it_is_named(secure, tmp_path, monkeypatch, variable):
+@pytest.mark.parametrize("variable", CA_VARIABLES)
+def test_a_companys_own_authority_is_trusted_once_it_is_named(secure, authority, monkeypatch, variable):
     with pytest.raises(StopRun, match="SSL_CERT_FILE"):
         ask(judge_on(secure))
     assert not secure.requests
-    monkeypatch.setenv(variable, str(tmp_path / "own.pem"))
+    monkeypatch.setenv(variable, authority.named_by(variable))
     transport.load_authorities.cache_clear()
     assert ask(judge_on(secure)).verdict == "b"
 

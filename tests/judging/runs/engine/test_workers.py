@@ -1,6 +1,7 @@
 """Real workers: the embedded one, and separate processes on Redis."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -36,6 +37,7 @@ def test_a_worker_takes_a_run_however_often_it_is_woken(judge_server, worker):
     assert engine.seconds_since_heartbeat() < 60
 
 
+@pytest.mark.slow
 def test_beat_makes_up_for_a_lost_message_and_a_dead_holder(judge_server, worker, monkeypatch):
     monkeypatch.setattr(engine, "wake", lambda run: None)
     Lane.objects.create(name="served", holder="dead", leased_until=timezone.now() + timedelta(seconds=1))
@@ -157,3 +159,18 @@ def test_importing_the_engine_does_not_load_the_http_client():
     script = "import django, sys; django.setup(); import judging.runs.control; sys.exit('aiohttp' in sys.modules)"
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "evalsite.settings"}
     assert subprocess.run([sys.executable, "-c", script], env=environment).returncode == 0
+
+
+@pytest.mark.slow
+def test_a_window_may_be_wider_than_the_usual_limit_on_open_files(judge_server):
+    """The command inherits a limit of 128, as most shells give one of 1,024."""
+    run = start(make_pairs(count=300), judge_server.add_judge(concurrency=256))
+    judge_server.latency, limits = 1, resource.getrlimit(resource.RLIMIT_NOFILE)
+    with ExitStack() as stack:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(128, len(list(Path("/dev/fd").iterdir())) + 32), limits[1]))
+        try:
+            process = stack.enter_context(run_command("run", "resume", str(run.pk)))
+        finally:
+            resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+        assert process.wait(120) == 0
+    assert judge_server.peak == 256
