@@ -16,6 +16,7 @@ from judging.answers.model_families import shared_family
 from judging.answers.texts import Text
 from judging.batches.lookups import in_pieces
 from judging.models import ItemText, Run
+from judging.runs.engine.bulk_sql import among
 
 LENGTH, SELF, STYLE, COMPLEXITY = "length", "self", "style", "complexity"
 
@@ -29,7 +30,8 @@ _ITEMS_AT_ONCE = 500
 
 def read_traits(frame: Frame, run: Run) -> dict[str, Floats]:
     """Per trait and item: above 0 where side A has more of it, below 0 where side B has."""
-    stored = Traits.objects.filter(item__batch=run.criterion.batch_id, item__key__lte=int(frame.keys[-1]))
+    # With no join: on rows that PostgreSQL has not analysed yet, one took time quadratic in the batch.
+    stored = among(Traits, "item_id", frame.ids.tolist())
     gaps = {item_id: rest for item_id, *rest in stored.values_list("item", *_MEASURES)}
     for piece in in_pieces([item_id for item_id in frame.ids.tolist() if item_id not in gaps], _ITEMS_AT_ONCE):
         gaps |= _measure(piece, run.criterion.batch.keeps_thinking)

@@ -43,7 +43,7 @@ def test_the_demo_opens_on_a_corrected_rate_an_alert_and_a_waiting_queue(visit):
     visit.get_by_role("link", name=MAIN_BATCH).first.click()
     expect(visit.locator("#headline")).to_contain_text("by people's standard")
     expect(visit.locator(".caveats").first).to_contain_text("Labels that are simulated")
-    expect(visit.locator(".alert.critical").filter(has_text="Position bias")).to_be_visible()
+    expect(visit.locator(".alert:has(.critical)").filter(has_text="Position bias")).to_be_visible()
     expect(visit.locator(".alert").filter(has_text="Drift")).to_have_count(0)
     visit.get_by_role("button", name="Size the audit").first.click()
     expect(visit.get_by_text("The audit now holds")).to_be_visible()
