@@ -5,6 +5,7 @@ from statistics import median
 
 import pytest
 from django.contrib.auth import get_user_model
+from django.db import connection
 
 from benchmarks.estimators.judges import load_judges
 from calibration.display.formatting import write_estimate
@@ -215,6 +216,7 @@ def test_the_benchmarks_use_the_predictors_that_a_report_does(shared_data, ready
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="a long simulation, which one database is enough for")
 def test_through_the_real_queue_the_gate_seldom_errs_and_a_clear_case_ends_early(ready):
     """Each trial labels what the queue serves until a goal at the true rate is settled, with a look every 5 labels."""
     gold = {row["id"]: row["label"] for row in read_lines(ready / "llmbar" / "labels.jsonl")}
