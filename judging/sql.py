@@ -14,8 +14,10 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
-from django.db.models import Model, QuerySet
+from django.db.models import BooleanField, Model, QuerySet
 from django.db.models.base import ModelState
+from django.db.models.expressions import RawSQL
+from pydantic_core import to_json
 
 _M = TypeVar("_M", bound=Model)
 _waiting: ContextVar[list[tuple[str, Sequence[Any]]] | None] = ContextVar("waiting", default=None)
@@ -87,6 +89,15 @@ def streaming(rows: QuerySet[Any, Any], at_once: int = 2_000) -> Iterator[Iterat
         found: Any = rows.iterator(at_once)
         with closing(found):
             yield found
+
+
+def among(model: type[_M], column: str, values: Iterable[int | str]) -> QuerySet[_M]:
+    """Like an `in` filter, which would have the ORM check and the driver bind each value."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    given, test = to_json(list(values)).decode(), "IN (SELECT value FROM json_each(%s))"
+    if connection.vendor == "postgresql":
+        given, test = f"{{{given[1:-1]}}}", "= ANY(%s)"
+    return model._default_manager.filter(RawSQL(f'"{column}" {test}', [given], BooleanField()))
 
 
 def fetch_ahead(statements: Iterable[str]) -> Iterator[list[Any]]:

@@ -9,6 +9,10 @@ _NESTED = ("cause", "error")  # Other slots hold a user's or a server's words, w
 _SHORTEST_OPENING = 6
 
 
+def name_culprit(judge: object, cause: str) -> str:
+    return gettext("Judge “%(judge)s”: %(cause)s") % {"judge": judge, "cause": cause}
+
+
 def translate_stored(message: str) -> str:
     return "\n".join(map(_translate_line, message.split("\n")))
 

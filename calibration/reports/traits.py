@@ -16,7 +16,7 @@ from judging.answers.model_families import shared_family
 from judging.answers.texts import Text
 from judging.batches.lookups import in_pieces
 from judging.models import ItemText, Run
-from judging.runs.engine.bulk_sql import among
+from judging.sql import among
 
 LENGTH, SELF, STYLE, COMPLEXITY = "length", "self", "style", "complexity"
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from judging.kinds.values import FAILED
 from judging.models import Call, Outcome, Run
 from judging.runs.strategies import STRATEGIES
-from judging.stored_messages import translate_stored
+from judging.stored_messages import name_culprit, translate_stored
 
 RECENT_FAILURES = 500
 _ERRORS_SHOWN = 5
@@ -25,11 +25,9 @@ def list_common_errors(run: Run) -> list[tuple[str, int]]:
     calls = run.calls.filter(item__in=list(items), state=Call.State.FAILED)
     errors = calls.values_list("judge", "reply__error").annotate(items=Count("item", distinct=True))
     judges = {judge.pk: judge for judge in run.judges}
-    text = _("Judge “%(judge)s”: %(cause)s") if len(judges) > 1 else "%(cause)s"
     commonest = errors.order_by("-items", "reply__error", "judge")[:_ERRORS_SHOWN]
-    return [
-        (text % {"judge": judges[judge], "cause": translate_stored(error)}, count) for judge, error, count in commonest
-    ]
+    causes = ((judges[judge], translate_stored(error), count) for judge, error, count in commonest)
+    return [(name_culprit(judge, cause) if len(judges) > 1 else cause, count) for judge, cause, count in causes]
 
 
 def describe_selection(run: Run) -> str:

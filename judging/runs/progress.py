@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from judging.kinds.values import FAILED
 from judging.models import Run
-from judging.stored_messages import translate_stored
+from judging.stored_messages import name_culprit, translate_stored
 
 _MEMORY_SECONDS = 60
 _HELD_UP_SECONDS = 2
@@ -70,9 +69,8 @@ def read_progress(run: Run) -> Progress:
 
 
 def _list_faults(run: Run) -> list[str]:
-    text = _("Judge “%(judge)s”: %(cause)s")
     faults = ((judge, run.faults.get(str(judge.pk))) for judge in run.judges)
-    return [text % {"judge": judge, "cause": translate_stored(fault)} for judge, fault in faults if fault]
+    return [name_culprit(judge, translate_stored(fault)) for judge, fault in faults if fault]
 
 
 def note_progress(run: Run, items: int) -> None:

@@ -5,12 +5,11 @@ interpreter's lock at every row, to wait for it behind the busy event loop, so r
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from django.db import connection
-from django.db.models import BooleanField, JSONField, Model, QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import JSONField, Model, QuerySet
 from pydantic_core import from_json, to_json
 
 from judging.sql import make_instance
@@ -35,14 +34,6 @@ def read_rows(rows: QuerySet[Any], *columns: str) -> list[Sequence[Any]]:
 
 def read_ids(rows: QuerySet[Any]) -> list[int]:
     return [row[0] for row in read_rows(rows, "pk")]
-
-
-def among(model: type[_M], column: str, values: Iterable[int | str]) -> QuerySet[_M]:
-    """Like an `in` filter, which would have the ORM check and the driver bind each value."""
-    given, test = to_json(list(values)).decode(), "IN (SELECT value FROM json_each(%s))"
-    if connection.vendor == "postgresql":
-        given, test = f"{{{given[1:-1]}}}", "= ANY(%s)"
-    return model._default_manager.filter(RawSQL(f'"{column}" {test}', [given], BooleanField()))
 
 
 def read_models(rows: QuerySet[_M], *columns: str) -> list[_M]:

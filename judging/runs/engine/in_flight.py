@@ -4,13 +4,12 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
 
-from django.utils.translation import gettext as _
-
 from judging.judges.providers import Response
 from judging.runs.engine.database_sync import Delivery, Statement, Supply, explain
 from judging.runs.engine.jobs import Job
 from judging.runs.engine.retries import Ledger
 from judging.runs.engine.shares import Share
+from judging.stored_messages import name_culprit
 
 # A killed process loses what is started or unstored, and that is never more than this many windows.
 _WINDOWS_AT_RISK = 4
@@ -173,7 +172,7 @@ class Window:
                 cause = explain(error)
                 if job.response is None:
                     self.note_fault(job, cause)
-                share.pause_reason = _("Judge “%(judge)s”: %(cause)s") % {"judge": job.judge, "cause": cause}
+                share.pause_reason = name_culprit(job.judge, cause)
                 self._close(share)
                 self.worth_storing.set()
 

@@ -9,8 +9,8 @@ from judging.judges.providers import Request, Response, Usage, prepare
 from judging.judges.providers.preparing import Preparer
 from judging.kinds.values import LETTERS
 from judging.models import Call, Item, ItemText, Judge, Run
-from judging.runs.engine.bulk_sql import among, read_ids, read_models, read_rows
-from judging.sql import list_columns
+from judging.runs.engine.bulk_sql import read_ids, read_models, read_rows
+from judging.sql import among, list_columns
 
 
 @dataclass(slots=True, eq=False)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from judging.models import Call, Reply, Run
-from judging.runs.engine.bulk_sql import among, insert_rows, read_models, update_rows
+from judging.runs.engine.bulk_sql import insert_rows, read_models, update_rows
 from judging.runs.engine.jobs import Job
 from judging.runs.engine.scheduling import store_steps
 from judging.runs.progress import note_progress
 from judging.runs.strategies import StrategyRunner
+from judging.sql import among
 
 _COLUMNS = ("id", "item_id", "judge_id", "order", "round", "state", "verdict", "scores")  # what a runner reads
 
