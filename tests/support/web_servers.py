@@ -19,7 +19,9 @@ def web_server(transactional_db):
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     yield server
-    server.trigger.pull_trigger(lambda: wasyncore.close_all(server._map))
+    pulled = threading.Event()  # A request's own pull can run this first, and close the pipe under ours.
+    server.trigger.pull_trigger(lambda: pulled.wait() and wasyncore.close_all(server._map))
+    pulled.set()
     thread.join()
     for channel in list(server.active_channels.values()):
         channel.handle_close()
