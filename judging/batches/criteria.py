@@ -8,26 +8,35 @@ from django.utils.translation import gettext_noop
 from judging.batches.lookups import ready_batches
 from judging.batches.saving import clean_name
 from judging.errors import InputError, NotFoundError
+from judging.kinds.scales import Scale
 from judging.models import Batch, Criterion
 from judging.signals import log_change
 
 TEXT_CHARACTERS = 20_000
 
 
-def add_criterion(batch: Batch, name: str, question: str = "", guidelines: str = "") -> Criterion:
+def add_criterion(
+    batch: Batch, name: str, question: str = "", guidelines: str = "", scale: Scale | None = None
+) -> Criterion:
     """Adding the very same criterion again returns the one that is there."""
     name, question, guidelines = clean_name(name, 100), _check_text(question), _check_text(guidelines)
+    check_scale(batch, scale)
     with transaction.atomic():
         if not ready_batches().select_for_update(no_key=True).filter(pk=batch.pk).first():
             raise NotFoundError(_("The batch has been deleted."))
         criterion, made = batch.criteria.get_or_create(
-            name=name, defaults={"question": question, "guidelines": guidelines}
+            name=name, defaults={"question": question, "guidelines": guidelines, **Criterion.scaled(scale)}
         )
         if made:
             log_change(gettext_noop("Added a criterion"), criterion)
-    if (criterion.question, criterion.guidelines) != (question, guidelines):
+    if (criterion.question, criterion.guidelines, criterion.scale) != (question, guidelines, scale):
         raise _refuse_name(name)
     return criterion
+
+
+def check_scale(batch: Batch, scale: Scale | None) -> None:
+    if scale and not batch.spec.takes_scale:
+        raise InputError(_("A scale scores one answer at a time, and this batch's items have several."))
 
 
 def is_settled(criterion: Criterion) -> bool:

@@ -10,7 +10,7 @@ from judging.kinds.values import FAIL, PASS, Kind
 
 
 class SingleSpec(KindSpec):
-    kind, sizes = Kind.SINGLE, range(1, 2)
+    kind, sizes, takes_scale = Kind.SINGLE, range(1, 2), True
     columns = {"answer": object, "model": str}
     task = {
         "en": "You are an impartial judge. Decide whether an answer to a prompt meets the criterion.",

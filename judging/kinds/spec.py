@@ -1,10 +1,12 @@
 """What the rest of Evalsite may ask about a kind."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
+from judging.kinds.scales import Scale
 from judging.kinds.values import CONFLICT, FAIL, FAILED, LETTERS, PASS, POOLED, TIE, UNSURE, WITHDRAWN, Kind, is_letter
 
 if TYPE_CHECKING:
@@ -42,6 +44,9 @@ class KindSpec:
     has_rate = True  # one rate, with q1 and q0, that can be borrowed and checked for drift
     ranks = False  # the outcome is an order of all the answers
     exact_match = False  # the right answer is known, so the model is marked and nobody labels
+    takes_scale = False  # a criterion may have one
+    scale: Scale | None = None
+    span: tuple[float, float] = (0, 1)  # what the scores 0 and 1 are, in the units that users see
 
     # Files
     columns: dict[str, type]  # of an item, beside those that every item has
@@ -112,6 +117,30 @@ class KindSpec:
         """From 0 to 1. A conflict or a failure counts as half."""
         return self.scores.get(value, 0.5)
 
+    def read_value(self, text: str, size: int) -> str | None:
+        """A file's label, which names an answer by its letter in the upload, as it is stored."""
+        return text if text in self.verdicts(size) else None
+
+    def read_choice(self, text: str, size: int) -> str | None:
+        """The position or verdict that a word on a page or a sheet stands for."""
+        return self.read_choices(size).get(text)
+
+    def describe_values(self, words: Sequence[str]) -> str:
+        """For an error, what could have been said."""
+        return ", ".join(words)
+
+    def choose_gold(self, votes: Sequence[str]) -> str:
+        """What more than half of the votes say, or else nothing. “Cannot tell” is a vote like any other."""
+        return next((value for value, count in Counter(votes).items() if 2 * count > len(votes)), "")
+
+    def write_ballot(self, gold: str, votes: Sequence[str], ruled: bool) -> str:
+        """The labels whose mean an item counts as. Leaving disputed items out would bias the figures."""
+        return gold or " ".join(sorted(vote for vote in votes if vote != UNSURE)) or UNSURE
+
+    def backs(self, vote: str, outcome: str) -> float:
+        """How far a vote agrees with an outcome, from 0 to 1."""
+        return float(vote == outcome)
+
     def simulate_verdict(self, merits: Sequence[float], tie_margin: float) -> str:
         return LETTERS[merits.index(max(merits))].upper()
 
@@ -123,7 +152,6 @@ class KindSpec:
         return []
 
     def read_choices(self, size: int) -> dict[str, str]:
-        """The position or verdict that each word on a page or a sheet stands for."""
         verdicts = self.verdicts(size)
         return {self.places[at] if is_letter(verdict) else verdict: verdict for at, verdict in enumerate(verdicts)}
 

@@ -1,7 +1,7 @@
 """What was uploaded, and the questions asked of it."""
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import models
 from django.utils.translation import gettext
@@ -9,6 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from judging.kinds import SPECS, KindSpec
 from judging.kinds.orders import stable_key
+from judging.kinds.scales import Scale
+from judging.kinds.score import find_spec
 from judging.kinds.values import Kind
 
 DEFAULT_CRITERION = "overall quality"
@@ -79,6 +81,9 @@ class Criterion(models.Model):
     name = models.CharField(_("name"), max_length=100, default=DEFAULT_CRITERION)
     question = models.TextField(_("question"), blank=True)
     guidelines = models.TextField(_("guidelines"), blank=True)
+    scale_low = models.PositiveSmallIntegerField(null=True, blank=True)
+    scale_high = models.PositiveSmallIntegerField(null=True, blank=True)
+    levels = models.JSONField(default=dict, help_text="By level of the scale, its words.")
     revised_at = models.DateTimeField(null=True, blank=True, help_text="When the guidelines last changed.")
     asked_as = models.CharField(
         max_length=100, blank=True, help_text="Its name when it was first answered, if renamed."
@@ -87,7 +92,19 @@ class Criterion(models.Model):
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["batch", "name"], name="criterion_name_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["batch", "name"], name="criterion_name_once"),
+            models.CheckConstraint(
+                condition=models.Q(scale_low=None, scale_high=None)
+                | models.Q(
+                    scale_low__isnull=False,
+                    scale_high__isnull=False,
+                    scale_low__lt=models.F("scale_high"),
+                    scale_high__lte=10,
+                ),
+                name="criterion_scale_rises",
+            ),
+        ]
 
     def __str__(self) -> str:
         return _translate_name(self.name)
@@ -103,14 +120,28 @@ class Criterion(models.Model):
         return _translate_name(self.asked_name)
 
     def same_name_in_runs(self) -> models.Q:
-        """Selects the runs whose criterion was asked under the same name."""
+        """Selects the runs whose criterion was asked under the same name, and on the same scale."""
         unchanged = models.Q(criterion__asked_as="", criterion__name=self.asked_name)
-        return unchanged | models.Q(criterion__asked_as=self.asked_name)
+        scaled = models.Q(criterion__scale_low=self.scale_low, criterion__scale_high=self.scale_high)
+        return scaled & (unchanged | models.Q(criterion__asked_as=self.asked_name))
+
+    @property
+    def scale(self) -> Scale | None:
+        if self.scale_low is None or self.scale_high is None:
+            return None
+        words = sorted((int(level), said) for level, said in self.levels.items())
+        return Scale(self.scale_low, self.scale_high, tuple(words))
+
+    @staticmethod
+    def scaled(scale: Scale | None) -> dict[str, Any]:
+        """The fields of a criterion with this scale."""
+        levels = {str(level): said for level, said in scale.words} if scale else {}
+        return {"scale_low": scale and scale.low, "scale_high": scale and scale.high, "levels": levels}
 
     @property
     def spec(self) -> KindSpec:
-        """What can be said in answer to it, and how that is scored. Every criterion has its batch's."""
-        return self.batch.spec
+        """What can be said in answer to it, and how that is scored."""
+        return find_spec(self.batch.spec, self.scale)
 
     @property
     def briefing(self) -> Briefing:

@@ -125,7 +125,7 @@ class Call(models.Model):
     round = models.PositiveSmallIntegerField(default=0)
 
     state = models.CharField(max_length=7, choices=State, default=State.PENDING)
-    verdict = models.CharField(max_length=4, blank=True, help_text="The answer chosen, not its position.")
+    verdict = models.CharField(max_length=6, blank=True, help_text="The answer chosen, not its position.")
     scores = models.JSONField(null=True, blank=True, help_text="0 to 10 per answer, in uploaded order.")
     probabilities = models.JSONField(null=True, blank=True, help_text="By verdict, where the server gave them.")
     served_model = models.TextField(blank=True)
@@ -164,8 +164,12 @@ class Outcome(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="outcomes", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="outcomes", db_index=False)
-    value = models.CharField(max_length=8, help_text="An answer's letter, tie, pass, fail, conflict or failed.")
-    score = models.FloatField(help_text="The value's score, or a multiple-choice question's share of right calls.")
+    value = models.CharField(
+        max_length=8, help_text="An answer's letter, a level, tie, pass, fail, conflict or failed."
+    )
+    score = models.FloatField(
+        help_text="From 0 to 1: the value's, the exact place on a scale, or the share of right calls."
+    )
     flipped = models.BooleanField(default=False, help_text="The orders disagreed, even if a rule then settled it.")
     trail = models.TextField(help_text="See orders.write_trail. A second judge's calls are left out.")  # empty: skipped
     ranking = models.CharField(max_length=8, blank=True, help_text="Rankings: the answers' letters, best first.")
