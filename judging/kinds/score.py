@@ -7,13 +7,14 @@ from statistics import fmean
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from judging.kinds.scales import Scale, nearest_level, write_score
+from judging.kinds.scales import Scale, write_score
+from judging.kinds.score_asking import ScoreAsking
 from judging.kinds.single import SingleSpec
 from judging.kinds.spec import Button, KindSpec
 from judging.kinds.values import FAILED, UNSURE
 
 
-class ScoreSpec(SingleSpec):
+class ScoreSpec(ScoreAsking, SingleSpec):
     """Verdicts and labels are numbers on the scale. An outcome is the nearest level, and its score is exact."""
 
     scale: Scale
@@ -51,9 +52,6 @@ class ScoreSpec(SingleSpec):
     def backs(self, vote: str, outcome: str) -> float:
         """A score between two levels is shared between them."""
         return max(0.0, 1 - abs(float(vote) - float(outcome))) if outcome[:1].isdigit() else 0.0
-
-    def simulate_verdict(self, merits: Sequence[float], tie_margin: float) -> str:
-        return str(nearest_level(self.scale.score_at(min(1.0, max(0.0, 0.5 + merits[0] / 4)))))
 
     def buttons(self, size: int) -> list[Button]:
         words = dict(self.scale.words)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
+from judging.kinds.asking import Asking
 from judging.kinds.scales import Scale
-from judging.kinds.values import CONFLICT, FAIL, FAILED, LETTERS, PASS, POOLED, TIE, UNSURE, WITHDRAWN, Kind, is_letter
+from judging.kinds.values import CONFLICT, FAIL, FAILED, PASS, POOLED, TIE, UNSURE, WITHDRAWN, Kind, is_letter
 
 if TYPE_CHECKING:
     from judging.models import Batch
@@ -32,7 +33,7 @@ class Button(NamedTuple):
     primary: bool = True
 
 
-class KindSpec:
+class KindSpec(Asking):
     """Ask `batch.spec` about items and files, and `criterion.spec` about verdicts, labels and figures.
 
     The defaults describe a kind with one rate that people's labels correct.
@@ -44,6 +45,7 @@ class KindSpec:
     has_rate = True  # one rate, with q1 and q0, that can be borrowed and checked for drift
     ranks = False  # the outcome is an order of all the answers
     exact_match = False  # the right answer is known, so the model is marked and nobody labels
+    scores: dict[str, float] = {}  # what a verdict or a label adds to the rate
     takes_scale = False  # a criterion may have one
     scale: Scale | None = None
     span: tuple[float, float] = (0, 1)  # what the scores 0 and 1 are, in the units that users see
@@ -52,14 +54,6 @@ class KindSpec:
     columns: dict[str, type]  # of an item, beside those that every item has
     result_columns: dict[str, type] = {**SAMPLE_COLUMNS, "label_score": float, "judge_score": float, "predictors": list}
     call_columns: dict[str, type] = {"answer": str, "scores": list, "probability": float}
-
-    # The judge. Prompts follow its language and not the reader's, so they are not in the catalogues.
-    task: dict[str, str]
-    verdict_format: dict[str, str]
-    rules = "{task}\n\n{rules}\n{position_rule}\n\n{fence_rule}"
-    placeholders: frozenset[str] = frozenset()  # for a user's own prompt, beside those that fit every kind
-    fixed_parameters: dict[str, bool] = {"letter_only": False}  # these override the judge's own
-    scores: dict[str, float] = {}  # what a verdict or a label adds to the rate
 
     # Pages
     hidden_tabs: tuple[str, ...] = ("leaderboard", "biases")
@@ -106,10 +100,6 @@ class KindSpec:
         """An item's values for `columns`."""
         raise NotImplementedError
 
-    def verdicts(self, size: int) -> list[str]:
-        """What a judge or a reviewer may say about an item with this many answers."""
-        return list(LETTERS[:size])
-
     def outcomes(self) -> list[str]:
         return [*self.verdicts(self.sizes[-1]), CONFLICT, FAILED]
 
@@ -140,13 +130,6 @@ class KindSpec:
     def backs(self, vote: str, outcome: str) -> float:
         """How far a vote agrees with an outcome, from 0 to 1."""
         return float(vote == outcome)
-
-    def simulate_verdict(self, merits: Sequence[float], tie_margin: float) -> str:
-        return LETTERS[merits.index(max(merits))].upper()
-
-    def spell_verdict(self, position: str) -> str:
-        """As a file of verdicts has it."""
-        return position.upper() if is_letter(position) else position
 
     def buttons(self, size: int) -> list[Button]:
         return []
