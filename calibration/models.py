@@ -35,7 +35,7 @@ class Traits(models.Model):
 
 
 class Goal(models.Model):
-    """What a criterion's labelling is to settle: a bar or a half-width."""
+    """What a criterion's labelling is to settle: a bar or a half-width. On a scale, both are in its units."""
 
     class Result(models.TextChoices):
         OPEN = ""

@@ -7,6 +7,7 @@ from calibration.alerts.findings import TRAIT_ALERTS, AlertKind, Finding
 from calibration.display.formatting import spell_estimate, write_number
 from calibration.models import Severity
 from calibration.reports.building import MIN_EVIDENCE, Report
+from calibration.reports.figures.grading import Grading
 from calibration.reports.traits import SELF
 from calibration.stats.borrowing import WEAK_JUDGE_BELOW
 from calibration.stats.clustering import Z
@@ -16,6 +17,8 @@ from judging.kinds import KindSpec
 
 BIAS_LIMIT = 0.1
 CONSISTENCY_LIMIT = 0.7
+# The first two are shares of the scale. The correlation is what q1 + q0 - 1 is for passes.
+GAP_LIMIT, LENGTH_LIMIT, CORRELATION_LIMIT = 0.1, 0.05, WEAK_JUDGE_BELOW - 1
 # A figure is sound at this distance from its limit. For a bias, that is 0.
 _MARGIN = 0.1
 # A report makes about ten tests, again and again as labels come in, so an alert starts at 99.5% confidence. Once
@@ -38,7 +41,11 @@ class _Grader:
         return Severity.CRITICAL if estimate.low > limit else Severity.WARNING
 
     def below(self, kind: str, estimate: Estimate | None, limit: float) -> Severity | None:
-        return self.above(kind, estimate and Estimate(-estimate.value, -estimate.high, -estimate.low), -limit)
+        return self.above(kind, estimate and _negate(estimate), -limit)
+
+
+def _negate(estimate: Estimate) -> Estimate:
+    return Estimate(-estimate.value, -estimate.high, -estimate.low)
 
 
 def list_tested(report: Report) -> set[str]:
@@ -55,12 +62,17 @@ def list_tested(report: Report) -> set[str]:
     }
     for trait, bias in report.biases.items():
         tested[TRAIT_ALERTS[trait]] = bias.excess and bias.lean and bias.labels >= MIN_EVIDENCE
+    if grading := report.grading:
+        is_enough = report.rates.labels >= MIN_EVIDENCE
+        tested |= dict.fromkeys([AlertKind.HARSH_JUDGE, AlertKind.LENIENT_JUDGE], grading.gap and is_enough)
+        tested[AlertKind.LENGTH_BIAS] = grading.length_excess and grading.length_lean and is_enough
     return {kind for kind, has_evidence in tested.items() if has_evidence}
 
 
 def find_faults(report: Report, spec: KindSpec, raised: Collection[str] = ()) -> list[Finding]:
     grader, tested = _Grader(raised), list_tested(report)
     found = [*_find_position_bias(report, spec, grader), *_find_leanings(report, grader), *_find_flaws(report, grader)]
+    found += _find_misgrading(report.grading, spec.length, grader) if report.grading else []
     findings = {finding.kind: finding for finding in found if finding.kind in tested}
     for effect, cause in _find_causes(report, findings):
         findings[effect] = replace(findings[effect], cause=findings[cause].cause or findings[cause].problem)
@@ -104,6 +116,21 @@ def _find_flaws(report: Report, grader: _Grader) -> Iterator[Finding]:
         yield Finding(AlertKind.WEAK_JUDGE, severity, spell_estimate(skill, "plain"))
     if failures and (severity := grader.above(AlertKind.FAILED_CALLS, failures, FAILURE_LIMIT)):
         yield Finding(AlertKind.FAILED_CALLS, severity, spell_estimate(failures))
+
+
+def _find_misgrading(grading: Grading, length: float, grader: _Grader) -> Iterator[Finding]:
+    """`length` is the scale's."""
+    correlation, gap, excess, lean = grading.correlation, grading.gap, grading.length_excess, grading.length_lean
+    if correlation and (severity := grader.below(AlertKind.WEAK_JUDGE, correlation, CORRELATION_LIMIT)):
+        yield Finding(AlertKind.WEAK_JUDGE, severity, spell_estimate(correlation, "plain"), "correlation")
+    for kind, lead in [(AlertKind.LENIENT_JUDGE, gap), (AlertKind.HARSH_JUDGE, _negate(gap))] if gap else []:
+        if severity := grader.above(kind, lead, GAP_LIMIT * length, margin=GAP_LIMIT * length):
+            yield Finding(kind, severity, spell_estimate(lead, "plain"))
+    sides = [("longer", excess, lean), ("shorter", _negate(excess), _negate(lean))] if excess and lean else []
+    for topic, reward, leaning in sides:
+        severity = grader.above(AlertKind.LENGTH_BIAS, reward, LENGTH_LIMIT * length, margin=LENGTH_LIMIT * length)
+        if severity and grader.exceeds(AlertKind.LENGTH_BIAS, leaning, 0):
+            yield Finding(AlertKind.LENGTH_BIAS, severity, spell_estimate(reward, "plain"), topic)
 
 
 def _find_causes(report: Report, found: Collection[str]) -> Iterator[tuple[str, str]]:

@@ -21,6 +21,8 @@ class AlertKind(TextChoices):
     COMPLEXITY_BIAS = "complexity_bias", _("Complexity bias")
     ANCHORING = "anchoring", _("Anchoring")
     WEAK_JUDGE = "weak_judge", _("Weak judge")
+    HARSH_JUDGE = "harsh_judge", _("Harsh judge")
+    LENIENT_JUDGE = "lenient_judge", _("Lenient judge")
     FAILED_CALLS = "failed_calls", _("Failed calls")
     DRIFT = "drift", _("Drift")
     STALE_CALIBRATION = "stale_calibration", _("Stale calibration")
@@ -53,10 +55,17 @@ _MESSAGES = {
     ),
     "anchoring": _("A planted hint moves the judge's verdict by %(figure)s."),
     "weak_judge": _("The judge adds little to people's labels: q1 + q0 is %(figure)s, where a coin scores 1."),
+    "weak_judge correlation": _(
+        "The judge adds little to people's labels: the correlation of its scores with theirs is %(figure)s."
+    ),
+    "harsh_judge": _("The judge scores lower than people do, by %(figure)s points on average."),
+    "lenient_judge": _("The judge scores higher than people do, by %(figure)s points on average."),
+    "length_bias longer": _("The judge rewards the longer answers more than people do, by %(figure)s points."),
+    "length_bias shorter": _("The judge rewards the shorter answers more than people do, by %(figure)s points."),
     "failed_calls": _("No verdict came back for %(figure)s of the items."),
     "drift loan": _("The calibration borrowed from “%(batch)s” does not hold on this batch, so its rate is withdrawn."),
     "drift served": _("The server changed the model behind this judge. It has answered as: %(models)s."),
-    "drift verdicts": _("On a fixed labelled set, the judge's rate has moved by %(figure)s."),
+    "drift verdicts": _("On a fixed labelled set, the judge's result has moved by %(figure)s."),
     "drift agreement": _("On a fixed labelled set, the judge's agreement with people has moved by %(figure)s."),
     "drift consistency": _("On a fixed labelled set, the judge's consistency has moved by %(figure)s."),
     "drift outcomes": _(
@@ -76,6 +85,7 @@ _MESSAGES = {
 _PROBLEMS = {
     **dict.fromkeys(["served", "verdicts", "agreement", "consistency"], "judge"),
     **dict.fromkeys(["outcomes", "categories"], "mix"),
+    **dict.fromkeys(["longer", "shorter"], "scores"),
     "loan": "loan",
 }
 

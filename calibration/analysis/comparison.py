@@ -104,7 +104,11 @@ def _read_verdicts(run: Run, frame: Frame) -> _Verdicts:
     found = {item_id: rest for item_id, *rest in outcomes.values_list("item", "value", "trail", "flipped")}
     values, trails, flipped = zip(*(found.get(item_id, ("", "", False)) for item_id in frame.ids.tolist()), strict=True)
     calls = make_column(trails)
-    return _Verdicts(make_column(values), Column(calls.codes, list(map(_first_call, calls.names))), np.array(flipped))
+    return _Verdicts(
+        make_column(values),
+        Column(calls.codes, [frame.spec.outcome_of(_first_call(trail)) for trail in calls.names]),
+        np.array(flipped),
+    )
 
 
 def _first_call(trail: str) -> str:

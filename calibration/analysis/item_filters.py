@@ -1,6 +1,8 @@
 """Finding a batch's items by what the judge and people said of them."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.db.models import (
@@ -21,6 +23,7 @@ from calibration.reports.cache import find_probe
 from calibration.reports.drift_checks import find_last_check
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE, find_kin, measure_kinship
 from judging.batches.scope import Scope
+from judging.kinds import KindSpec
 from judging.kinds.values import CONFLICT, FAILED, UNSURE
 from judging.models import Item, Run
 from reviews.models import Sample
@@ -42,7 +45,7 @@ class ItemFilter:
 
 @dataclass(frozen=True)
 class ItemPage:
-    items: list[Any]  # each with outcome, gold, labelled and held_out
+    items: list[Any]  # each with outcome, score, gold, labelled and held_out
     after: int | None  # where the next page starts
 
 
@@ -57,6 +60,7 @@ def find_items(scope: Scope, wanted: ItemFilter) -> ItemPage:
     )
     items = items.annotate(
         outcome=F("result__value"),
+        score=F("result__score"),
         gold=F("entry__gold"),
         labelled=F("entry__labelled"),
         held_out=ExpressionWrapper(Q(lot__lt=sample.held_out_percent), BooleanField()),
@@ -65,9 +69,11 @@ def find_items(scope: Scope, wanted: ItemFilter) -> ItemPage:
     conditions = {
         "labelled": Q(entry__labelled=True),
         "unlabelled": Q(labelled=False) | Q(labelled__isnull=True),
-        "disagrees": shown_label & Q(outcome__isnull=False) & ~Q(gold=F("outcome")),
+        "disagrees": shown_label & Q(outcome__isnull=False),
     }
     items = items.filter(conditions.get(wanted.label, Q()))
+    if wanted.label == "disagrees":
+        items = items.filter(~_spell_agreement(scope.criterion.spec, sample))
     if wanted.id:
         items = items.filter(key=batch.key_of(wanted.id))
     if wanted.category:
@@ -82,6 +88,16 @@ def find_items(scope: Scope, wanted: ItemFilter) -> ItemPage:
         items = items.filter(**{f"{order}__gt": wanted.after})
     found = list(items.order_by(order).prefetch_related("text")[: PAGE_SIZE + 1])
     return ItemPage(found[:PAGE_SIZE], getattr(found[-2], order) if len(found) > PAGE_SIZE else None)
+
+
+def _spell_agreement(spec: KindSpec, sample: Sample) -> Q:
+    golds = set(
+        sample.entries.filter(labelled=True).exclude(gold__in=["", UNSURE]).values_list("gold", flat=True).distinct()
+    )
+    backed = (
+        Q(outcome=each, gold__in=[gold for gold in golds if spec.backs(gold, each) >= 0.5]) for each in spec.outcomes()
+    )
+    return reduce(or_, backed)
 
 
 def _filter_bias(items: QuerySet[Any], run: Run, bias: str, shown_label: Q | None) -> QuerySet[Any]:

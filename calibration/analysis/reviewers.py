@@ -1,7 +1,7 @@
 """How far people agree with each other and with the judge, and how each of them works."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db.models import Count, Q, QuerySet
 
 from calibration.reports.frames import HEAD
-from calibration.stats.agreement import krippendorff_alpha, rater_agreement
+from calibration.stats.agreement import krippendorff_alpha, ordinal_alpha, rater_agreement
 from calibration.stats.estimates import Estimate, mean_rate, wilson
 from judging.batches.lookups import in_pieces
 from judging.kinds.values import UNSURE, is_letter
@@ -17,6 +17,7 @@ from judging.models import Criterion, Run
 from reviews.models import Label
 
 _LEAST_FOR_A_LEAN = 30
+_ALPHAS: dict[str, Callable[[list[int], list[str]], float | None]] = {"rate": krippendorff_alpha, "mean": ordinal_alpha}
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def assess_team(criterion: Criterion, run: Run | None) -> Team:
             for name, count, unsure, simulated in counts.order_by("-count", "reviewer")
         ],
         shared=len(shared),
-        alpha=krippendorff_alpha(items, values) if shared else None,
+        alpha=_ALPHAS[criterion.spec.figure](items, values) if shared else None,
         people=rater_agreement(items, values, [vote.prompt for vote in ratings]) if shared else None,
         judge=_agree_with_judge(run, shared) if run else None,
         partial=bool(beyond),
@@ -103,7 +104,7 @@ def _average(scores: Iterable[tuple[float, int]]) -> Estimate | None:
 def _agree_with_judge(run: Run, shared: dict[int, list[_Vote]]) -> Estimate | None:
     """The chance that a person's vote is the judge's outcome. A conflict or a failure agrees with nobody."""
     return _average(
-        (fmean(vote.value == outcome for vote in shared[item]), shared[item][0].prompt)
+        (fmean(run.criterion.spec.backs(vote.value, outcome) for vote in shared[item]), shared[item][0].prompt)
         for piece in in_pieces(list(shared))
         for item, outcome in run.outcomes.filter(item__in=piece).values_list("item", "value")
     )

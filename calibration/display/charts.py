@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from calibration.display.formatting import write_number
+from calibration.display.formatting import write_tick
 from calibration.stats.estimates import Estimate
+from judging.kinds import KindSpec
 
 _WIDTH, _HEIGHT = 440, 190
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 16, 10, 26
+_TALL, _TITLED_BOTTOM = 280, 40
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Scale:
 
 
 SHARES = Scale(0, 1, 0.25)
+
+
+def whole_scale(spec: KindSpec) -> Scale:
+    return Scale(*spec.span, spec.length / spec.ticks)
 
 
 def fit_scale(values: Iterable[float], smallest_step: float) -> Scale:
@@ -69,14 +75,16 @@ class BandChart:
 _Points = Sequence[tuple[float, Estimate]]
 
 
-def chart_narrowing(estimates: Mapping[int, Estimate], half_widths: Mapping[int, float]) -> BandChart:
+def chart_narrowing(estimates: Mapping[int, Estimate], half_widths: Mapping[int, float], spec: KindSpec) -> BandChart:
     """Both go by the number of labels: the estimates so far, and the half-widths to expect."""
     past = sorted(estimates.items())
-    rate = past[-1][1].value
-    future = [(n, Estimate(rate, max(0, rate - half), min(1, rate + half))) for n, half in sorted(half_widths.items())]
+    rate, (low, high) = past[-1][1].value, spec.span
+    future = [
+        (n, Estimate(rate, max(low, rate - half), min(high, rate + half))) for n, half in sorted(half_widths.items())
+    ]
     across = fit_scale([0, *estimates, *half_widths], 1)
     ticks = {tick: f"{tick:,.0f}" for tick in across.ticks}
-    return _chart(past, past[-1:] + future if future else [], across, ticks, "percent")
+    return _chart(past, past[-1:] + future if future else [], across, ticks, spec.style)
 
 
 def chart_history(points: Sequence[tuple[str, Estimate]], style: str) -> BandChart:
@@ -107,5 +115,41 @@ def _chart(known: _Points, future: _Points, across: Scale, x_ticks: dict[float, 
         forecast=outline(future),
         dots=dots,
         x_ticks=[Tick(x(at), text) for at, text in x_ticks.items()],
-        y_ticks=[Tick(y(tick), write_number(tick, style)) for tick in up.ticks],
+        y_ticks=[Tick(y(tick), write_tick(tick, style)) for tick in up.ticks],
     )
+
+
+@dataclass(frozen=True)
+class Mark:
+    x: str
+    y: str
+    low: str
+    high: str
+
+
+@dataclass(frozen=True)
+class CalibrationChart:
+    """People's mean, with its interval, over each of the judge's scores. Both axes are the whole scale."""
+
+    line: str
+    marks: list[Mark]
+    x_ticks: list[Tick]
+    y_ticks: list[Tick]
+    width: int = _WIDTH
+    height: int = _TALL
+    left: int = _LEFT
+    right: int = _WIDTH - _RIGHT
+    top: int = _TOP
+    bottom: int = _TALL - _TITLED_BOTTOM
+
+
+def chart_calibration(points: _Points, scale: Scale) -> CalibrationChart:
+    def x(value: float) -> str:
+        return f"{_LEFT + scale.place(value) * (_WIDTH - _LEFT - _RIGHT):.1f}"
+
+    def y(value: float) -> str:
+        return f"{_TALL - _TITLED_BOTTOM - scale.place(value) * (_TALL - _TOP - _TITLED_BOTTOM):.1f}"
+
+    marks = [Mark(x(at), y(found.value), y(found.low), y(found.high)) for at, found in points]
+    across, up = ([Tick(place(tick), f"{tick:g}") for tick in scale.ticks] for place in (x, y))
+    return CalibrationChart(" ".join(f"{mark.x},{mark.y}" for mark in marks), marks, across, up)

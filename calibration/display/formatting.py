@@ -31,9 +31,15 @@ def write_number(number: float, style: str = "percent") -> str:
     return _write(number, style, int(near_end)) + _STYLES[style][3]
 
 
-def write_bar(share: float) -> str:
+def write_bar(bar: float, style: str = "percent") -> str:
     """With the digits that the user gave."""
-    return f"{100 * share:g}%"
+    factor, _decimals, _sign, unit = _STYLES[style]
+    return f"{factor * bar:g}{unit}"
+
+
+def write_tick(tick: float, style: str = "percent") -> str:
+    """With no more digits than it has."""
+    return write_bar(round(tick, 6), style) if style == "plain" else write_number(tick, style)
 
 
 def spell_estimate(estimate: Estimate, style: str = "percent") -> dict[str, str]:

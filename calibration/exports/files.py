@@ -63,7 +63,7 @@ def open_export(criterion: Criterion, run: Run | None, content: str = "results",
         rows = list_preferences(preferences, as_messages=content == "chat-preferences")
         return Export(stem, format, write_rows(while_kept(batch, rows), PREFERENCE_COLUMNS, format), preferences)
     if content == "results":
-        blocks = list_results(batch, read_evidence(criterion, run, predictors=True))
+        blocks = list_results(criterion, read_evidence(criterion, run, predictors=True))
         return Export(stem, format, write_blocks(while_kept(batch, blocks), result_columns(criterion), format))
     if content == "calls":
         if run is None:

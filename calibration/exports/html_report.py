@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from calibration.display.charts import Scale
 from calibration.display.formatting import write_estimate, write_number
 from calibration.exports.weights import name_strata
+from calibration.reports.building import Report
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.results.assessment import assess
 from calibration.results.summary import Summary, summarise
@@ -26,19 +29,18 @@ class Figure:
     meaning: str
     estimate: Estimate
     style: str = "percent"
+    span: tuple[float, float] = (0, 1)
 
     @property
     def marks(self) -> dict[str, str]:
-        """Where the value and its ends fall on a scale that runs from 0 to 1, or from -1 to 1."""
-        shares = {
-            name: (value + 1) / 2 if self.style == "signed" else value for name, value in vars(self.estimate).items()
-        }
-        return {name: f"{100 * share:.1f}%" for name, share in shares.items()}
+        """Where the value and its ends fall within the span."""
+        return {name: f"{100 * Scale(*self.span, 1).place(value):.1f}%" for name, value in vars(self.estimate).items()}
 
 
 def write_document(criterion: Criterion, run: Run | None) -> str:
     assessment = assess(criterion, run, wait=True)
     batch, spec, summary = criterion.batch, criterion.spec, summarise(assessment)
+    report, write = assessment.report, partial(_write, style=spec.style)
     strata = list(Stratum.objects.filter(sample__criterion=criterion))
     names, levels = name_strata(strata), {score: value for value, score in spec.scores.items()}
     context = {
@@ -48,16 +50,13 @@ def write_document(criterion: Criterion, run: Run | None) -> str:
         "run": run,
         "judges": [run.judge, *run.panel.all(), *filter(None, [run.second_judge])] if run else [],
         "summary": summary,
-        "report": assessment.report,
+        "report": report,
         "findings": assessment.problems,
-        "figures": list(_list_figures(summary, spec)),
-        "models": [
-            (name, model.items, _write(model.judge_rate), _write(model.corrected_rate))
-            for name, model in summary.models.items()
-        ],
+        "figures": list(_list_figures(summary, report, spec)),
+        "models": [(each.model, each.items, write(each.judged), write(each.corrected)) for each in report.models],
         "categories": [
-            (name, part.items, _write(part.judge_rate)) + ((part.labels, _write(part.corrected_rate)) if strata else ())
-            for name, part in summary.categories.items()
+            (name, part.items, write(part.judged)) + ((part.labels, write(part.corrected)) if strata else ())
+            for name, part in report.categories.items()
         ],
         "confusion": [
             (
@@ -66,7 +65,11 @@ def write_document(criterion: Criterion, run: Run | None) -> str:
                 cell.labels,
                 write_number(cell.share),
             )
-            for cell in assessment.report.confusion
+            for cell in report.confusion
+        ],
+        "levels": [
+            (spec.name_choice(str(each.level), 1), _write(each.share), each.items, write(each.corrected_mean))
+            for each in summary.levels
         ],
         "strata": [(names[each.pk], spec.name_stratum(each.outcome, batch), each.size, each.drawn) for each in strata],
         "versions": {name: version(name) for name in ("Evalsite", "Django", "NumPy", "SciPy")},
@@ -75,21 +78,24 @@ def write_document(criterion: Criterion, run: Run | None) -> str:
     return render_to_string("calibration/exports/document.html", context)
 
 
-def _write(estimate: Estimate | None) -> str:
-    return write_estimate(estimate) if estimate else "–"
+def _write(estimate: Estimate | None, style: str = "percent") -> str:
+    return write_estimate(estimate, style) if estimate else "–"
 
 
-def _list_figures(summary: Summary, spec: KindSpec) -> Iterator[Figure]:
-    plain = summary.unadjusted_rate if summary.unadjusted_rate != summary.corrected_rate else None
+def _list_figures(summary: Summary, report: Report, spec: KindSpec) -> Iterator[Figure]:
+    results = [
+        (spec.corrected_name, _("What people would say if they labelled every item."), report.rates.corrected),
+        (spec.unadjusted_name, spec.unadjusted_help, report.plain),
+        (_("Labels alone"), _("The same labels, without the judge's help."), report.labels_alone),
+        (spec.rate_name, spec.rate_help, report.rates.judged),
+    ]
+    yield from (
+        Figure(name, meaning, estimate, spec.style, spec.span) for name, meaning, estimate in results if estimate
+    )
+    if summary.correlation:
+        meaning = _("1 if the judge's scores rise and fall exactly with people's, and 0 if they tell nothing of them.")
+        yield Figure(_("Correlation with people"), meaning, summary.correlation, "plain", (-1, 1))
     rates = [
-        (_("Corrected rate"), _("What people would say if they labelled every item."), summary.corrected_rate),
-        (
-            _("Rogan-Gladen"),
-            _("From q1 and q0 alone, without the help of length, models, probabilities and other judges."),
-            plain,
-        ),
-        (_("Labels alone"), _("The same labels, without the judge's help."), summary.labels_alone),
-        (spec.rate_name, spec.rate_help, summary.judge_rate),
         (_("Right in every order"), _("Questions that no shuffle made it miss."), summary.always_right),
         ("q1", _("How often the judge agrees when people say win or pass."), summary.q1),
         ("q0", _("How often the judge agrees when people say loss or fail."), summary.q0),
@@ -108,4 +114,8 @@ def _list_figures(summary: Summary, spec: KindSpec) -> Iterator[Figure]:
         (_("Self-preference"), _("Above 0, it favours its own family more than people do."), bias(SELF)),
         (_("Anchoring"), _("How far a planted hint moves it."), bias("anchoring")),
     ]
-    yield from (Figure(name, meaning, estimate, "signed") for name, meaning, estimate in leanings if estimate)
+    yield from (
+        Figure(name, meaning, estimate, "signed", (-spec.length, spec.length))
+        for name, meaning, estimate in leanings
+        if estimate
+    )

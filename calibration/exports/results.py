@@ -10,27 +10,34 @@ from judging.formats.layouts.rows import item_columns
 from judging.formats.readers.messages import write_text
 from judging.formats.writers import Block
 from judging.kinds.values import LETTERS, is_letter
-from judging.models import Batch, Criterion
+from judging.models import Criterion
 from reviews.models import Sample
 
 
 def result_columns(criterion: Criterion) -> dict[str, type]:
-    own = criterion.spec.result_columns
-    return {**item_columns(criterion.batch), "outcome": str, "label": str, **own, "cluster": str}
+    spec = criterion.spec
+    return {
+        **item_columns(criterion.batch),
+        "outcome": spec.value_type,
+        "label": spec.value_type,
+        **spec.result_columns,
+        "cluster": str,
+    }
 
 
-def list_results(batch: Batch, evidence: Evidence) -> Iterator[Block]:
+def list_results(criterion: Criterion, evidence: Evidence) -> Iterator[Block]:
     """In the order of the upload, with the items that have not been judged."""
-    return _list_blocks(batch, evidence.sample, evidence.opinions, Weighing(evidence))
+    return _list_blocks(criterion, evidence.sample, evidence.opinions, Weighing(evidence))
 
 
 def _list_blocks(
-    batch: Batch, sample: Sample | None, opinions: Mapping[int, Opinion], weighing: Weighing
+    criterion: Criterion, sample: Sample | None, opinions: Mapping[int, Opinion], weighing: Weighing
 ) -> Iterator[Block]:
+    batch, spec = criterion.batch, criterion.spec
     for items in fetch_items(list_ids(batch.items.all())):
         given = list(map(opinions.get, items.ids.tolist()))
         block = items.write_fields(batch.spec) | weighing.describe(items.ids)
-        block["label"] = [(opinion and opinion.gold) or None for opinion in given]
+        block["label"] = [opinion and spec.write_gold(opinion.gold) for opinion in given]
         block["votes"] = [opinion and opinion.votes for opinion in given]
         # The cluster is text, because many readers would round a number of 63 bits.
         block["cluster"] = [f"p{key:016x}" for key in items.prompt_keys]

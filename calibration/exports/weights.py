@@ -24,7 +24,7 @@ class Weighing:
         order = np.argsort(frame.ids)
         self._ids = frame.ids[order]
         sample = evidence.estimated or frame.sample
-        self._order, self._predictors = order, sample.predictors
+        self._spec, self._order, self._predictors = frame.spec, order, sample.predictors
         self._weights = sample.item_weights()[order]
         self._strata, self._outcomes, self._rankings = frame.strata[order], frame.outcomes[order], frame.rankings[order]
         self._labels, self._unsure, self._scores = sample.values[order], sample.unsure[order], frame.scores[order]
@@ -36,15 +36,15 @@ class Weighing:
         if not len(self._ids):
             return dict.fromkeys(_COLUMNS, [None] * len(item_ids))
         at = self._ids.searchsorted(item_ids).clip(max=len(self._ids) - 1)
-        outcomes, rankings = self._outcomes.names, self._rankings.names
+        outcomes, rankings, scores = self._outcomes.names, self._rankings.names, self._scores[at].tolist()
         columns: list[list[Any]] = [
-            [outcomes[code] for code in self._outcomes.codes[at].tolist()],
+            list(self._spec.write_outcomes([outcomes[code] for code in self._outcomes.codes[at].tolist()], scores)),
             [list(rankings[code]) or None for code in self._rankings.codes[at].tolist()],
             list(map(self._names.get, self._strata[at].tolist())),
             self._weights[at].tolist(),
             self._unsure[at].tolist(),
             [None if math.isnan(score) else score for score in self._labels[at].tolist()],
-            self._scores[at].tolist(),
+            [None if math.isnan(score) else score for score in scores],
             [None] * len(at) if self._predictors is None else self._predictors[self._order[at]].tolist(),
         ]
         for place in np.flatnonzero(self._ids[at] != item_ids).tolist():

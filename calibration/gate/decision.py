@@ -1,4 +1,4 @@
-"""A release decision: is people's rate above a bar?"""
+"""A release decision: is people's rate, or their mean score, above a bar?"""
 
 from dataclasses import dataclass
 
@@ -8,13 +8,15 @@ from calibration.display.formatting import write_bar, write_estimate
 from calibration.reports.building import MIN_EVIDENCE
 from calibration.reports.gated_rates import GatedRate, choose_model, read_gated_rate
 from calibration.results.assessment import Assessment, assess
-from calibration.results.notes import describe_skipped, explain_no_rate, explain_pooling
+from calibration.results.notes import explain_no_rate, explain_pooling
 from calibration.stats.estimates import Estimate
 from calibration.stats.planning import LabelsNeeded
 from calibration.stats.sequential import Result, hold_against
 from judging.batches.lookups import find_run
 from judging.errors import InputError
+from judging.kinds import KindSpec
 from judging.models import Criterion
+from reviews.sampling.skips import describe_skipped
 
 _UNKNOWN = LabelsNeeded(None, None, None)
 
@@ -22,7 +24,7 @@ _UNKNOWN = LabelsNeeded(None, None, None)
 @dataclass(frozen=True)
 class Decision:
     result: Result
-    min_rate: float
+    min_rate: float | None
     rate: Estimate | None  # with the report's 95% interval
     interval: Estimate | None  # with the one that decided
     model: str | None
@@ -35,17 +37,28 @@ class Decision:
     most_labels: int | None
     simulated: bool
     message: str
+    # On a scale, these stand in for min_rate and rate, and the interval is in its units.
+    min_score: float | None = None
+    mean: Estimate | None = None
 
 
-def run_gate(criterion: Criterion, min_rate: float, *, judge: str | None = None, model: str | None = None) -> Decision:
-    if not 0 <= min_rate <= 1:
-        raise InputError(_("The bar is a rate from 0 to 1, such as 0.55."))
-    run, model, exact = find_run(criterion, judge), choose_model(criterion, model), criterion.spec.exact_match
+def run_gate(
+    criterion: Criterion,
+    min_rate: float | None = None,
+    *,
+    min_score: float | None = None,
+    judge: str | None = None,
+    model: str | None = None,
+) -> Decision:
+    spec = criterion.spec
+    if (bar := spec.choose_bar(min_rate, min_score)) is None:
+        raise InputError(_("Give the bar: a minimum rate or, for a criterion with a scale, a minimum score."))
+    run, model, exact = find_run(criterion, judge), choose_model(criterion, model), spec.exact_match
     assessment, gated = assess(criterion, run, wait=True), read_gated_rate(run, model) if run else GatedRate()
-    result = hold_against(gated.interval, min_rate)
+    result = hold_against(gated.interval, bar)
     if gated.interval:
-        needed = gated.count_labels_needed(min_rate) if result == "undecided" else _UNKNOWN
-        sentences = _explain_result(result, gated.interval, min_rate, needed)
+        needed = gated.count_labels_needed(bar, spec) if result == "undecided" else _UNKNOWN
+        sentences = _explain_result(spec, result, gated.interval, bar, needed)
     else:
         needed, sentences = _explain_no_interval(assessment, gated, model)
     tested = str(run.judge) if exact and run else model
@@ -54,13 +67,16 @@ def run_gate(criterion: Criterion, min_rate: float, *, judge: str | None = None,
         describe_skipped(assessment.report.labels.skipped),
         _describe_unanswered(assessment.report.failed) if exact else "",
         _name_scope(assessment, tested),
-        "" if model else explain_pooling(criterion.batch),
+        "" if model else explain_pooling(criterion),
         _("This rests on simulated data.") if simulated else "",
     ]
+    rate, mean = spec.as_rate_and_mean(gated.rate)
     return Decision(
         result=result,
         min_rate=min_rate,
-        rate=gated.rate,
+        min_score=min_score,
+        rate=rate,
+        mean=mean,
         interval=gated.interval,
         model=tested or None,
         criterion=criterion.name,
@@ -75,13 +91,16 @@ def run_gate(criterion: Criterion, min_rate: float, *, judge: str | None = None,
     )
 
 
-def _explain_result(result: Result, interval: Estimate, bar: float, needed: LabelsNeeded) -> list[str]:
-    parts = {"rate": write_estimate(interval), "bar": write_bar(bar)}
+def _explain_result(spec: KindSpec, result: Result, interval: Estimate, bar: float, needed: LabelsNeeded) -> list[str]:
+    parts = {"noun": spec.noun, "rate": write_estimate(interval, spec.style), "bar": write_bar(bar, spec.style)}
     if result == "pass":
-        return [_("Pass: the rate is %(rate)s, wholly above the bar of %(bar)s.") % parts]
+        return [_("Pass: the %(noun)s is %(rate)s, wholly above the bar of %(bar)s.") % parts]
     if result == "fail":
-        return [_("Fail: the rate is %(rate)s, wholly below the bar of %(bar)s.") % parts]
-    return [_("Not enough evidence: the rate is %(rate)s, which takes in the bar of %(bar)s.") % parts, _advise(needed)]
+        return [_("Fail: the %(noun)s is %(rate)s, wholly below the bar of %(bar)s.") % parts]
+    return [
+        _("Not enough evidence: the %(noun)s is %(rate)s, which takes in the bar of %(bar)s.") % parts,
+        _advise(needed),
+    ]
 
 
 def _explain_no_interval(assessment: Assessment, gated: GatedRate, model: str) -> tuple[LabelsNeeded, list[str]]:

@@ -16,8 +16,8 @@ from judging.network import hide_passwords
 _TIMEOUT_SECONDS = 600
 
 
-def ask_gate(url: str, token: str, batch: str, min_rate: float, **scope: str | None) -> Decision:
-    """`scope` may name a criterion, a judge and a model."""
+def ask_gate(url: str, token: str, batch: str, min_rate: float | None, **scope: str | float | None) -> Decision:
+    """`scope` may name a criterion, a judge and a model, and give `min_score`."""
     api = f"{_check_url(url)}/api"
     try:
         found = _get(f"{api}/batches", token, {"name": batch})["items"]

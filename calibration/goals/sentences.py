@@ -12,6 +12,7 @@ from calibration.stats.estimates import Estimate
 @dataclass(frozen=True)
 class GoalSummary:
     min_rate: float | None
+    min_score: float | None
     half_width: float | None
     model: str | None
     settled: bool
@@ -23,8 +24,10 @@ class GoalSummary:
 
 
 def summarise_goal(goal: Goal) -> GoalSummary:
+    min_rate, min_score = goal.criterion.spec.as_rate_and_mean(goal.min_rate)
     return GoalSummary(
-        min_rate=goal.min_rate,
+        min_rate=min_rate,
+        min_score=min_score,
         half_width=goal.half_width,
         model=goal.model or goal.criterion.batch.subject or None,
         settled=goal.is_settled,
@@ -37,18 +40,19 @@ def summarise_goal(goal: Goal) -> GoalSummary:
 
 
 def describe_goal(goal: Goal) -> str:
-    criterion = goal.criterion
+    criterion, spec = goal.criterion, goal.criterion.spec
     parts = {
-        "model": goal.model or criterion.spec.name_subject(criterion.batch),
-        "bar": write_bar(goal.min_rate or 0),
-        "points": f"{100 * (goal.half_width or 0):g}",
-        "rate": write_estimate(Estimate(**goal.interval)) if goal.interval else "",
+        "noun": spec.noun,
+        "model": goal.model or spec.name_subject(criterion.batch),
+        "bar": write_bar(goal.min_rate or 0, spec.style),
+        "points": f"{spec.points * (goal.half_width or 0):g}",
+        "rate": write_estimate(Estimate(**goal.interval), spec.style) if goal.interval else "",
         "labels": f"{goal.labels:,}",
     }
     if goal.min_rate is None:
-        aim = _("The goal is to know the rate of %(model)s to ±%(points)s points.")
+        aim = _("The goal is to know the %(noun)s of %(model)s to ±%(points)s points.")
     else:
-        aim = _("The goal is to know whether the rate of %(model)s is above %(bar)s.")
+        aim = _("The goal is to know whether the %(noun)s of %(model)s is above %(bar)s.")
     states = {
         "": _("The queue serves items until that is settled."),
         "pass": _("It is settled, and passes: %(rate)s, from %(labels)s labels. The queue draws no new items."),

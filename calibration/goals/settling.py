@@ -22,18 +22,24 @@ def find_goal(criterion: Criterion) -> Goal | None:
 
 
 def set_goal(
-    criterion: Criterion, min_rate: float | None = None, half_width: float | None = None, model: str | None = None
+    criterion: Criterion,
+    min_rate: float | None = None,
+    half_width: float | None = None,
+    model: str | None = None,
+    min_score: float | None = None,
 ) -> None:
     """It replaces any other goal. Setting the same one again changes nothing."""
     check_reviewable(criterion)
-    if (min_rate is None) == (half_width is None):
+    spec = criterion.spec
+    bar, (bad_bar, bad_width) = spec.choose_bar(min_rate, min_score), spec.explain_goal_limits()
+    if (bar is None) == (half_width is None):
         raise InputError(_("A goal is either a bar or a half-width. Give one of the two."))
-    if min_rate is not None and not 0 < min_rate < 1:
-        raise InputError(_("The bar is a rate between 0 and 1, such as 0.55."))
-    if half_width is not None and not 0 < half_width < 0.5:
-        raise InputError(_("The half-width is between 0 and 0.5, such as 0.05 for ±5 points."))
+    if bar in spec.span:
+        raise InputError(bad_bar)
+    if half_width is not None and not 0 < half_width < spec.length / 2:
+        raise InputError(bad_width)
     chosen = choose_model(criterion, model)
-    aim = {"min_rate": min_rate, "half_width": half_width, "model": chosen if model else ""}
+    aim = {"min_rate": bar, "half_width": half_width, "model": chosen if model else ""}
     with lock_sample(criterion) as sample:
         if not Goal.objects.filter(criterion=criterion, **aim).exists():
             Goal.objects.filter(criterion=criterion).delete()

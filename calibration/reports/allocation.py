@@ -2,10 +2,12 @@
 
 import math
 
+import numpy as np
 from django.utils.translation import gettext_noop
 
-from calibration.reports.frames import is_mirrored, score_ballot, write_ballot
+from calibration.reports.frames import BALLOT, is_mirrored, score_ballot
 from calibration.stats.allocation import adapt_spreads
+from calibration.stats.graded import is_graded
 from judging.kinds.values import EQUAL
 from judging.models import Criterion
 from judging.signals import log_change
@@ -27,6 +29,7 @@ def choose_spreads(sample: Sample) -> dict[int, float]:
             [sum(own) for own in scores],
             [sum(score**2 for score in own) for own in scores],
             spreads,
+            is_graded(np.array([score for own in scores for score in own])),
         )
     return {stratum.pk: spread for stratum, spread in zip(strata, spreads, strict=True)}
 
@@ -41,8 +44,8 @@ def _read_scores(sample: Sample) -> dict[int, list[float]]:
     spec, subject = sample.criterion.spec, sample.criterion.batch.subject
     entries = sample.entries.filter(labelled=True, drawn=True)
     scores: dict[int, list[float]] = {}
-    for stratum, gold, votes, lineup in entries.values_list("stratum", "gold", "votes", "item__lineup").iterator():
-        score = score_ballot(spec, write_ballot(gold, votes))
+    for stratum, lineup, *ballot in entries.values_list("stratum", "item__lineup", *BALLOT).iterator():
+        score = score_ballot(spec, spec.write_ballot(*ballot))
         if not math.isnan(score):
             scores.setdefault(stratum, []).append(1 - score if is_mirrored(lineup, subject) else score)
     return scores

@@ -23,7 +23,7 @@ _LENDERS_TRIED = 3
 def list_lenders(run: Run) -> QuerySet[Run]:
     """Labelled runs on other batches, newest first, in which the judge was asked just what this run asks."""
     criterion = run.criterion
-    if not criterion.spec.has_rate or run.strategy == "panel":
+    if not criterion.spec.lends or run.strategy == "panel":
         return Run.objects.none()
     labelled = Entry.objects.filter(sample__criterion=OuterRef("criterion"), labelled=True)
     alike = Run.objects.filter(

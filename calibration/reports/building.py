@@ -10,11 +10,12 @@ from calibration.reports.allocation import choose_spreads
 from calibration.reports.figures import rates as rate_figures
 from calibration.reports.figures.biases import Anchoring, Bias, measure_anchoring, measure_biases
 from calibration.reports.figures.borrowed import Borrowed, measure_borrowed
+from calibration.reports.figures.grading import Grading, measure_grading
 from calibration.reports.figures.leaderboards import Leaderboards, rate_models
 from calibration.reports.figures.plans import Plan, make_basis, make_model_basis, make_plan
 from calibration.reports.figures.positions import Stability, measure_stability
 from calibration.reports.figures.rates import Cell, Rates
-from calibration.reports.frames import HEAD, Frame, load_frame, make_column
+from calibration.reports.frames import HEAD, Frame, in_units, load_frame, make_column
 from calibration.reports.model_rates import MAX_MODELS, ModelRate, has_model_rates, rate_each_model, select_model
 from calibration.reports.predictors import read_estimator_input
 from calibration.reports.traits import read_traits
@@ -25,7 +26,6 @@ from calibration.stats.stratified import estimate_mean, labels_alone
 from judging.kinds.values import CONFLICT, FAILED, PASS, POOLED, UNSURE
 from judging.models import Run
 from judging.runs.selection import selected_items
-from reviews.labels.gold import choose_gold
 from reviews.models import Label, Sample
 
 # No alert fires, and no calibration is lent, on fewer items or labels than this.
@@ -69,6 +69,7 @@ class Report:
     labels_alone: Estimate | None = None
     agreement: Estimate | None = None
     confusion: list[Cell] = field(default_factory=list)
+    grading: Grading | None = None  # on a scale, in place of q1, q0 and the confusion table
     gaps: dict[str, float] = field(default_factory=dict)
     plan: Plan | None = None
     model_plan: Plan | None = None
@@ -98,7 +99,14 @@ class Report:
 
     @property
     def calibrated(self) -> bool:
-        return self.rates.skill is not None and self.rates.labels >= MIN_EVIDENCE
+        return (
+            bool(self.rates.skill or (self.grading and self.grading.correlation)) and self.rates.labels >= MIN_EVIDENCE
+        )
+
+    @property
+    def plain(self) -> Estimate | None:
+        """`unadjusted`, where it is worth showing beside the corrected figure."""
+        return self.unadjusted if self.unadjusted != self.rates.corrected else None
 
     def rates_to_lend(self, category: str) -> Rates:
         """Never with equal answers, whose share another batch need not have."""
@@ -153,29 +161,46 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         )
     if spec.ranks:
         return report
-    rates, categories = rate_figures.measure_rates(frame, estimated), rate_figures.measure_categories(frame)
-    report = replace(report, rates=rates, categories=categories)
+    report = _MEASURES[spec.figure](report, frame, estimated, run)
     if sample is None:
-        return replace(report, always_right=rates.judged and mean_rate(frame.outcomes.equals(PASS), frame.prompts))
+        always_right = report.rates.judged and mean_rate(frame.outcomes.equals(PASS), frame.prompts)
+        return replace(report, always_right=always_right)
     report = replace(
         _add_plans(report, frame, estimated, sample),
-        unadjusted=estimate_mean(frame.sample),
-        labels_alone=labels_alone(estimated),
-        confusion=rate_figures.tabulate_confusion(testing) if report.agreement else [],
+        unadjusted=in_units(estimate_mean(frame.sample), spec),
+        labels_alone=in_units(labels_alone(estimated), spec),
         borrowed=measure_borrowed(frame, loan) if loan and frame.has_verdicts else None,
     )
     return _add_pair_figures(report, frame, run, probe) if spec.has_sides and frame.has_verdicts else report
 
 
+def _add_rates(report: Report, frame: Frame, estimated: StratifiedSample, run: Run) -> Report:
+    return replace(
+        report,
+        rates=rate_figures.measure_rates(frame, estimated),
+        categories=rate_figures.measure_categories(frame),
+        confusion=rate_figures.tabulate_confusion(frame.only(frame.testing)) if report.agreement else [],
+    )
+
+
+def _add_means(report: Report, frame: Frame, estimated: StratifiedSample, run: Run) -> Report:
+    means = rate_figures.measure_means(frame, estimated)
+    categories = rate_figures.measure_categories(frame, rate_figures.measure_means)
+    return replace(report, rates=means, categories=categories, grading=measure_grading(frame, run, means))
+
+
+_MEASURES = {"rate": _add_rates, "mean": _add_means}  # by KindSpec.figure
+
+
 def _add_plans(report: Report, frame: Frame, estimated: StratifiedSample, sample: Sample) -> Report:
     """With several models, also plan for the one whose rate is least certain."""
     spreads = choose_spreads(sample)
-    report = replace(report, plan=make_plan(make_basis(frame, estimated, spreads), report.equal))
+    report = replace(report, plan=make_plan(make_basis(frame, estimated, spreads), report.equal, frame.spec))
     if not report.models:
         return report
     model = max(report.models, key=lambda each: (each.corrected.half_width if each.corrected else 1, -each.items)).model
     part = select_model(frame, estimated, sample.criterion.spec, model)
-    plan = make_plan(make_model_basis(frame, part, spreads, model), int(frame.known[part.items].sum()))
+    plan = make_plan(make_model_basis(frame, part, spreads, model), int(frame.known[part.items].sum()), frame.spec)
     return replace(report, model_plan=plan)
 
 
@@ -208,7 +233,7 @@ def count_labels(sample: Sample | None, frame: Frame | None = None) -> LabelCoun
         disputed=Count("pk", filter=Q(gold="")),
     )
     rulings = entries.filter(ruled=True).values_list("gold", "votes")
-    counts["overruled"] = sum(choose_gold(votes) not in ("", gold) for gold, votes in rulings)
+    counts["overruled"] = sum(sample.criterion.spec.choose_gold(votes) not in ("", gold) for gold, votes in rulings)
     counts["simulated"] = Label.objects.filter(entry__in=entries, simulated=True).values("entry").distinct().count()
     if frame is not None:
         chosen = entries.filter(Q(drawn=False) | Q(labels__source=Label.Source.PICKED)).exclude(gold=UNSURE)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -16,6 +16,7 @@ from calibration.models import DriftCheck, Watch
 from calibration.reports.building import MIN_EVIDENCE, list_served_models
 from calibration.reports.frames import HEAD, Frame, load_frame
 from calibration.stats.drift import Change, paired_change
+from calibration.stats.estimates import rescale
 from judging.errors import InputError
 from judging.kinds.values import FAILED
 from judging.models import Provider, Run
@@ -69,7 +70,7 @@ def _choose_items(run: Run) -> list[int]:
     The queue favours conflicts, and a set chosen for being conflicts looks better next time by chance alone.
     """
     if not can_watch(run):
-        raise InputError(_("Drift checks need pairs or pass-or-fail answers, and a judge that Evalsite can call."))
+        raise InputError(_("Drift checks need pairs or single answers, and a judge that Evalsite can call."))
     frame = load_frame(run, catch_up(run.criterion), HEAD)
     frame = frame[frame.testing & ~frame.outcomes.equals(FAILED)]
     strata = [frame.strata == stratum for stratum in np.unique(frame.strata[frame.labelled])]
@@ -156,4 +157,6 @@ def compare_frames(before: Frame, after: Frame) -> dict[str, Change]:
         ),
         "consistency": paired_change(~before.flipped, ~after.flipped, before.prompts),
     }
+    if moved := changes["verdicts"]:
+        changes["verdicts"] = replace(moved, difference=rescale(moved.difference, 0, before.spec.length))
     return {name: change for name, change in changes.items() if change}

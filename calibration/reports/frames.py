@@ -13,6 +13,7 @@ from django.db.models import Q
 from numpy.typing import DTypeLike, NDArray
 
 from calibration.stats.arrays import Codes, Flags, Floats
+from calibration.stats.estimates import Estimate, rescale
 from calibration.stats.sample import StratifiedSample, read_sample
 from judging.batches.lookups import in_pieces
 from judging.kinds import KindSpec
@@ -25,6 +26,7 @@ from reviews.sampling.skips import find_skipped
 # Figures that need an item's text, or several runs at once, use this many items: the first in key order.
 HEAD = 10_000
 SKIPPED = Q(trail="", item__equal=True)  # the outcomes for which Frame.asked is false
+BALLOT = ("gold", "votes", "ruled")  # an entry's columns for KindSpec.write_ballot
 _ROWS_AT_ONCE = 5_000
 
 
@@ -53,6 +55,7 @@ class Column:
 class Frame:
     """The items that a run has concluded, in key order, so that any first part of them is a random sample."""
 
+    spec: KindSpec
     ids: Codes
     keys: Codes
     prompts: Codes
@@ -63,7 +66,7 @@ class Frame:
     equal: Flags  # the two answers read the same
     known: Flags  # of those, the ones whose label is a tie that nobody had to give
     skipped: Flags  # drawn and passed over, so their ballot is "cannot tell" for now
-    scores: Floats  # the judge's, for the subject
+    scores: Floats  # the judge's, for the subject; NaN for an outcome that does not count
     labels: Floats  # people's, for the subject, or NaN
     categories: Column
     lineups: Column
@@ -71,13 +74,13 @@ class Frame:
     rankings: Column
     trails: Column
     correct: Column
-    ballots: Column  # see write_ballot; empty where there is no label that may enter an estimate
+    ballots: Column  # see KindSpec.write_ballot; empty where there is no label that may enter an estimate
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, items: Codes | Flags | slice) -> "Frame":
-        return Frame(*(getattr(self, field.name)[items] for field in fields(self)))
+        return Frame(self.spec, *(getattr(self, field.name)[items] for field in fields(self)[1:]))
 
     @cached_property
     def sample(self) -> StratifiedSample:
@@ -114,21 +117,21 @@ class Frame:
 
     def support(self, verdicts: Column) -> Floats:
         """How far people back each item's verdict, from 0 to 1, or NaN. They never back a conflict or a failure."""
-        table = [[share_of(ballot, verdict) for verdict in verdicts.names] for ballot in self.ballots.names]
+        table = [[share_of(self.spec, ballot, verdict) for verdict in verdicts.names] for ballot in self.ballots.names]
         return np.array(table, dtype=np.float64, ndmin=2)[self.ballots.codes, verdicts.codes]
 
 
-def write_ballot(gold: str, votes: list[str]) -> str:
-    """The gold label, or all the votes while they are deadlocked: leaving disputed items out would bias the rate."""
-    return gold or " ".join(sorted(vote for vote in votes if vote != UNSURE)) or UNSURE
+def in_units(estimate: Estimate | None, spec: KindSpec) -> Estimate | None:
+    """The statistics run from 0 to 1, and a report is in the units of its criterion."""
+    return estimate and rescale(estimate, *spec.span)
 
 
 def score_ballot(spec: KindSpec, ballot: str) -> float:
     return np.nan if ballot in ("", UNSURE) else fmean(map(spec.score, ballot.split()))
 
 
-def share_of(ballot: str, verdict: str) -> float:
-    return np.nan if ballot in ("", UNSURE) else fmean(vote == verdict for vote in ballot.split())
+def share_of(spec: KindSpec, ballot: str, verdict: str) -> float:
+    return np.nan if ballot in ("", UNSURE) else fmean(spec.backs(vote, verdict) for vote in ballot.split())
 
 
 def is_mirrored(lineup: str, subject: str) -> bool:
@@ -176,15 +179,16 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
     columns.setdefault("correct", Column(np.zeros(size, np.uint8), [""]))
     columns |= {name: columns[name].astype(bool) for name in ("flipped", "equal")}
     columns["mirrored"] = columns["lineups"].map(lambda lineup: is_mirrored(lineup, batch.subject), bool)
-    columns["ballots"] = _read_ballots(sample, columns["ids"], columns["keys"], columns["strata"])
+    columns["ballots"] = _read_ballots(spec, sample, columns["ids"], columns["keys"], columns["strata"])
     _doubt_skipped_rows(sample, columns)
     _tie_equal_pairs(sample, columns)
     columns["labels"] = columns["ballots"].map(partial(score_ballot, spec))
+    columns["scores"][columns["outcomes"].map(spec.uncounted.__contains__, bool)] = np.nan
     for name in ("scores", "labels"):
         np.subtract(1.0, columns[name], out=columns[name], where=columns["mirrored"])
     order = np.argsort(columns["keys"])
     # A column at a time, so that a large run is never in memory twice.
-    return Frame(**{name: columns.pop(name)[order] for name in list(columns)})
+    return Frame(spec, **{name: columns.pop(name)[order] for name in list(columns)})
 
 
 def _read_columns(rows: Iterable[tuple[Any, ...]], numbers: list[str], words: list[str]) -> dict[str, Any]:
@@ -202,10 +206,10 @@ def _read_columns(rows: Iterable[tuple[Any, ...]], numbers: list[str], words: li
     return columns
 
 
-def _read_ballots(sample: Sample | None, ids: Codes, keys: Codes, strata: Codes) -> Column:
+def _read_ballots(spec: KindSpec, sample: Sample | None, ids: Codes, keys: Codes, strata: Codes) -> Column:
     """A label counts if chance led to its item, or if its whole stratum is labelled and so nothing was chosen."""
-    entries = sample.entries.filter(labelled=True).values_list("item_id", "drawn", "gold", "votes") if sample else []
-    found = {item_id: (drawn, write_ballot(gold, votes)) for item_id, drawn, gold, votes in entries}
+    entries = sample.entries.filter(labelled=True).values_list("item_id", "drawn", *BALLOT) if sample else []
+    found = {item_id: (drawn, spec.write_ballot(*ballot)) for item_id, drawn, *ballot in entries}
     has_label = np.isin(ids, np.fromiter(found, np.intp))
     complete = ~np.isin(strata, np.unique(strata[~has_label]))
     reached = np.isin(ids, [item_id for item_id, (drawn, _ballot) in found.items() if drawn])

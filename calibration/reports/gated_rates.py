@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from calibration.reports.allocation import choose_spreads
 from calibration.reports.building import measure_passed_over, speaks_for_batch
 from calibration.reports.figures.plans import Basis, make_basis, make_model_basis
-from calibration.reports.frames import Frame, load_frame
+from calibration.reports.frames import Frame, in_units, load_frame
 from calibration.reports.model_rates import has_model_rates, list_models, name_models, select_model
 from calibration.reports.predictors import read_estimator_input
 from calibration.stats.arrays import Floats
@@ -21,6 +21,7 @@ from calibration.stats.sequential import sequential_interval
 from calibration.stats.stratified import estimate_mean
 from judging.errors import InputError
 from judging.formats.faults import quote
+from judging.kinds import KindSpec
 from judging.kinds.values import FAILED
 from judging.models import Criterion, Run
 from reviews.models import AWAITED, Sample
@@ -43,10 +44,12 @@ class GatedRate:
     def labels_left(self) -> int:
         return round((self.basis.sample.open_items - self.labels) / self.basis.share) if self.basis else 0
 
-    def count_labels_needed(self, bar: float) -> LabelsNeeded:
+    def count_labels_needed(self, bar: float, spec: KindSpec) -> LabelsNeeded:
         if not (self.basis and (forecast := self.basis.forecast(strict=True))):
             return LabelsNeeded(None, None, None)
-        return self.basis.count(labels_to_decide(forecast, bar, self.planned), int(self.basis.skipped.sum()))
+        return self.basis.count(
+            labels_to_decide(forecast, (bar - spec.span[0]) / spec.length, self.planned), int(self.basis.skipped.sum())
+        )
 
 
 def choose_model(criterion: Criterion, model: str | None) -> str:
@@ -54,7 +57,7 @@ def choose_model(criterion: Criterion, model: str | None) -> str:
     batch, spec = criterion.batch, criterion.spec
     several = has_model_rates(batch, spec)
     known = name_models(batch, spec) if spec.ranks else batch.model_names if several or batch.subject else []
-    if not model and (spec.has_sides or not several):
+    if not model and (spec.pools_models or not several):
         return batch.subject
     if model and model in known:
         return model
@@ -83,8 +86,8 @@ def read_gated_rate(run: Run, model: str) -> GatedRate:
     planned = min(sample.planned, basis.sample.open_items) if is_whole else sample.planned
     interval = sequential_interval(basis.sample, planned, _order_draws(frame, sample)[items])
     return GatedRate(
-        rate=estimate_mean(basis.sample),
-        interval=interval and allow_for_unknown(interval, passed_over),
+        rate=in_units(estimate_mean(basis.sample), spec),
+        interval=in_units(interval and allow_for_unknown(interval, passed_over), spec),
         labels=int(frame.labelled[items].sum()),
         is_complete=is_whole and not (frame.ballots.equals("") | frame.skipped)[items].any(),
         basis=basis,

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calibration.reports.frames import Column, Frame
+from calibration.reports.figures.rates import mean_counted
+from calibration.reports.frames import Column, Frame, in_units
 from calibration.stats.arrays import Flags, Floats
-from calibration.stats.estimates import Estimate, mean_rate
+from calibration.stats.estimates import Estimate
 from calibration.stats.features import standardise
 from calibration.stats.sample import StratifiedSample
 from calibration.stats.stratified import estimate_mean
@@ -21,7 +22,7 @@ MAX_MODELS = 200
 
 @dataclass(frozen=True)
 class ModelRate:
-    """How often a model wins its pairs, passes, or gives the best answer of a ranking."""
+    """How often a model wins its pairs, passes or gives the best answer of a ranking; or its mean score."""
 
     model: str
     items: int
@@ -59,9 +60,8 @@ def rate_each_model(frame: Frame, sample: StratifiedSample, spec: KindSpec) -> l
     for model in list_models(frame, spec)[:MAX_MODELS]:
         part = select_model(frame, sample, spec, model)
         if part.items.any():
-            counts = ~np.isnan(part.scores)
-            judged = mean_rate(part.scores[counts], frame.prompts[part.items][counts])
-            rates.append(ModelRate(model, len(part.scores), judged, estimate_mean(part.sample)))
+            figures = mean_counted(part.scores, frame.prompts[part.items]), estimate_mean(part.sample)
+            rates.append(ModelRate(model, len(part.scores), *(in_units(each, spec) for each in figures)))
     by_people = all(rate.corrected for rate in rates)
 
     def merit(rate: ModelRate) -> float:

@@ -99,6 +99,11 @@ def write_advice(assessment: Assessment) -> list[str]:
                 "for that, 200 labels are best split into %(m1)s wins or passes and %(m0)s losses or fails."
             )
             advice.append(text % {"m1": m1, "m0": m0})
+    if (grading := assessment.report.grading) and grading.correlation and assessment.report.calibrated:
+        text = _(
+            "The judge's scores explain about %(share)s of how people's vary, and save about that share of the labels."
+        )
+        advice.append(text % {"share": write_number(grading.correlation.value**2)})
     share = calibration_budget_share(len(assessment.batch.model_names))
     return [
         *advice,

@@ -9,6 +9,7 @@ from calibration.alerts.lifecycle import list_judges_alerts
 from calibration.models import Alert
 from calibration.reports.building import Report, count_labels
 from calibration.reports.cache import read_report
+from judging.batches.lookups import find_run
 from judging.models import Batch, Criterion, Run
 from reviews.models import Sample
 
@@ -47,3 +48,8 @@ def assess(criterion: Criterion, run: Run | None, *, wait: bool = False) -> Asse
     findings = [*find_faults(reading.report, criterion.spec, raised), *find_drift(run, reading.report)]
     findings.sort(key=lambda finding: finding.severity)
     return Assessment(criterion, run, reading.report, findings, reading.current)
+
+
+def assess_criteria(batch: Batch, judge: str | None = None, *, wait: bool = False) -> list[Assessment]:
+    """Each current criterion's result, from that judge's runs if one is named."""
+    return [assess(each, find_run(each, judge), wait=wait) for each in batch.criteria.filter(archived=False)]

@@ -13,12 +13,13 @@ from judging.models import Provider, Run
 from judging.runs.strategies.catalogue import list_strategies
 
 _PROBE_SIZE = 100
+_MISGRADING = [AlertKind.HARSH_JUDGE, AlertKind.LENIENT_JUDGE, "length_bias scores"]
 _FILTERS: dict[str, dict[str, str]] = {
     **{kind: {"bias": trait} for trait, kind in TRAIT_ALERTS.items()},
     AlertKind.POSITION_BIAS: {"bias": "position"},
     AlertKind.LOW_CONSISTENCY: {"bias": "position"},
     AlertKind.ANCHORING: {"bias": "anchoring"},
-    AlertKind.WEAK_JUDGE: {"label": "disagrees"},
+    **{problem: {"label": "disagrees"} for problem in [AlertKind.WEAK_JUDGE, *_MISGRADING]},
     AlertKind.FAILED_CALLS: {"outcome": FAILED},
     AlertKind.STALE_CALIBRATION: {},
     "drift judge": {"bias": "drift"},
@@ -55,6 +56,8 @@ def choose_defence(run: Run, problem: str) -> Link:
         return upkeep[problem]
     if run.judge.provider == Provider.RECORDED:
         return Link(_("Add a judge that Evalsite can call"), reverse("judge-new"))
+    if problem in _MISGRADING:
+        return Link(_("Sharpen the guidelines"), _scope(run).url("batch-settings"))
     if problem == AlertKind.SELF_PREFERENCE:
         return _rerun(run, _("Judge with a panel"), strategy="panel", recuse=1)
     if problem in (AlertKind.POSITION_BIAS, AlertKind.LOW_CONSISTENCY):

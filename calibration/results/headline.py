@@ -1,11 +1,14 @@
 """A batch's answer in a sentence."""
 
+from collections.abc import Mapping
+
 from django.utils.translation import gettext as _
 
 from calibration.display.formatting import write_estimate, write_value
 from calibration.reports.building import Report
 from calibration.results.assessment import Assessment
 from calibration.stats.estimates import Estimate
+from judging.kinds.spec import KindSpec, Words
 
 
 def borrowed_rate(report: Report) -> Estimate | None:
@@ -19,26 +22,51 @@ def write_headline(assessment: Assessment) -> str:
         return _("Nothing has been judged yet.") if assessment.current else _("The figures are being worked out.")
     if not report.has_verdicts:
         return _explain_no_verdicts(assessment)
-    if report.models:
-        top, sentences, borrowed = report.models[0], spec.model_headlines, None
-        model, judged = top.model, top.judged
-        corrected = top.corrected if all(each.corrected for each in report.models) else None
-    else:
-        model, sentences, borrowed = str(assessment.run.judge), spec.headlines, borrowed_rate(report)
-        judged, corrected = report.rates.judged, report.rates.corrected
+    rates, models, names = report.rates, report.models, {"subject": spec.name_subject(assessment.batch)}
+    if not models:
+        return _fill(
+            spec,
+            spec.headlines,
+            rates.judged,
+            rates.corrected,
+            names | {"model": str(assessment.run.judge)},
+            borrowed_rate(report),
+        )
+    corrected = models[0].corrected if all(each.corrected for each in models) else None
+    overall = (
+        _fill(spec, spec.overall_headlines, rates.judged, rates.corrected, names) if spec.overall_headlines else ""
+    )
+    best = _fill(spec, spec.model_headlines, models[0].judged, corrected, {"model": models[0].model})
+    return f"{overall} {best}".strip()
+
+
+def _fill(
+    spec: KindSpec,
+    sentences: Mapping[str, Words],
+    judged: Estimate | None,
+    corrected: Estimate | None,
+    names: dict[str, str],
+    borrowed: Estimate | None = None,
+) -> str:
     if judged is None:
-        return _("No ranking has come back yet.")
-    return sentences["borrowed" if borrowed else "corrected" if corrected else "judged"] % {
-        "subject": spec.name_subject(assessment.batch),
-        "model": model,
-        "rate": write_estimate(borrowed or corrected or judged),
-        "judged": write_value(judged),
+        return str(spec.no_result)
+    figures = {
+        "rate": write_estimate(borrowed or corrected or judged, spec.style),
+        "judged": write_value(judged, spec.style),
+        "top": spec.span[1],
     }
+    return str(sentences["borrowed" if borrowed else "corrected" if corrected else "judged"]) % (names | figures)
 
 
 def _explain_no_verdicts(assessment: Assessment) -> str:
-    rate = None if assessment.report.models else assessment.report.rates.corrected
+    spec, rate = assessment.criterion.spec, None if assessment.report.models else assessment.report.rates.corrected
     if rate is None:
-        return _("The judge gave no verdict on any item, so there is no rate.")
-    text = _("The judge gave no verdict on any item. By people's labels alone, the rate of %(subject)s is %(rate)s.")
-    return text % {"subject": assessment.criterion.spec.name_subject(assessment.batch), "rate": write_estimate(rate)}
+        return _("The judge gave no verdict on any item, so there is no %(noun)s.") % {"noun": spec.noun}
+    text = _(
+        "The judge gave no verdict on any item. By people's labels alone, the %(noun)s of %(subject)s is %(rate)s."
+    )
+    return text % {
+        "noun": spec.noun,
+        "subject": spec.name_subject(assessment.batch),
+        "rate": write_estimate(rate, spec.style),
+    }

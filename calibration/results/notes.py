@@ -11,7 +11,8 @@ from calibration.reports.figures.borrowed import Borrowed
 from calibration.reports.model_rates import has_model_rates
 from calibration.results.assessment import Assessment
 from calibration.stats.borrowing import SPOT_CHECK_LABELS
-from judging.models import Batch, Criterion, Run
+from judging.models import Criterion, Run
+from reviews.sampling.skips import describe_skipped
 
 
 def write_notes(assessment: Assessment) -> list[str]:
@@ -23,20 +24,8 @@ def write_notes(assessment: Assessment) -> list[str]:
     return [*write_caveats(assessment), *filter(None, reasons)]
 
 
-def explain_pooling(batch: Batch) -> str:
-    if batch.spec.ranks or not has_model_rates(batch, batch.spec):
-        return ""
-    if batch.spec.has_sides:
-        return _("With several models, q1, q0 and the overall rates are side A's. Compare the models' own win rates.")
-    return _("With several models, q1, q0 and the overall rates take in all of them. Compare the models' own rates.")
-
-
-def describe_skipped(count: int) -> str:
-    text = _(
-        "Drawn rows that were skipped: %(count)s. They count as “cannot tell” until they are labelled, and the "
-        "queue and the next draw start with them."
-    )
-    return text % {"count": f"{count:,}"} if count else ""
+def explain_pooling(criterion: Criterion) -> str:
+    return str(criterion.spec.pooling_note) if has_model_rates(criterion.batch, criterion.spec) else ""
 
 
 def describe_coverage(run: Run, report: Report) -> str:
@@ -56,7 +45,7 @@ def write_caveats(assessment: Assessment) -> list[str]:
     caveats = [*_describe_run(run, report), *_describe_labels(report)]
     if report.borrowed:
         caveats.append(_describe_loan(report.borrowed))
-    if pooling := explain_pooling(batch):
+    if pooling := explain_pooling(assessment.criterion):
         caveats.append(pooling)
     if kept := report.stability.kept_in_order:
         text = ngettext(
@@ -89,7 +78,7 @@ def _describe_run(run: Run, report: Report) -> Iterator[str]:
             "Start a new run to compare like with like."
         )
     if not report.has_verdicts:
-        yield _("No item has a verdict, so the judge has no rate, q1 or q0. The run's page shows the errors.")
+        yield _("No item has a verdict, so the judge has no figures. The run's page shows the errors.")
     elif report.failed and (note := run.criterion.spec.failures_note):
         yield note % {"count": report.failed}
 
@@ -100,8 +89,9 @@ def _describe_labels(report: Report) -> Iterator[str]:
         yield _("Labels that are simulated, and came from no person: %(count)s.") % {"count": labels.simulated}
     if labels.picked:
         yield _(
-            "Labels on items that someone chose: %(count)s. They settle those items, but stay out of the estimate "
-            "until the draw reaches them. If they are a random sample, import them as one."
+            "Labels on items that someone chose, or that were drawn for another criterion: %(count)s. They settle "
+            "those items, but stay out of the estimate until the draw reaches them. If they are a random sample, "
+            "import them as one."
         ) % {"count": labels.picked}
     if labels.disputed:
         yield _(
@@ -149,21 +139,29 @@ def explain_no_rate(report: Report, criterion: Criterion) -> str:
     if report.rates.corrected:
         return ""
     if not report.labels.counted:
-        return _("There is no corrected rate, q1 or q0 until people label some items from the review queue.")
+        return _("There is no %(figures)s until people label some items from the review queue.") % {
+            "figures": spec.needs_labels
+        }
     gaps = ", ".join(
         _("“%(outcome)s” (%(share)s of the items)")
         % {"outcome": spec.name_stratum(name, criterion.batch), "share": write_number(share)}
         for name, share in report.gaps.items()
     )
     return _(
-        "There is no corrected rate, q1 or q0 yet, because no label covers these outcomes: %(gaps)s. "
+        "There is no %(figures)s yet, because no label covers these outcomes: %(gaps)s. "
         "Label the audit in the review queue, which draws from each of them."
-    ) % {"gaps": gaps}
+    ) % {"gaps": gaps, "figures": spec.needs_labels}
 
 
 def explain_no_accuracy(report: Report) -> str:
     rates = report.rates
-    if rates.corrected is None or rates.skill or report.equal == report.judged or not report.has_verdicts:
+    if (
+        rates.corrected is None
+        or rates.skill
+        or report.grading
+        or report.equal == report.judged
+        or not report.has_verdicts
+    ):
         return ""
     if rates.q1 is None:
         return _("There is no q1 yet, because people have not labelled any item a win or a pass.")

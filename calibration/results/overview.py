@@ -17,12 +17,11 @@ from calibration.reports.building import MIN_EVIDENCE, Report
 from calibration.reports.cache import read_stored_reports
 from calibration.results.assessment import Assessment, assess
 from calibration.results.headline import write_headline
-from calibration.results.notes import describe_skipped
 from judging.batches.lookups import choose_run, count_failures
 from judging.batches.scope import Scope
 from judging.models import Criterion, Run
 from reviews.queue.status import Status, read_statuses
-from reviews.sampling.skips import count_skipped
+from reviews.sampling.skips import count_skipped, describe_skipped
 
 
 class Urgency(IntEnum):

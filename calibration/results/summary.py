@@ -1,15 +1,19 @@
 """The report as programs get it. Keys may be added here, but never renamed or removed."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from calibration.goals.sentences import GoalSummary, summarise_goal
 from calibration.goals.settling import find_goal
+from calibration.reports.figures.grading import Level
 from calibration.reports.figures.plans import Target
 from calibration.reports.figures.rates import Rates
+from calibration.reports.traits import LENGTH
 from calibration.results.assessment import Assessment
 from calibration.results.headline import write_headline
 from calibration.results.notes import write_notes
 from calibration.stats.estimates import Estimate
+from judging.kinds import KindSpec
 from judging.kinds.values import LETTERS
 
 
@@ -27,6 +31,8 @@ class CategorySummary:
     labels: int
     judge_rate: Estimate | None
     corrected_rate: Estimate | None
+    judge_mean: Estimate | None
+    corrected_mean: Estimate | None
     q1: Estimate | None
     q0: Estimate | None
 
@@ -36,6 +42,14 @@ class ModelSummary:
     items: int
     judge_rate: Estimate | None
     corrected_rate: Estimate | None
+    judge_mean: Estimate | None
+    corrected_mean: Estimate | None
+
+
+@dataclass(frozen=True)
+class ScaleSummary:
+    low: int
+    high: int
 
 
 @dataclass(frozen=True)
@@ -57,6 +71,7 @@ class Summary:
     batch: str
     kind: str
     criterion: str
+    scale: ScaleSummary | None
     run: int | None
     judge: str | None
     strategy: str | None
@@ -76,9 +91,15 @@ class Summary:
     judge_rate: Estimate | None
     corrected_rate: Estimate | None
     unadjusted_rate: Estimate | None
+    judge_mean: Estimate | None
+    corrected_mean: Estimate | None
+    unadjusted_mean: Estimate | None
     labels_alone: Estimate | None
     q1: Estimate | None
     q0: Estimate | None
+    correlation: Estimate | None
+    judge_gap: Estimate | None
+    levels: list[Level]
     agreement: Estimate | None
     always_right: Estimate | None
     borrowed: BorrowedSummary | None
@@ -100,10 +121,15 @@ def summarise(assessment: Assessment) -> Summary:
     biases = {trait: bias.excess for trait, bias in report.biases.items()}
     if biases:
         biases["anchoring"] = report.anchoring.shift if report.anchoring else None
+    leans = {trait: bias.lean for trait, bias in report.biases.items()}
+    if grading := report.grading:
+        biases[LENGTH], leans[LENGTH] = grading.length_excess, grading.length_lean
+    spec = assessment.criterion.spec
     return Summary(
         batch=batch.name,
         kind=batch.kind,
         criterion=assessment.criterion.name,
+        scale=summarise_scale(spec),
         run=run.pk if run else None,
         judge=run.judge.name if run else None,
         strategy=run.strategy if run else None,
@@ -120,12 +146,15 @@ def summarise(assessment: Assessment) -> Summary:
         skipped=report.labels.skipped,
         consistency=report.stability.consistency,
         position_bias=report.stability.position_bias,
-        judge_rate=report.rates.judged,
-        corrected_rate=report.rates.corrected,
-        unadjusted_rate=report.unadjusted,
+        **_name_figures(
+            spec, judge=report.rates.judged, corrected=report.rates.corrected, unadjusted=report.unadjusted
+        ),
         labels_alone=report.labels_alone,
         q1=report.rates.q1,
         q0=report.rates.q0,
+        correlation=grading.correlation if grading else None,
+        judge_gap=grading.gap if grading else None,
+        levels=grading.levels if grading else [],
         agreement=report.agreement,
         always_right=report.always_right,
         borrowed=BorrowedSummary(loan.batch, loan.category or None, loan.state, loan.rate) if loan else None,
@@ -133,10 +162,13 @@ def summarise(assessment: Assessment) -> Summary:
         model_plan=ModelPlan(plan.model, plan.targets) if plan else None,
         goal=summarise_goal(goal) if goal else None,
         biases=biases,
-        leans={trait: bias.lean for trait, bias in report.biases.items()},
+        leans=leans,
         positions={LETTERS[index].upper(): place.share for index, place in enumerate(report.stability.positions)},
-        categories={name: _summarise_category(rates) for name, rates in report.categories.items()},
-        models={rate.model: ModelSummary(rate.items, rate.judged, rate.corrected) for rate in report.models},
+        categories={name: _summarise_category(spec, rates) for name, rates in report.categories.items()},
+        models={
+            rate.model: ModelSummary(rate.items, **_name_figures(spec, judge=rate.judged, corrected=rate.corrected))
+            for rate in report.models
+        },
         alerts=[
             AlertSummary(str(each.kind), str(each.severity), each.message, None if each is first else str(first.kind))
             for first in assessment.problems
@@ -146,5 +178,19 @@ def summarise(assessment: Assessment) -> Summary:
     )
 
 
-def _summarise_category(rates: Rates) -> CategorySummary:
-    return CategorySummary(rates.items, rates.labels, rates.judged, rates.corrected, rates.q1, rates.q0)
+def summarise_scale(spec: KindSpec) -> ScaleSummary | None:
+    return ScaleSummary(spec.scale.low, spec.scale.high) if spec.scale else None
+
+
+def _name_figures(spec: KindSpec, **figures: Estimate | None) -> dict[str, Any]:
+    """Each as NAME_rate and NAME_mean, of which one is None."""
+    return {
+        f"{name}_{ending}": each
+        for name, figure in figures.items()
+        for ending, each in zip(("rate", "mean"), spec.as_rate_and_mean(figure), strict=True)
+    }
+
+
+def _summarise_category(spec: KindSpec, rates: Rates) -> CategorySummary:
+    figures = _name_figures(spec, judge=rates.judged, corrected=rates.corrected)
+    return CategorySummary(rates.items, rates.labels, **figures, q1=rates.q1, q0=rates.q0)

@@ -1,6 +1,7 @@
 """How far raters, people or judges, agree with each other."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from calibration.stats.arrays import Codes, Floats, Keys, add_up, encode
 from calibration.stats.estimates import Estimate, mean_rate
@@ -22,6 +23,19 @@ def krippendorff_alpha(items: Keys, labels: Keys) -> float | None:
     observed = count - (agreeing[shared] / (ratings[shared] - 1)).sum()
     expected = (count**2 - totals @ totals) / (count - 1)
     return float(1 - observed / expected)
+
+
+def ordinal_alpha(items: Keys, labels: ArrayLike) -> float | None:
+    """Alpha for labels that have an order: two differ by the square of how many ratings lie between them."""
+    units, _ = encode(items, "items")
+    shared = (np.bincount(units) > 1)[units]
+    _values, codes, counts = np.unique(np.asarray(labels, float)[shared], return_inverse=True, return_counts=True)
+    if len(counts) < 2:
+        return None
+    units, ranks = units[shared], (np.cumsum(counts) - counts / 2)[codes]
+    ratings = np.bincount(units)[units]
+    within = (ranks - add_up(units, ranks)[units] / ratings) ** 2 @ (ratings / (ratings - 1))
+    return float(1 - within / (len(ranks) * ranks.var(ddof=1)))
 
 
 def rater_agreement(items: Keys, labels: Keys, clusters: Keys | None = None) -> Estimate | None:

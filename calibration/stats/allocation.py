@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from calibration.stats.graded import GradedTally
 from calibration.stats.tally import Tally
 
 PILOT_LABELS = 50
@@ -18,6 +19,7 @@ def adapt_spreads(
     sums: Sequence[float],
     squares: Sequence[float],
     priors: Sequence[float],
+    graded: bool = False,
 ) -> list[float]:
     """Spreads that give Neyman's allocation 70% of the effort and a proportional one the rest.
 
@@ -25,7 +27,7 @@ def adapt_spreads(
     """
     if sum(counts) < PILOT_LABELS:
         return [float(prior) for prior in priors]
-    tally = Tally(
+    tally = (GradedTally if graded else Tally)(
         np.array(sizes, dtype=float), np.array(counts, dtype=float), np.array(sums, float), np.array(squares, float)
     )
     deviations = np.sqrt(tally.smooth(_PSEUDO_LABELS)[1])

@@ -57,6 +57,20 @@ def lean(
     return _regress(sample.select(differs), *(term[differs] for term in terms))
 
 
+def score_lean(sample: StratifiedSample, scores: Floats, trait: ArrayLike) -> tuple[Estimate | None, Estimate | None]:
+    """The excess and the lean for single answers, as the gap between those above the trait's median and those below.
+
+    The excess is that gap in the judge's score minus people's. The lean is that in its score, at equal people's.
+    """
+    signs, ones = _read_signs(trait, len(scores)), np.ones((len(scores), 1))
+    halves = (
+        _regress(sample, scores - sample.values, signs, ones),
+        _regress(sample, scores, signs, np.column_stack([ones, sample.values])),
+    )
+    excess, lean = (half and rescale(half, 0.0, 2.0) for half in halves)
+    return excess, lean
+
+
 def _hold_length(length: ArrayLike, size: int) -> Floats:
     gaps = read_numbers(length, "length", size=size, bounds=(-math.inf, math.inf))
     return np.column_stack([np.sign(gaps), gaps])

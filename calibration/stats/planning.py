@@ -117,7 +117,7 @@ def labels_saved(forecast: Forecast) -> int | None:
 
     def matches(count: int) -> bool:
         counts = np.array([float(count)])
-        simple = Tally(items, counts, mean * counts, square * counts, tally.cluster_variance)
+        simple = type(tally)(items, counts, mean * counts, square * counts, tally.cluster_variance)
         return _half_width(simple) <= reached + 1e-12
 
     # Certain ties cost a simple sample no label either.
@@ -166,9 +166,9 @@ def _span(ends: Sequence[Tally], z: float = Z) -> tuple[float, float]:
 def _doubt(forecast: Forecast, then: Tally, total: int) -> float:
     """The standard error of a forecast half-width: from the strata's variances, shared prompts and unsure items."""
     now, to_come = forecast.extremes[0], 1 - forecast.labels / max(total, 1)
-    means, variances = now.smooth(1.0)
-    of_variances = variances * ((1 - 2 * means) ** 2 + variances / (now.counts + 2)) / (now.counts + 2)
-    of_variance = (then.shares**2 / (then.counts + 1)) ** 2 @ of_variances * to_come + forecast.cluster_doubt**2
+    of_variance = (
+        then.shares**2 / (then.counts + 1)
+    ) ** 2 @ now.variance_doubts() * to_come + forecast.cluster_doubt**2
     unsure = float(now.shares @ ((now.counts - forecast.tally.counts) / np.maximum(now.counts, 1)))
     of_width = Z**2 * of_variance / (4 * then.variance()) + unsure * (1 - unsure) / (4 * max(forecast.labels, 1))
     return math.sqrt(of_width * max(to_come, 0.0))

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from calibration.stats.arrays import Codes, Flags, Floats, Keys, add_up, encode, read_features, read_numbers
 from calibration.stats.clustering import cluster_variance, read_clusters
 from calibration.stats.features import standardise
+from calibration.stats.graded import GradedTally, is_graded
 from calibration.stats.tally import Tally
 
 MAX_UNLABELLED_SHARE = 0.10
@@ -51,6 +52,10 @@ class StratifiedSample:
         """The items of strata that are all ties, as equal answers are. They tell nothing of the other strata."""
         ties = self.sum_by_stratum((self.values[self.labelled] == 0.5) * 1.0)
         return ((ties == self.sizes) & (ties >= _LEAST_CERTAIN))[self.strata]
+
+    @cached_property
+    def is_graded(self) -> bool:
+        return is_graded(self.values[self.labelled])
 
     @cached_property
     def evidence(self) -> int:
@@ -137,7 +142,7 @@ class StratifiedSample:
         """The sums of the strata that are `kept`: by default, those that have a label."""
         observed = self.values[self.labelled]
         kept = self.counts > 0 if kept is None else kept
-        return Tally(
+        return (GradedTally if self.is_graded else Tally)(
             sizes=self.sizes[kept],
             counts=self.counts[kept],
             sums=self.sum_by_stratum(observed)[kept],

@@ -3,8 +3,9 @@
 from numpy.typing import ArrayLike
 
 from calibration.stats.arrays import Floats, Keys
-from calibration.stats.clustering import Z
+from calibration.stats.clustering import Z, cluster_variance
 from calibration.stats.estimates import Estimate, allow_for_unknown, enclose, ratio, rescale
+from calibration.stats.graded import graded_interval
 from calibration.stats.regression import assisted_tally
 from calibration.stats.sample import StratifiedSample, read_sample
 
@@ -27,6 +28,7 @@ def corrected_rate(
 
     The value is the mean of the strata's mean labels, weighted by their sizes. Strata with no label are left out of
     it, and the interval allows them any rate. If they hold over 10% of the items, the result is None.
+    For scores, map the scale to [0, 1]: the interval then follows from the labels' own spread.
     Raises ValueError for arguments of unequal length and for labels outside [0, 1].
     """
     return estimate_mean(read_sample(strata, labels, clusters, unsure, predictors))
@@ -67,6 +69,17 @@ def labels_alone(sample: StratifiedSample) -> Estimate | None:
 
 def _weigh_labels(sample: StratifiedSample) -> Estimate:
     drawn = sample.select(sample.labelled)
-    estimate = ratio(sample.weights * drawn.values, sample.weights, drawn.clusters)
+    if sample.is_graded:
+        estimate: Estimate | None = _weigh_grades(drawn, sample.weights / sample.weights.sum())
+    else:
+        estimate = ratio(sample.weights * drawn.values, sample.weights, drawn.clusters)
     assert estimate, "a usable sample has a label"
     return allow_for_unknown(estimate, sample.unlabelled_share)
+
+
+def _weigh_grades(drawn: StratifiedSample, weights: Floats) -> Estimate:
+    mean, size = min(1.0, float(weights @ drawn.values)), 1 / float(weights @ weights)
+    influence = weights * (drawn.values - mean) * size
+    scatter = float(influence @ influence) * size / max(size - 1, 1)
+    variance = (scatter + cluster_variance(influence, drawn.clusters, scatter)) / size**2
+    return enclose(mean, *graded_interval(mean, variance, size, size - 1))

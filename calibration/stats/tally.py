@@ -57,6 +57,11 @@ class Tally:
         """Of the stratified mean: from the choice of labels, the choice of items, and shared prompts."""
         return self.label_variance() + self._between(self.smooth(self.pseudo_labels)[0]) + self.cluster_variance
 
+    def variance_doubts(self) -> Floats:
+        """For each stratum, the variance of its estimated variance."""
+        means, variances = self.smooth(1.0)
+        return variances * ((1 - 2 * means) ** 2 + variances / (self.counts + 2)) / (self.counts + 2)
+
     def interval(self, z: float = Z) -> tuple[float, float]:
         """Add up, in squares, how far each stratum's own interval reaches on each side."""
         shares = self.shares

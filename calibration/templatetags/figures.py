@@ -5,8 +5,9 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from calibration.display import formatting
-from calibration.display.charts import SHARES, Scale
+from calibration.display.charts import SHARES, Scale, whole_scale
 from calibration.stats.estimates import Estimate
+from judging.kinds import KindSpec
 
 register = template.Library()
 
@@ -39,8 +40,11 @@ def number(found: float, style: str = "percent") -> str:
 
 
 @register.filter
-def points(share: float) -> str:
-    return f"{round(100 * share, 1):g}"
+def points(half_width: float, spec: KindSpec) -> str:
+    return f"{spec.points * half_width:.{2 if spec.points * half_width < 10 else 3}g}"
+
+
+register.filter(whole_scale)
 
 
 @register.filter
@@ -73,7 +77,7 @@ def bar(found: Estimate | None, scale: Scale = SHARES, mark: float | None = None
 
 @register.simple_tag
 def axis(scale: Scale = SHARES, style: str = "percent") -> SafeString:
-    ticks = ((_percent(scale, tick), formatting.write_number(tick, style)) for tick in scale.ticks)
+    ticks = ((_percent(scale, tick), formatting.write_tick(tick, style)) for tick in scale.ticks)
     return format_html(
         '<svg class="bar axis" height="16" aria-hidden="true">{}</svg>',
         format_html_join("", '<text x="{}" y="12">{}</text>', ticks),

@@ -18,6 +18,7 @@ from calibration.reports.drift_checks import set_watch, start_check
 from judging.access import may_manage
 from judging.batches.scope import read_scope
 from judging.errors import InputError
+from judging.kinds import KindSpec
 from judging.models import Run
 from reviews.models import MAX_AUDIT
 
@@ -56,7 +57,7 @@ def plan_labels(request: HttpRequest, run: Run) -> str:
 
 class _GoalForm(forms.Form):
     aim = forms.ChoiceField(choices=[(name, name) for name in ("min_rate", "half_width")])
-    percent = forms.FloatField(min_value=0.01, max_value=99.99)
+    percent = forms.FloatField()
     model = forms.CharField(required=False)
 
 
@@ -69,18 +70,22 @@ def change_goal(request: HttpRequest, batch_id: int) -> HttpResponse:
             remove_goal(scope.criterion)
             messages.success(request, _("The goal is removed. The queue serves its audit and conflicts."))
         else:
-            set_goal(scope.criterion, **_read_goal(form))
+            set_goal(scope.criterion, **_read_goal(form, scope.criterion.spec))
             messages.success(request, _("The goal is set."))
     except InputError as error:
         messages.error(request, str(error))
     return redirect(scope.url("batch"))
 
 
-def _read_goal(form: _GoalForm) -> dict[str, Any]:
-    if not form.is_valid() or (form.cleaned_data["aim"] == "half_width" and form.cleaned_data["percent"] >= 50):
-        raise InputError(_("Give a bar between 0 and 100 percent, or a half-width between 0 and 50 points."))
-    given = form.cleaned_data
-    return {given["aim"]: round(given["percent"] / 100, 8), "model": given["model"]}
+def _read_goal(form: _GoalForm, spec: KindSpec) -> dict[str, Any]:
+    if not form.is_valid():
+        raise InputError(str(spec.goal_error))
+    aim, number = form.cleaned_data["aim"], round(form.cleaned_data["percent"] / spec.points, 8)
+    low, high = (0, spec.length / 2) if aim == "half_width" else spec.span
+    if not low < number < high:
+        raise InputError(str(spec.goal_error))
+    bars = dict(zip(("min_rate", "min_score"), spec.as_rate_and_mean(number), strict=True))
+    return {"model": form.cleaned_data["model"], **({aim: number} if aim == "half_width" else bars)}
 
 
 @_run_action

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from calibration.alerts.findings import Finding, read_finding
 from calibration.alerts.lifecycle import list_judges_alerts
-from calibration.display.charts import chart_narrowing, fit_estimates
+from calibration.display.charts import chart_calibration, chart_narrowing, fit_estimates, whole_scale
 from calibration.goals.sentences import describe_goal
 from calibration.goals.settling import find_goal
 from calibration.models import Alert, Watch
@@ -49,6 +49,7 @@ def batch(request: HttpRequest, batch_id: int) -> HttpResponse:
     report = found.report
     context = {
         "scope": scope,
+        "spec": scope.criterion.spec,
         "version": version,
         "signed": fit_estimates([report.stability.position_bias], 0.1, -0.2, 0.2),
         "categories": list(report.categories.items()),
@@ -79,22 +80,29 @@ def _pair_with_alerts(found: Assessment) -> list[tuple[Run, Finding, Alert | Non
 
 
 def _describe_calibration(found: Assessment) -> dict[str, Any]:
-    run, report, rates = found.run, found.report, found.report.rates
+    run, report, rates, spec = found.run, found.report, found.report.rates, found.criterion.spec
     plan = report.model_plan or report.plan
     assert run and plan
     borrowed = borrowed_rate(report)
     reachable = sum(target.fewest is not None for target in plan.targets)
+    levels = report.grading.levels if report.grading else []
+    points = [
+        (each.judge_mean, each.corrected_mean) for each in levels if each.judge_mean is not None and each.corrected_mean
+    ]
     return {
         "plan": plan,
         "targets": plan.targets[: reachable + 1],
         "borrowed": borrowed,
-        "unadjusted": report.unadjusted if report.unadjusted != rates.corrected else None,
         "scale": fit_estimates(
-            [rates.corrected, rates.judged, report.unadjusted, report.labels_alone, borrowed], 0.05, 0.5
+            [rates.corrected, rates.judged, report.unadjusted, report.labels_alone, borrowed],
+            0.05 * spec.length,
+            spec.middle,
         ),
         "no_accuracy": notes.explain_no_rate(report, found.criterion) or notes.explain_no_accuracy(report),
         "confusion": _lay_out_confusion(found),
-        "narrowing": chart_narrowing(plan.past, plan.future) if plan.past else None,
+        "calibration": chart_calibration(points, whole_scale(spec)) if points else None,
+        "levels": [(spec.name_choice(str(each.level), 1), each) for each in levels],
+        "narrowing": chart_narrowing(plan.past, plan.future, spec) if plan.past else None,
         "saving": advice.write_saving(plan.saved),
         "advice": advice.write_advice(found),
         "lenders": [] if report.calibrated else list_lenders(run)[:20],

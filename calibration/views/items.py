@@ -58,9 +58,14 @@ def items(request: HttpRequest, batch_id: int) -> HttpResponse:
     form = ItemFilterForm(request.GET, scope.criterion)
     context: dict[str, Any] = {"scope": scope, "form": form}
     if form.is_valid():
-        page, name_value = find_items(scope, ItemFilter(**form.cleaned_data)), scope.criterion.spec.name_value
+        page, spec = find_items(scope, ItemFilter(**form.cleaned_data)), scope.criterion.spec
         rows = [
-            (found, _excerpt(found.text.prompt), name_value(found.outcome), name_value(found.gold))
+            (
+                found,
+                _excerpt(found.text.prompt),
+                spec.name_outcome(found.outcome, found.score),
+                spec.name_value(found.gold),
+            )
             for found in page.items
         ]
         context |= {"rows": rows, "after": page.after}
@@ -97,7 +102,9 @@ def item(request: HttpRequest, batch_id: int, item_id: int) -> HttpResponse:
         "extra": json.dumps(extra, ensure_ascii=False, indent=2) if extra else "",
         "answers": list(zip(LETTERS, shown.answers, found.model_names or [""] * found.size, thoughtful, strict=False)),
         "calls": [(call, name_value(call.verdict)) for call in calls],
-        "outcomes": [(outcome, name_value(outcome.value)) for outcome in outcomes],
+        "outcomes": [
+            (outcome, scope.criterion.spec.name_outcome(outcome.value, outcome.score)) for outcome in outcomes
+        ],
         "entry": entry,
         "held_out": held_out,
         "gold": name_value(entry.gold) if entry and not held_out else "",

@@ -25,11 +25,13 @@ _RUNS_SHOWN = 40
 def comparison(request: HttpRequest, batch_id: int) -> HttpResponse:
     scope = read_scope(request, batch_id, "comparison")
     contenders = compare_runs(scope.run) if scope.run else []
+    assessed = [assess(scope.criterion, each.run) for each in contenders]
     context = {
         "scope": scope,
         "contenders": contenders,
+        "graded": [found for found in assessed if found.report.grading],
         "ablations": [contender for contender in contenders if contender.ablation],
-        "biases": _lay_out_biases([assess(scope.criterion, each.run) for each in contenders]),
+        "biases": _lay_out_biases(assessed),
         "head": HEAD if scope.run and scope.run.concluded > HEAD else None,
     }
     return render(request, "calibration/comparison.html", context)
@@ -66,6 +68,11 @@ def judge_history(request: HttpRequest, judge_id: int) -> HttpResponse:
         (_("Position bias"), "signed", [report.stability.position_bias for _run, report in rows]),
         (_("Sensitivity, q1"), "percent", [report.rates.q1 for _run, report in rows]),
         (_("Specificity, q0"), "percent", [report.rates.q0 for _run, report in rows]),
+        (
+            _("Correlation with people"),
+            "plain",
+            [report.grading.correlation if report.grading else None for _run, report in rows],
+        ),
     ):
         dates = (str(timezone.localdate(run.created_at)) for run, _report in rows)
         points = [(date, figure) for date, figure in zip(dates, figures, strict=True) if figure]

@@ -14,7 +14,10 @@ router = Router(tags=["Goals"])
 
 class GoalIn(Body):
     min_rate: float | None = Field(None, description="Label until the gate passes or fails at this bar.")
-    half_width: float | None = Field(None, description="Or until the rate is known to this, such as 0.05.")
+    min_score: float | None = Field(None, description="The same, for a criterion with a scale.")
+    half_width: float | None = Field(
+        None, description="Or until the rate is known to this, such as 0.05; on a scale, in its units."
+    )
     model: str = Field("", description="Whose rate it is about. Default: the batch's subject.")
 
 

@@ -11,7 +11,7 @@ from calibration.exports.preferences import choose_preferences
 from calibration.exports.quality import Quality, measure_quality
 from calibration.gate.decision import Decision, run_gate
 from calibration.reports.borrowing import borrow_calibration
-from calibration.results.assessment import assess
+from calibration.results.assessment import assess, assess_criteria
 from calibration.results.overview import StandingSummary, list_standings, summarise_standings
 from calibration.results.summary import Summary, summarise
 from evalsite.api.auth import ADMINS, VIEWERS
@@ -41,17 +41,24 @@ def report(request: HttpRequest, batch_id: int, criterion: JudgedName = "", judg
     return summarise(assess(found, find_run(found, judge), wait=True))
 
 
+@router.get("/batches/{batch_id}/reports", auth=VIEWERS, response=list[Summary])
+def reports(request: HttpRequest, batch_id: int, judge: JudgeName = "") -> list[Summary]:
+    """The report on each current criterion."""
+    return list(map(summarise, assess_criteria(get_batch(batch_id), judge, wait=True)))
+
+
 @router.get("/batches/{batch_id}/gate", auth=VIEWERS, response=Decision)
 def gate(
     request: HttpRequest,
     batch_id: int,
-    min_rate: Annotated[float, Query(ge=0, le=1)],
+    min_rate: Annotated[float | None, Query(ge=0, le=1)] = None,
+    min_score: Annotated[float | None, Query(description="In place of min_rate, on a scale.")] = None,
     criterion: JudgedName = "",
     judge: JudgeName = "",
     model: Annotated[str, Query(description="The model whose rate is tested. Default: the batch's subject.")] = "",
 ) -> Decision:
     """Is people's rate above the bar? Ask as often as you like. The status is 200 whatever the result."""
-    return run_gate(get_judged_criterion(batch_id, criterion), min_rate, judge=judge, model=model)
+    return run_gate(get_judged_criterion(batch_id, criterion), min_rate, min_score=min_score, judge=judge, model=model)
 
 
 @router.post("/batches/{batch_id}/borrow", auth=ADMINS, response=Summary)

@@ -15,7 +15,7 @@ OTHER_SIDE = {"a": "b", "b": "a"}
 
 
 class PairSpec(KindSpec):
-    kind, sizes, has_sides = Kind.PAIR, range(2, 3), True
+    kind, sizes, has_sides, pools_models = Kind.PAIR, range(2, 3), True, True
     columns = {"answer_a": object, "answer_b": object, "model_a": str, "model_b": str, "claim": str}
     task = {
         "en": "You are an impartial judge. Decide which of two answers to a prompt better meets the criterion.",
@@ -40,6 +40,9 @@ class PairSpec(KindSpec):
             "The judge alone says that %(model)s wins most often: %(judged)s. People have not confirmed it yet."
         ),
     }
+    pooling_note = _(
+        "With several models, q1, q0 and the overall rates are side A's. Compare the models' own win rates."
+    )
     models_caption = _("How often each model wins the pairs that it is in")
 
     def write_cells(self, answers: list[Any], models: list[str], claim: str, correct: str) -> list[Any]:

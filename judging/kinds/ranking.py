@@ -16,6 +16,7 @@ _MOST_MODELS = 12
 
 class RankingSpec(KindSpec):
     kind, sizes, has_rate, ranks = Kind.RANKING, range(3, len(RANKED_LETTERS) + 1), False, True
+    lends = False
     columns = {"answers": list, "models": list}
     result_columns = {"ranking": list, "best": str, "best_answer": object, **SAMPLE_COLUMNS}
     task = {
@@ -37,7 +38,7 @@ class RankingSpec(KindSpec):
     }
     models_caption = _("How often each model's answer is the best")
     no_rate_note = _("A ranking has no single rate, q1 or q0: each model has its own rate of being best.")
-    failures_note = ""
+    failures_note = pooling_note = ""
     results_help = _("A row per item, with the judge's ranking, people's label and the chosen answer.")
     method = (
         SAMPLE_METHOD,

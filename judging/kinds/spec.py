@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from judging.errors import InputError
 from judging.kinds.asking import Asking
 from judging.kinds.scales import Scale
 from judging.kinds.values import CONFLICT, FAIL, FAILED, PASS, POOLED, TIE, UNSURE, WITHDRAWN, Kind, is_letter
@@ -13,6 +15,7 @@ from judging.kinds.values import CONFLICT, FAIL, FAILED, PASS, POOLED, TIE, UNSU
 if TYPE_CHECKING:
     from judging.models import Batch
 
+_T = TypeVar("_T")
 Words = Any  # text that may be translated lazily
 SAMPLE_COLUMNS: dict[str, type] = {"votes": list, "held_out": bool, "stratum": str, "weight": float, "unsure": bool}
 SAMPLE_METHOD = _(
@@ -42,16 +45,28 @@ class KindSpec(Asking):
     kind: Kind
     sizes: range  # how many answers an item has
     has_sides = False  # two answers compete: there are biases, a leaderboard and a preference set
-    has_rate = True  # one rate, with q1 and q0, that can be borrowed and checked for drift
+    has_rate = True  # one rate or mean, which can be checked for drift
+    lends = True  # its q1 and q0 can correct another batch
     ranks = False  # the outcome is an order of all the answers
     exact_match = False  # the right answer is known, so the model is marked and nobody labels
     scores: dict[str, float] = {}  # what a verdict or a label adds to the rate
+    pools_models = False  # with several models and none named, the gate tests the batch as a whole
     takes_scale = False  # a criterion may have one
     scale: Scale | None = None
-    span: tuple[float, float] = (0, 1)  # what the scores 0 and 1 are, in the units that users see
+
+    # Figures. Labels and outcomes are scored from 0 to 1, and reported in the units of `span`.
+    figure = "rate"  # or "mean": which figures a report has, and how reviewers' agreement is measured
+    span: tuple[float, float] = (0, 1)
+    style = "percent"  # see calibration.display.formatting
+    points = 100  # in one unit
+    ticks = 4  # the steps of an axis over the whole span
+    targets: tuple[float, ...] = (0.05, 0.03, 0.02, 0.01)  # the half-widths that are planned for
+    uncounted: tuple[str, ...] = ()  # outcomes that stay out of the judge's own figure
+    ordered: tuple[str, ...] = ()  # strata that may be merged with their neighbours
 
     # Files
     columns: dict[str, type]  # of an item, beside those that every item has
+    value_type: type = str  # of an outcome and a gold label
     result_columns: dict[str, type] = {**SAMPLE_COLUMNS, "label_score": float, "judge_score": float, "predictors": list}
     call_columns: dict[str, type] = {"answer": str, "scores": list, "probability": float}
 
@@ -72,7 +87,24 @@ class KindSpec(Asking):
     # By what the figure rests on: "corrected", "borrowed" or "judged".
     headlines: dict[str, Words] = {}
     model_headlines: dict[str, Words] = {}
+    overall_headlines: dict[str, Words] = {}  # for all the models together, ahead of their own
+    no_result: Words = _("No ranking has come back yet.")  # for the model that is named
     models_caption: Words = ""
+    noun: Words = _("rate")
+    needs_labels: Words = _("corrected rate, q1 or q0")
+    corrected_name: Words = _("Corrected rate")
+    unadjusted_name: Words = _("Rogan-Gladen")
+    unadjusted_help: Words = _(
+        "From q1 and q0 alone, without the help of length, models, probabilities and other judges."
+    )
+    judged_help: Words = _("Uncorrected. A tie or a conflict counts as half.")
+    pooling_note: Words = _(
+        "With several models, q1, q0 and the overall rates take in all of them. Compare the models' own rates."
+    )
+    consistency_help: Words = _("The verdict holds when the item is asked again in another order.")
+    alpha_name: Words = _("Krippendorff's alpha")
+    goal_field: Words = _("Percent, or points")
+    goal_error: Words = _("Give a bar between 0 and 100 percent, or a half-width between 0 and 50 points.")
     judge_role: Words = _("Judge")
     rate_name: Words = _("Judge's rate")
     rate_help: Words = _("What the judge says, uncorrected.")
@@ -127,9 +159,55 @@ class KindSpec(Asking):
         """The labels whose mean an item counts as. Leaving disputed items out would bias the figures."""
         return gold or " ".join(sorted(vote for vote in votes if vote != UNSURE)) or UNSURE
 
+    def outcome_of(self, verdict: str) -> str:
+        return verdict
+
     def backs(self, vote: str, outcome: str) -> float:
         """How far a vote agrees with an outcome, from 0 to 1."""
         return float(vote == outcome)
+
+    def in_units(self, score: float) -> float:
+        return self.span[0] + score * self.length
+
+    @property
+    def length(self) -> float:
+        return self.span[1] - self.span[0]
+
+    @property
+    def middle(self) -> float:
+        return self.in_units(0.5)
+
+    def as_rate_and_mean(self, figure: _T) -> tuple[_T | None, _T | None]:
+        """Programs get a rate and a mean under different keys, so that neither can be taken for the other."""
+        return figure, None
+
+    def choose_bar(self, min_rate: float | None, min_score: float | None) -> float | None:
+        if min_score is not None:
+            raise InputError(gettext("This criterion has no scale, so its bar is a minimum rate, such as 0.55."))
+        if min_rate is not None and not 0 <= min_rate <= 1:
+            raise InputError(gettext("The bar is a rate from 0 to 1, such as 0.55."))
+        return min_rate
+
+    def explain_goal_limits(self) -> tuple[str, str]:
+        """For a bar, and for a half-width."""
+        return (
+            gettext("The bar is a rate between 0 and 1, such as 0.55."),
+            gettext("The half-width is between 0 and 0.5, such as 0.05 for ±5 points."),
+        )
+
+    def write_outcomes(self, values: list[str], scores: list[float]) -> Sequence[Any]:
+        """As a file has them."""
+        return values
+
+    def write_gold(self, gold: str) -> Any:
+        return gold or None
+
+    def name_outcome(self, value: str | None, score: float | None) -> str:
+        return self.name_value(value)
+
+    def name_choice(self, value: str, size: int) -> str:
+        """A label that names no answer, in the words of its button."""
+        return next((str(each.text) for each in self.buttons(size) if each.word == value), gettext("Cannot tell"))
 
     def buttons(self, size: int) -> list[Button]:
         return []

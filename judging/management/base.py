@@ -89,3 +89,9 @@ class BatchCommand(EvalsiteCommand):
     def criterion(self, options: dict[str, Any]) -> Criterion:
         find = find_judged_criterion if self.reads_results else find_criterion
         return find(self.batch(options["batch"]), options["criterion"])
+
+    def whole_batch(self, options: dict[str, Any]) -> Batch:
+        """For --all-criteria."""
+        if options["criterion"]:
+            raise InputError("Give --criterion or --all-criteria, not both.")
+        return self.batch(options["batch"])

@@ -1,6 +1,7 @@
 """What a person may say about an item, and how what they say of the shown sides becomes a label."""
 
 import random
+from collections.abc import Callable
 
 from django.utils.translation import gettext as _
 
@@ -19,25 +20,27 @@ def shuffle_order(size: int) -> str:
 
 def read_label(spec: KindSpec, size: int, text: str) -> str:
     """Read a label that names an answer by its letter in the upload."""
-    return _look_up(text, {value: value for value in spec.verdicts(size)})
+    return _look_up(spec, text, lambda word: spec.read_value(word, size), spec.verdicts(size))
 
 
 def read_choice(spec: KindSpec, order: str, text: str) -> str:
     """Read a choice among answers shown in this order. Letters are refused: they could mean a side or an answer."""
-    return name_answer(order, _look_up(text, spec.read_choices(len(order))))
+    size = len(order)
+    return name_answer(
+        order, _look_up(spec, text, lambda word: spec.read_choice(word, size), [*spec.read_choices(size)])
+    )
 
 
-def _look_up(text: str, known: dict[str, str]) -> str:
-    word, known = text.strip().lower(), known | {UNSURE: UNSURE}
-    if word == "cannot tell":
+def _look_up(spec: KindSpec, text: str, read: Callable[[str], str | None], words: list[str]) -> str:
+    word = text.strip().lower()
+    if word in (UNSURE, "cannot tell"):
         return UNSURE
+    if value := read(word):
+        return value
+    known = f"{spec.describe_values(words)}, {UNSURE}"
     if not word:
-        raise InputError(_("The label is empty. It must be one of: %(known)s.") % {"known": ", ".join(known)})
-    if word not in known:
-        raise InputError(
-            _("The label “%(label)s” is not one of: %(known)s.") % {"label": quote(text), "known": ", ".join(known)}
-        )
-    return known[word]
+        raise InputError(_("The label is empty. It must be one of: %(known)s.") % {"known": known})
+    raise InputError(_("The label “%(label)s” is not one of: %(known)s.") % {"label": quote(text), "known": known})
 
 
 def check_note(note: str) -> None:
@@ -51,7 +54,4 @@ def describe_choice(spec: KindSpec, value: str, order: str) -> str:
         return _("Answer %(number)s") % {"number": value.upper()}
     if is_letter(value):
         return _("Answer %(number)s") % {"number": order.index(value) + 1}
-    return next(
-        (str(button.text) for button in spec.buttons(len(order) or spec.sizes[0]) if button.word == value),
-        _("Cannot tell"),
-    )
+    return spec.name_choice(value, len(order) or spec.sizes[0])

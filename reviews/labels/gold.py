@@ -1,11 +1,12 @@
 """Adding labels, and the gold label that follows from them."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from judging.batches.lookups import in_pieces
+from judging.kinds import KindSpec
 from judging.kinds.values import WITHDRAWN
 from judging.sql import execute, insert, select, slots
 from reviews.models import Label, Sample
@@ -20,20 +21,17 @@ class Changes(NamedTuple):
     changed: int  # these replaced or withdrew their reviewer's label, or a ruling
 
 
-def choose_gold(votes: Sequence[str], ruling: str = "") -> str:
-    """A ruling, else what more than half of the votes say, else nothing. “Cannot tell” is a vote like any other."""
-    if ruling or not votes:
-        return ruling
-    value, count = Counter(votes).most_common(1)[0]
-    return value if 2 * count > len(votes) else ""
+def choose_gold(spec: KindSpec, votes: Sequence[str], ruling: str = "") -> str:
+    """A ruling, or else what the votes come to. Empty without votes, and while they are a dispute."""
+    return ruling or spec.choose_gold(votes)
 
 
-def add_labels(sample: Sample, labels: Sequence[Label], *, first: bool = False) -> Changes:
+def add_labels(spec: KindSpec, sample: Sample, labels: Sequence[Label], *, first: bool = False) -> Changes:
     """Save the labels that say something new. The caller holds the sample's lock, and may know that they are first."""
     by_entry: dict[int, list[Label]] = defaultdict(list)
     for label in labels:
         by_entry[label.entry_id].append(label)
-    counts = [_add_piece({pk: by_entry[pk] for pk in piece}, first) for piece in in_pieces(list(by_entry))]
+    counts = [_add_piece(spec, {pk: by_entry[pk] for pk in piece}, first) for piece in in_pieces(list(by_entry))]
     saved, changed = sum(saved for saved, _changed in counts), sum(changed for _saved, changed in counts)
     if saved:
         sample.revision += 1
@@ -55,14 +53,14 @@ def _read_standing(entry_ids: Sequence[int]) -> dict[int, _Standing]:
     return standing
 
 
-def _add_piece(by_entry: dict[int, list[Label]], first: bool) -> tuple[int, int]:
+def _add_piece(spec: KindSpec, by_entry: dict[int, list[Label]], first: bool) -> tuple[int, int]:
     """Return how many labels were saved, and how many of those replaced one."""
     standing = defaultdict(dict) if first else _read_standing(list(by_entry))
     added: list[Label] = []
     replaced: list[int] = []
     by_result: dict[tuple[tuple[str, ...], str], list[int]] = defaultdict(list)
     for entry_id, labels in by_entry.items():
-        if seated := seat_labels(standing[entry_id], labels):
+        if seated := seat_labels(spec, standing[entry_id], labels):
             added += [label for label, _earlier in seated]
             replaced += [earlier.pk for _label, earlier in seated if earlier]
             by_result[tally(standing[entry_id])].append(entry_id)
@@ -70,12 +68,12 @@ def _add_piece(by_entry: dict[int, list[Label]], first: bool) -> tuple[int, int]
         Label.objects.filter(pk__in=piece).update(standing=False)
     insert(added)
     for (votes, ruling), entry_ids in by_result.items():
-        result = [json.dumps(votes), len(votes), choose_gold(votes, ruling), bool(votes or ruling), bool(ruling)]
+        result = [json.dumps(votes), len(votes), choose_gold(spec, votes, ruling), bool(votes or ruling), bool(ruling)]
         execute(f"{_SET_RESULT} WHERE id IN {slots(entry_ids)}", *result, *entry_ids)
     return len(added), len(replaced)
 
 
-def seat_labels(seats: _Standing, labels: Sequence[Label]) -> list[tuple[Label, Label | None]]:
+def seat_labels(spec: KindSpec, seats: _Standing, labels: Sequence[Label]) -> list[tuple[Label, Label | None]]:
     """Put one entry's labels in their seats, unsaved. Return those that say something new, with those they replace."""
     seated = []
     for label in labels:
@@ -84,7 +82,7 @@ def seat_labels(seats: _Standing, labels: Sequence[Label]) -> list[tuple[Label, 
             label.standing = label.value != WITHDRAWN
             if label.standing:
                 seats[find_seat(label)] = label
-            label.gold = choose_gold(*tally(seats))
+            label.gold = choose_gold(spec, *tally(seats))
     for _label, earlier in seated:
         if earlier:
             earlier.standing = False

@@ -18,14 +18,15 @@ from judging.errors import InputError
 from judging.formats.faults import Faults, quote
 from judging.formats.layouts.verdicts_and_labels import FileRows, LabelRow
 from judging.formats.spools import Spool
+from judging.kinds import KindSpec
 from judging.models import Criterion
 from judging.signals import log_change, send_on_commit
-from reviews.labels.gold import find_seat, seat_labels, tally
+from reviews.labels.gold import choose_gold, find_seat, seat_labels, tally
 from reviews.models import Entry, Label, Sample
 from reviews.offline.staged_labels import ItemPlan, Stage, open_stage
 from reviews.offline.votes import DEFAULT_REVIEWER, Vote, spool_votes
 from reviews.sampling.samples import check_reviewable, lock_sample
-from reviews.sampling.skips import release_skipped
+from reviews.sampling.skips import describe_skipped, release_skipped
 from reviews.signals import labels_imported
 
 SAMPLINGS = (Label.Source.DRAWN.value, Label.Source.RANDOM.value, Label.Source.PICKED.value)
@@ -45,6 +46,7 @@ class Imported:
 
 @dataclass(frozen=True)
 class _Planner:
+    spec: KindSpec
     sample: Sample
     source: str  # empty: drawn where the item is, and picked elsewhere
     simulated: bool
@@ -80,7 +82,9 @@ class _Planner:
                     cause = _("An earlier file with no reviewer's name gave this item another label or note.")
                     losses.add(vote.where, cause)
             labels.append(label)
-        return ItemPlan(votes[0].key, seat_labels(seats, labels), *tally(seats))
+        added = seat_labels(self.spec, seats, labels)
+        standing, ruling = tally(seats)
+        return ItemPlan(votes[0].key, added, standing, choose_gold(self.spec, standing, ruling), bool(ruling))
 
 
 def _loses(earlier: Label, label: Label) -> bool:
@@ -117,7 +121,7 @@ def import_labels(
         # A sample's labels are written under its lock, so any that come later have higher ids.
         with lock_sample(criterion) as sample:
             newest = Label.objects.aggregate(newest=Max("pk"))["newest"] or 0
-        planner = _Planner(sample, sampling or "", simulated, replace or overrule, advice)
+        planner = _Planner(criterion.spec, sample, sampling or "", simulated, replace or overrule, advice)
         with open_stage(sample) as stage:
             planner.fill(stage, spool.portions())
             with lock_sample(criterion) as sample:
@@ -177,9 +181,5 @@ def _write_notes(blank: int, picked: int, skipped: int) -> list[str]:
         )
         notes.append(text % {"count": picked})
     if skipped:
-        text = _(
-            "Drawn rows that were skipped: %(count)s. They count as “cannot tell” until they are labelled, and the "
-            "queue and the next draw start with them."
-        )
-        notes.append(text % {"count": skipped})
+        notes.append(describe_skipped(skipped))
     return notes

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from judging.batches.bulk_insert import insert_values
 from judging.sql import execute, fetch, slots
-from reviews.labels.gold import Changes, choose_gold
+from reviews.labels.gold import Changes
 from reviews.models import Label, Sample, Stratum
 from reviews.sampling.drawing import spell_drawn
 
@@ -50,7 +50,8 @@ class ItemPlan(NamedTuple):
     key: int
     added: Sequence[tuple[Label, Label | None]]  # each with the label that it replaces; no source means as drawn
     votes: Sequence[str]
-    ruling: str
+    gold: str
+    ruled: bool
 
 
 class Stage:
@@ -60,8 +61,8 @@ class Stage:
     def put(self, plans: Mapping[int, ItemPlan]) -> None:
         items: list[Sequence[object]] = []
         labels: list[Sequence[object]] = []
-        for item_id, (key, added, votes, ruling) in plans.items():
-            result = json.dumps(votes), len(votes), choose_gold(votes, ruling), True, bool(ruling)
+        for item_id, (key, added, votes, gold, ruled) in plans.items():
+            result = json.dumps(votes), len(votes), gold, True, ruled
             items.append((item_id, self._position + len(items), key, bool(added), *result))
             for label, earlier in added:
                 said = label.reviewer, label.value, label.order, label.source, label.note, label.gold

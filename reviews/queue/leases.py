@@ -78,7 +78,7 @@ def save_label(
             )
         if lease.queued and not lease.used:
             label.seconds = (timezone.now() - lease.created_at).total_seconds()
-        add_labels(sample, [label], first=not lease.entry.labelled)
+        add_labels(criterion.spec, sample, [label], first=not lease.entry.labelled)
         execute("UPDATE reviews_lease SET used = TRUE, expires_at = NULL, note = '' WHERE id = %s", lease.pk)
         if not _is_goal_due(sample, lease):
             return lease, _lease_next(sample, user, lease.source) if lease.queued else None
@@ -114,7 +114,7 @@ def undo_label(criterion: Criterion, user: AbstractUser, source: str, shown_id: 
         withdrawal = _make_label(lease, user, WITHDRAWN)
         for _withdrawal, given in find_earlier([withdrawal]):
             lease.note = given.note
-        add_labels(sample, [withdrawal])
+        add_labels(criterion.spec, sample, [withdrawal])
         if sample.goal == Sample.Goal.SETTLED:
             send_on_commit(goal_due, criterion_id=criterion.pk)
         return _renew(lease)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from django.db.models import Max, QuerySet
+from django.utils.translation import gettext as _
 
 from judging.batches.lookups import in_pieces
 from reviews.models import AWAITED, Entry, Label, Sample
@@ -34,3 +35,11 @@ def release_skipped(sample: Sample) -> int:
     for piece in in_pieces(skipped):
         sample.entries.filter(item__in=piece, reserved=True).update(reserved=False)
     return len(skipped)
+
+
+def describe_skipped(count: int) -> str:
+    text = _(
+        "Drawn rows that were skipped: %(count)s. They count as “cannot tell” until they are labelled, and the "
+        "queue and the next draw start with them."
+    )
+    return text % {"count": f"{count:,}"} if count else ""

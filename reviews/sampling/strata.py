@@ -1,14 +1,16 @@
 """Putting items into strata as their outcomes arrive. The caller holds the sample's lock."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from django.db import connection
 from django.db.models import F
 
 from judging.kinds.values import EQUAL, FAILED, POOLED
 from judging.models import Criterion, Item, Outcome, Run
-from reviews.models import Bookmark, Sample, Stratum
+from reviews.models import Bookmark, Entry, Sample, Stratum
 from reviews.sampling.allocation import default_spread
+from reviews.sampling.merging import group_thin
 from reviews.sampling.seen_labels import find_seen_entries
 
 _OUTCOMES_AT_ONCE = 5_000
@@ -61,9 +63,38 @@ def join_outcomes(sample: Sample, criterion: Criterion, run_id: int, revision: i
         _join_range(sample, criterion, run_id, bookmark.last_outcome, ids[-1])
         bookmark.last_outcome = ids[-1]
     done = len(ids) < _OUTCOMES_AT_ONCE
+    if done:
+        _merge_thin(sample, criterion.spec.ordered, run_id, revision)
     bookmark.revision = revision if done else None
     bookmark.save()
     return done
+
+
+def _merge_thin(sample: Sample, ordered: Sequence[str], run_id: int, revision: int) -> None:
+    """Once the run has ended, and only before its first draw: strata drawn at different rates make no one sample."""
+    if not (ordered and Run.objects.filter(pk=run_id, revision=revision, concluded=F("total")).exists()):
+        return
+    waves = defaultdict(list)
+    for stratum in sample.strata.filter(run_id=run_id).exclude(outcome__in=[FAILED, POOLED]):
+        waves[stratum.wave].append(stratum)
+    for strata in waves.values():
+        if any(stratum.drawn or stratum.outcome not in ordered for stratum in strata):
+            continue
+        strata.sort(key=lambda stratum: ordered.index(stratum.outcome))
+        for group in group_thin([stratum.size for stratum in strata]):
+            if len(group) > 1:
+                _merge(sample, [strata[at] for at in group])
+
+
+def _merge(sample: Sample, strata: list[Stratum]) -> None:
+    kept = max(strata, key=lambda stratum: stratum.size)
+    others = [stratum.pk for stratum in strata if stratum != kept]
+    Entry.objects.filter(stratum__in=others).update(stratum=kept)
+    Stratum.objects.filter(pk__in=others).delete()
+    kept.outcome, kept.size = f"{strata[0].outcome}-{strata[-1].outcome}", sum(stratum.size for stratum in strata)
+    kept.save(update_fields=["outcome", "size"])
+    sample.revision += 1
+    sample.save(update_fields=["revision"])
 
 
 def _find_superseded(sample: Sample, run_id: int) -> list[int]:

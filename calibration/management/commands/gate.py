@@ -21,14 +21,16 @@ _CRASH = 4
 
 class Command(BatchCommand):
     help = (
-        "Decide whether people's rate is above a bar. Run it as often as you like. "
+        "Decide whether people's rate or mean score is above a bar. Run it as often as you like. "
         "Exits 0 to pass, 1 to fail, 3 without enough evidence, 2 on bad input and 4 on a crash."
     )
     reads_results = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--min-rate", type=float, required=True, metavar="X", help="the bar, from 0 to 1")
+        bar = parser.add_mutually_exclusive_group(required=True)
+        bar.add_argument("--min-rate", type=float, metavar="X", help="the bar, from 0 to 1")
+        bar.add_argument("--min-score", type=float, metavar="X", help="the bar for a criterion with a scale")
         parser.add_argument("--judge", help="choose among this judge's runs only")
         parser.add_argument("--model", help="the model whose rate is tested (default: the batch's subject)")
         parser.add_argument("--json", action="store_true", help="print JSON")
@@ -61,7 +63,7 @@ class Command(BatchCommand):
             sys.exit(code)
 
     def _decide(self, options: dict[str, Any]) -> Decision:
-        scope = {"judge": options["judge"], "model": options["model"]}
+        scope = {name: options[name] for name in ("judge", "model", "min_score")}
         if options["url"] is None:
             return run_gate(self.criterion(options), options["min_rate"], **scope)
         token = os.environ.get(TOKEN_VARIABLE, "").strip()

@@ -16,13 +16,19 @@ class Command(BatchCommand):
         super().add_arguments(parser)
         aim = parser.add_mutually_exclusive_group()
         aim.add_argument("--min-rate", type=float, metavar="X", help="until the gate passes or fails at this bar")
-        aim.add_argument("--half-width", type=float, metavar="W", help="until the rate is known to ±W, such as 0.05")
+        aim.add_argument("--min-score", type=float, metavar="X", help="the same, for a criterion with a scale")
+        aim.add_argument(
+            "--half-width", type=float, metavar="W", help="until it is known to ±W: 0.05 for a rate, 0.2 for a score"
+        )
         aim.add_argument("--remove", action="store_true", help="go back to the audit")
         parser.add_argument("--model", help="the model whose rate it is about (default: the batch's subject)")
         parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        criterion, aim = self.criterion(options), [options[name] for name in ("min_rate", "half_width", "model")]
+        criterion, aim = (
+            self.criterion(options),
+            [options[name] for name in ("min_rate", "half_width", "model", "min_score")],
+        )
         if options["remove"]:
             remove_goal(criterion)
         elif aim != [None] * len(aim):

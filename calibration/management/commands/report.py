@@ -5,11 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from calibration.display.formatting import write_estimate
-from calibration.results.assessment import assess
-from calibration.results.summary import Summary, summarise
+from calibration.results.assessment import Assessment, assess, assess_criteria
+from calibration.results.summary import summarise
 from calibration.stats.estimates import Estimate
 from judging.batches.lookups import find_run
-from judging.kinds import KindSpec
 from judging.management.base import BatchCommand
 
 
@@ -20,19 +19,30 @@ class Command(BatchCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("--judge", help="choose among this judge's runs only")
+        parser.add_argument(
+            "--all-criteria", action="store_true", help="each current criterion in turn; JSON is a list"
+        )
         parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        criterion = self.criterion(options)
-        summary = summarise(assess(criterion, find_run(criterion, options["judge"]), wait=True))
-        if options["json"]:
-            self.stdout.write(json.dumps(asdict(summary), indent=2, allow_nan=False))
+        if options["all_criteria"]:
+            found = assess_criteria(self.whole_batch(options), options["judge"], wait=True)
         else:
-            for line in _write_lines(summary, criterion.spec):
+            criterion = self.criterion(options)
+            found = [assess(criterion, find_run(criterion, options["judge"]), wait=True)]
+        if options["json"]:
+            summaries = [asdict(summarise(each)) for each in found]
+            self.stdout.write(
+                json.dumps(summaries if options["all_criteria"] else summaries[0], indent=2, allow_nan=False)
+            )
+            return
+        for at, each in enumerate(found):
+            for line in [*[""] * bool(at), *_write_lines(each)]:
                 self.say(line)
 
 
-def _write_lines(summary: Summary, spec: KindSpec) -> Iterator[str]:
+def _write_lines(found: Assessment) -> Iterator[str]:
+    summary, report, spec = summarise(found), found.report, found.criterion.spec
     yield summary.headline
     yield ""
     yield _row("Criterion", summary.criterion)
@@ -43,21 +53,19 @@ def _write_lines(summary: Summary, spec: KindSpec) -> Iterator[str]:
     yield _row("Failed", f"{summary.failed:,}")
     yield _row("Labels", f"{summary.labels:,}")
     figures: list[tuple[str, Estimate | None, str]] = [
-        ("Corrected rate", summary.corrected_rate, "percent"),
-        (
-            "Rogan-Gladen",
-            summary.unadjusted_rate if summary.unadjusted_rate != summary.corrected_rate else None,
-            "percent",
-        ),
-        ("Labels alone", summary.labels_alone, "percent"),
-        (str(spec.rate_name), summary.judge_rate, "percent"),
+        (str(spec.corrected_name), report.rates.corrected, spec.style),
+        (str(spec.unadjusted_name), report.plain, spec.style),
+        ("Labels alone", report.labels_alone, spec.style),
+        (str(spec.rate_name), report.rates.judged, spec.style),
+        ("Correlation", summary.correlation, "plain"),
+        *((f"Share of level {each.level}", each.share, "percent") for each in summary.levels),
         ("Right in every order", summary.always_right, "percent"),
         ("q1 (sensitivity)", summary.q1, "percent"),
         ("q0 (specificity)", summary.q0, "percent"),
         ("Consistency", summary.consistency, "percent"),
         ("Position bias", summary.position_bias, "signed"),
         *((f"Picks of {letter}", share, "percent") for letter, share in summary.positions.items()),
-        *((f"{name}, corrected", model.corrected_rate, "percent") for name, model in summary.models.items()),
+        *((f"{each.model}, corrected", each.corrected, spec.style) for each in report.models),
     ]
     yield from (_row(name, write_estimate(estimate, style)) for name, estimate, style in figures if estimate)
     if summary.goal:

@@ -10,12 +10,12 @@ from calibration.reports.frames import Frame
 from calibration.reports.model_rates import ModelPart
 from calibration.stats.allocation import PILOT_LABELS
 from calibration.stats.arrays import Flags
-from calibration.stats.estimates import Estimate
+from calibration.stats.estimates import Estimate, rescale
 from calibration.stats.planning import Forecast, LabelsNeeded, half_width_at, labels_needed, labels_saved, make_forecast
 from calibration.stats.sample import StratifiedSample
 from calibration.stats.stratified import estimate_mean
+from judging.kinds import KindSpec
 
-TARGETS = (0.05, 0.03, 0.02, 0.01)
 _STEPS = 10
 
 
@@ -72,15 +72,16 @@ def make_model_basis(frame: Frame, part: ModelPart, spreads: Mapping[Any, float]
     )
 
 
-def make_plan(basis: Basis, known: int) -> Plan | None:
+def make_plan(basis: Basis, known: int, spec: KindSpec) -> Plan | None:
     """`known` of the sample's values are ties between equal answers, and cost no label."""
     if (forecast := basis.forecast()) is None:
         return None
     now, targets = estimate_mean(basis.sample), []
-    for width in TARGETS:
+    for target in spec.targets:
+        width = target / spec.length
         least = int(basis.skipped.sum()) if now and now.half_width > width else 0
-        targets.append(Target(width, *astuple(basis.count(labels_needed(forecast, width), least))))
-    narrowest = half_width_at(forecast, forecast.items)
+        targets.append(Target(target, *astuple(basis.count(labels_needed(forecast, width), least))))
+    narrowest = half_width_at(forecast, forecast.items) * spec.length
     if now is None:
         return Plan(basis.model, targets, narrowest, None, {}, {})
     horizon = min(forecast.items, known + max(3 * (forecast.labels - known), 100))
@@ -91,8 +92,11 @@ def make_plan(basis: Basis, known: int) -> Plan | None:
         targets,
         narrowest,
         labels_saved(forecast),
-        {round((total - known) / basis.share): rate for total, rate in (past | {forecast.labels: now}).items()},
-        {round((total - known) / basis.share): half_width_at(forecast, total) for total in totals},
+        {
+            round((total - known) / basis.share): rescale(rate, *spec.span)
+            for total, rate in (past | {forecast.labels: now}).items()
+        },
+        {round((total - known) / basis.share): half_width_at(forecast, total) * spec.length for total in totals},
     )
 
 

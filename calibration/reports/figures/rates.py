@@ -1,14 +1,14 @@
 """The judge's rate, people's rate, and how well the one predicts the other."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calibration.reports.frames import Frame
+from calibration.reports.frames import Frame, in_units
 from calibration.stats.accuracy import confusion_table, judge_accuracy
-from calibration.stats.arrays import Flags
+from calibration.stats.arrays import Codes, Flags, Floats
 from calibration.stats.estimates import Estimate, mean_rate
 from calibration.stats.sample import StratifiedSample
 from calibration.stats.stratified import estimate_mean
@@ -19,6 +19,8 @@ MAX_CATEGORIES = 60
 
 @dataclass(frozen=True)
 class Rates:
+    """On a scale they are mean scores, in its units, and there is no q1 or q0."""
+
     items: int = 0
     labels: int = 0
     judged: Estimate | None = None
@@ -39,6 +41,9 @@ class Rates:
         return Estimate(total, total - down, total + up)
 
 
+Measure = Callable[[Frame, StratifiedSample, Flags | None], Rates]
+
+
 @dataclass(frozen=True)
 class Cell:
     """Of the confusion table: the labels seen, and the share of all items that they stand for."""
@@ -49,34 +54,40 @@ class Cell:
     share: float
 
 
-def measure_rates(frame: Frame, sample: StratifiedSample, part: Flags | None = None) -> Rates:
-    """Of the frame, whose sample this is, or of a part. With no labels only the judge's rate is there."""
-    scores, testing, labelled = frame.scores, frame.testing, frame.labelled
+def measure_means(frame: Frame, sample: StratifiedSample, part: Flags | None = None) -> Rates:
+    """Of the frame, whose sample this is, or of a part. With no labels only the judge's figure is there."""
+    scores, labelled = frame.scores, frame.labelled
     if part is not None:
-        sample, scores, testing, labelled = sample.select(part), scores[part], testing[part], labelled[part]
-    accuracy = judge_accuracy(sample if testing.all() else sample.select(testing), scores[testing])
-    if not frame.has_verdicts:
-        return Rates(items=len(scores), labels=int(labelled.sum()), corrected=estimate_mean(sample))
+        sample, scores, labelled = sample.select(part), scores[part], labelled[part]
+    judged = mean_counted(scores, sample.clusters) if frame.has_verdicts else None
     return Rates(
-        items=len(scores),
-        labels=int(labelled.sum()),
-        judged=mean_rate(scores, sample.clusters),
-        corrected=estimate_mean(sample),
-        q1=accuracy.q1,
-        q0=accuracy.q0,
-        m1=accuracy.m1,
-        m0=accuracy.m0,
+        len(scores), int(labelled.sum()), in_units(judged, frame.spec), in_units(estimate_mean(sample), frame.spec)
     )
 
 
-def measure_categories(frame: Frame) -> dict[str, Rates]:
+def mean_counted(scores: Floats, prompts: Codes | None) -> Estimate | None:
+    counts = ~np.isnan(scores)
+    return mean_rate(scores[counts], None if prompts is None else prompts[counts])
+
+
+def measure_rates(frame: Frame, sample: StratifiedSample, part: Flags | None = None) -> Rates:
+    """`measure_means`, with q1 and q0."""
+    means, testing = measure_means(frame, sample, part), frame.testing if part is None else frame.testing & part
+    if not frame.has_verdicts:
+        return means
+    return replace(
+        means, **vars(judge_accuracy(sample if testing.all() else sample.select(testing), frame.scores[testing]))
+    )
+
+
+def measure_categories(frame: Frame, measure: Measure = measure_rates) -> dict[str, Rates]:
     """The largest categories, each from its own items and labels alone."""
     counts = frame.categories.count()
     if not any(counts):
         return {}
     largest = sorted(counts, key=lambda name: (-counts[name], name))[:MAX_CATEGORIES]
     parts = ((name, frame.categories.equals(name)) for name in sorted(largest))
-    return {name: measure_rates(frame, frame.sample, part) for name, part in parts}
+    return {name: measure(frame, frame.sample, part) for name, part in parts}
 
 
 def orient_outcomes(frame: Frame) -> list[str]:

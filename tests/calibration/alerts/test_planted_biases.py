@@ -19,6 +19,7 @@ from calibration.stats.bias import anchoring_shift
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.judges.versions import save_judge
+from judging.kinds import SPECS
 from judging.models import Batch, Criterion, Run
 from reviews.sampling.allocation import default_spread, next_stratum
 from tests.support.results import alerts_of, label_drawn
@@ -86,6 +87,7 @@ def judge_fairly(rng, gaps, truth=None, labels=120, ballots=None, strata=None):
         strata, ballots = outcomes.codes, make_column(serve_labels(outcomes, gaps if truth is None else truth, labels))
     numbers, blank = np.arange(size), Column(np.zeros(size, np.intp), [""])
     return Frame(
+        SPECS["pair"],
         ids=numbers,
         keys=numbers,
         prompts=numbers,

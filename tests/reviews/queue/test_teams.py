@@ -3,6 +3,7 @@
 import pytest
 
 from judging.errors import InputError
+from judging.kinds import SPECS
 from reviews.labels.gold import choose_gold
 from reviews.models import Entry
 from reviews.offline.draws import draw_items
@@ -30,7 +31,7 @@ from tests.support.queues import judged, label_ids, vote, work_through
     ],
 )
 def test_gold_is_a_ruling_else_a_strict_majority_else_nothing(votes, ruling, gold):
-    assert choose_gold(votes.split(), ruling) == gold
+    assert choose_gold(SPECS["pair"], votes.split(), ruling) == gold
 
 
 def test_the_chosen_share_goes_to_several_people(db):
