@@ -191,6 +191,7 @@ class Lease(models.Model):
     queued = models.BooleanField(default=False, help_text="Served by a queue, which moves on afterwards.")
     used = models.BooleanField(default=False, help_text="A label has come of it.")
     note = models.TextField(blank=True, help_text="To show in the note's box: withdrawn by an undo, or not yet sent.")
+    reading = models.UUIDField(null=True, blank=True, help_text="Equal for the leases that share one screen.")
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True, blank=True, help_text="Until then it keeps others off the item.")
 
@@ -214,6 +215,7 @@ class Draw(models.Model):
     number = models.PositiveIntegerField()
     key = models.TextField(blank=True, help_text="Of the request, so that repeating it draws nothing more.")
     entry_ids = models.JSONField(help_text="In the order drawn.")
+    shared = models.UUIDField(null=True, blank=True, help_text="Equal for several criteria's draws of the same items.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

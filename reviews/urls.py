@@ -1,10 +1,13 @@
 from django.urls import path
 
 from reviews.models import Label
-from reviews.views import labelling, queues, review
+from reviews.views import labelling, queues, readings, review
 
 urlpatterns = [
     path("review/", queues.queues, name="queues"),
+    path("review/batches/<int:batch_id>/", readings.reading, name="reading"),
+    path("review/batches/<int:batch_id>/label/", readings.label, name="reading-label"),
+    path("review/batches/<int:batch_id>/undo/", readings.undo, name="reading-undo"),
     path("review/<int:criterion_id>/", review.review, name="review"),
     path("review/<int:criterion_id>/label/", review.label, name="review-label"),
     path("review/<int:criterion_id>/undo/", review.undo, name="review-undo"),

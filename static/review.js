@@ -32,7 +32,8 @@
       return;
     }
     if (key.startsWith("Arrow") && (event.shiftKey || target.matches("[tabindex]"))) return; // selecting, or scrolling
-    const control = review.querySelector(`[aria-keyshortcuts~="${CSS.escape(key)}" i]`);
+    // Where there is a row for each criterion, the keys belong to the open one.
+    const control = review.querySelector(`[aria-keyshortcuts~="${CSS.escape(key)}" i]:not(.ask:not([aria-current]) *)`);
     if (!control) return;
     event.preventDefault();
     if (event.repeat) return;

@@ -37,10 +37,11 @@ TABLE = {
     """,
     "reviewer admin": """
         queues review review-label review-undo adjudicate own-labels revise-label review-material gold-labels overrule
+        reading reading-label reading-undo
     """,
     "viewer admin": """
         alerts batch biases comparison leaderboard items item reviewers exports download labelling
-        judges judge judge-history runs run run-progress
+        criteria api:reports judges judge judge-history runs run run-progress
         api:list_batches api:read_batch api:list_judges api:list_runs api:read_run api:read_queue
         api:report api:gate api:export api:preference_quality api:list_alerts api:read_goal api:read_overview
     """,
@@ -102,7 +103,7 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
         "link_id": Link.objects.get().pk,
         "user_id": viewer.pk,
         "entry_id": reviewer.labels.get().entry_id,
-        "number": make_draw(run.criterion, 1).number,
+        "number": make_draw([run.criterion], 1).number,
     }
     tokens = {who: create_token(user, "test") for who, user in users.items()}
     return SimpleNamespace(users=users, ids=ids, tokens=tokens, run=run)

@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks.estimators.judges import STRATA
 from calibration.stats.allocation import adapt_spreads
 from calibration.stats.arrays import Codes, Floats
+from calibration.stats.graded import is_graded
 from reviews.sampling.allocation import default_spread, next_stratum
 
 _ADAPT_EVERY = 10
@@ -44,7 +45,7 @@ def serve_queue(
             sums[stratum] += label
             squares[stratum] += label**2
         if adaptive and count % _ADAPT_EVERY == 0:
-            spreads = adapt_spreads(sizes, drawn, sums, squares, priors)
+            spreads = adapt_spreads(sizes, drawn, sums, squares, priors, is_graded(labels[~np.isnan(labels)]))
         if count in budgets:
             yield labels.copy()
 

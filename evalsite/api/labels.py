@@ -8,7 +8,6 @@ from ninja import Field, File, Form, Router, Schema, UploadedFile
 
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, describe_file, get_criterion
-from judging.formats.layouts.verdicts_and_labels import read_labels
 from judging.formats.readers.sources import receive
 from judging.formats.writers import send_file
 from reviews.offline import draws, importing
@@ -33,6 +32,7 @@ class QueueOut(Schema):
 class DrawIn(Body):
     count: int = Field(ge=1, le=draws.MAX_DRAW)
     sheet: bool = Field(False, description="A CSV sheet with tickets and shuffled sides, in place of JSON Lines.")
+    all_criteria: bool = Field(False, description="The same items for every judged criterion.")
     key: str = Field("", max_length=200, description="Any text. A request with the same key and count draws no more.")
 
 
@@ -55,8 +55,8 @@ def read_queue(request: HttpRequest, batch_id: int, criterion: CriterionName = "
 @router.post("/batches/{batch_id}/draw", auth=ADMINS, openapi_extra=describe_file("jsonl", "csv"))
 def draw(request: HttpRequest, batch_id: int, body: DrawIn, criterion: CriterionName = "") -> StreamingHttpResponse:
     """Reserve the queue's next items, and return them without model names or verdicts."""
-    found = get_criterion(batch_id, criterion)
-    pieces = write_draw(found, draws.make_draw(found, body.count, body.key), sheet=body.sheet)
+    asked = draws.choose_criteria(get_criterion(batch_id, criterion), body.all_criteria)
+    pieces = write_draw(asked[0], draws.make_draw(asked, body.count, body.key), sheet=body.sheet)
     return send_file(pieces, "drawn", "csv" if body.sheet else "jsonl")
 
 
@@ -93,4 +93,4 @@ def import_labels(
     advice = _("If these are another person's labels, send reviewer. To replace the votes, send replace=true.")
     chosen = options.model_dump(exclude={"column", "encoding"})
     with receive(file, options.encoding) as source:
-        return importing.import_labels(found, read_labels(source, options.column), **chosen, advice=advice)
+        return importing.import_labels_file(found, source, options.column, **chosen, advice=advice)

@@ -29,6 +29,7 @@ class RankingSpec(KindSpec):
     }
     fixed_parameters = {"letter_only": False, "scores": True}
     hidden_tabs = ("leaderboard", "biases", "comparison")
+    button_style = "many"
     question = _("Which answer is the best?")
     model_headlines = {
         "corrected": _("%(model)s is best most often: %(rate)s by people's standard. The judge alone says %(judged)s."),

@@ -29,6 +29,7 @@ class ScoreSpec(ScoreAsking, SingleSpec):
     scale: Scale
     figure, style, points, uncounted, value_type = "mean", "plain", 1, (FAILED,), float
     pools_models, lends = True, False
+    button_style = "levels"
     question = _("How good is this answer?")
     headlines = {
         "corrected": _(
@@ -155,20 +156,22 @@ class ScoreSpec(ScoreAsking, SingleSpec):
     def name_stratum(self, stratum: str, batch: "Batch") -> str:
         return super().name_stratum(stratum, batch).replace("-", "–")
 
+    def spell_scale(self) -> str:
+        # “1-5” would be a date to a spreadsheet.
+        return "\n".join(
+            [f"{self.scale.low} to {self.scale.high}", *(f"{level}: {said}" for level, said in self.scale.words)]
+        )
+
     def sheet_words(self) -> list[str]:
         return list(self.scores)
 
     def buttons(self, size: int) -> list[Button]:
-        words = dict(self.scale.words)
-        return [
-            Button(str(level), self._keys(level), words.get(level, ""), primary=False) for level in self.scale.levels
-        ]
-
-    def _keys(self, level: int) -> tuple[str, ...]:
         """Ten follows nine on the keyboard, unless the scale has a 0 of its own."""
-        if level < 10:
-            return (str(level),)
-        return ("0", "T") if self.scale.low else ("T",)
+        words = {str(level): said for level, said in self.scale.words}
+        buttons = [Button(level, (level,), words.get(level, ""), primary=False) for level in self.scores]
+        if self.scale.high == 10:
+            buttons[-1] = buttons[-1]._replace(keys=("0", "T") if self.scale.low else ("T",), level="10")
+        return buttons
 
 
 @lru_cache(maxsize=256)

@@ -34,6 +34,7 @@ class Button(NamedTuple):
     text: Words
     stacked_text: Words = ""  # for a narrow screen, where the answers stand one above the other
     primary: bool = True
+    level: str = ""  # where the key is not the level itself
 
 
 class KindSpec(Asking):
@@ -73,6 +74,7 @@ class KindSpec(Asking):
     # Pages
     hidden_tabs: tuple[str, ...] = ("leaderboard", "biases")
     question: Words  # put to reviewers when the criterion has none
+    button_style = ""  # a class in the stylesheet
     places = "12345678"  # the positions in which answers are shown
     value_names = {
         TIE: _("tie"),
@@ -218,6 +220,10 @@ class KindSpec(Asking):
 
     def sheet_columns(self, size: int) -> list[str]:
         return [f"option_{place}" for place in self.places[:size]]
+
+    def spell_scale(self) -> str:
+        """For a file that goes to reviewers."""
+        return ""
 
     def sheet_words(self) -> list[str]:
         return [button.word for button in self.buttons(self.sizes[0])] + ["…"] * (len(self.sizes) > 1)

@@ -5,9 +5,10 @@ labelled meanwhile are worked out again, and one transaction applies it all.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import F, Max
 from django.utils.translation import gettext as _
@@ -16,16 +17,18 @@ from django.utils.translation import gettext_noop, ngettext
 from judging.batches.lookups import in_pieces
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
-from judging.formats.layouts.verdicts_and_labels import FileRows, LabelRow
+from judging.formats.layouts.label_columns import read_label_columns
+from judging.formats.layouts.verdicts_and_labels import FileRows, LabelRow, read_labels
+from judging.formats.readers.sources import Source
 from judging.formats.spools import Spool
 from judging.kinds import KindSpec
-from judging.models import Criterion
+from judging.models import Batch, Criterion
 from judging.signals import log_change, send_on_commit
 from reviews.labels.gold import choose_gold, find_seat, seat_labels, tally
 from reviews.models import Entry, Label, Sample
 from reviews.offline.staged_labels import ItemPlan, Stage, open_stage
-from reviews.offline.votes import DEFAULT_REVIEWER, Vote, spool_votes
-from reviews.sampling.samples import check_reviewable, lock_sample
+from reviews.offline.votes import DEFAULT_REVIEWER, Counts, Vote, spool_votes
+from reviews.sampling.samples import check_reviewable, lock_samples
 from reviews.sampling.skips import describe_skipped, release_skipped
 from reviews.signals import labels_imported
 
@@ -91,9 +94,32 @@ def _loses(earlier: Label, label: Label) -> bool:
     return (label.value, label.simulated) != (earlier.value, earlier.simulated) or earlier.note not in ("", label.note)
 
 
-def import_labels(
-    criterion: Criterion,
-    rows: Iterable[LabelRow],
+@dataclass
+class _Part:
+    """One criterion's labels on their way in."""
+
+    planner: _Planner
+    spool: Spool[Vote]
+    stage: Stage
+    counts: Counts
+    newest: int  # the last label that was there when the plan began
+
+
+def import_labels_file(criterion: Criterion, source: Source, columns: Sequence[str] = (), **options: Any) -> Imported:
+    """A file with a column for each of several criteria goes to those, and any other to `criterion`."""
+    criteria = list(criterion.batch.criteria.all())
+    named = {} if columns else read_label_columns(source, [(each.name, each.asked_name) for each in criteria])
+    if not named:
+        return import_labels(criterion, read_labels(source, columns), **options)
+    return _import({criteria[at]: rows for at, rows in named.items()}, **options, names_criteria=True)
+
+
+def import_labels(criterion: Criterion, rows: Iterable[LabelRow], *how: Any, **options: Any) -> Imported:
+    return _import({criterion: rows}, *how, **options)
+
+
+def _import(
+    given: Mapping[Criterion, Iterable[LabelRow]],
     sampling: str | None = None,
     reviewer: str = "",
     simulated: bool = False,
@@ -101,45 +127,81 @@ def import_labels(
     replace: bool = False,
     overrule: bool = False,
     advice: str = "",
+    names_criteria: bool = False,
 ) -> Imported:
     """Store all of the rows or none. `reviewer` stands in where a row names nobody.
 
     Rows that are still nobody's may change a vote only with `replace`; `advice` ends that refusal, in terms of the
     caller's own options. With `overrule`, the rows are rulings.
     """
-    check_reviewable(criterion)
     if sampling and sampling not in SAMPLINGS:
         raise InputError(_("The sampling is drawn, random or picked, not “%(name)s”.") % {"name": quote(sampling)})
     if sampling and overrule:
         raise InputError(_("Rulings are on items that have labels already, so they take no sampling."))
-    with closing(Spool[Vote]()) as spool:
-        counts = spool_votes(criterion, rows, spool, reviewer.strip() or DEFAULT_REVIEWER, overrule)
-        if overrule:
-            sampling = Label.Source.RULING.value
-        elif spool.item_count == criterion.batch.item_count and not criterion.batch.live:
-            sampling = Label.Source.RANDOM.value
+    prefixes = {criterion: f"{criterion}: " * names_criteria for criterion in given}
+    with ExitStack() as stack:
+        spools, parts = {}, {}
+        for criterion, rows in given.items():
+            check_reviewable(criterion)
+            spool = stack.enter_context(closing(Spool[Vote]()))
+            with _prefixing(prefixes[criterion]):
+                name = reviewer.strip() or DEFAULT_REVIEWER
+                spools[criterion] = spool, spool_votes(criterion, rows, spool, name, overrule, names_criteria)
         # A sample's labels are written under its lock, so any that come later have higher ids.
-        with lock_sample(criterion) as sample:
+        with lock_samples(given) as samples:
             newest = Label.objects.aggregate(newest=Max("pk"))["newest"] or 0
-        planner = _Planner(criterion.spec, sample, sampling or "", simulated, replace or overrule, advice)
-        with open_stage(sample) as stage:
-            planner.fill(stage, spool.portions())
-            with lock_sample(criterion) as sample:
-                _plan_again(planner, stage, spool, newest)
-                _check_entries(stage, spool, sampling)
-                added, changed = stage.apply(simulated)
-                undrawn = stage.count_undrawn()
-                if draws := sampling == Label.Source.RANDOM and bool(undrawn):
-                    stage.count_as_drawn(sample, undrawn)
-                if added or changed or draws:
-                    Sample.objects.filter(pk=sample.pk).update(revision=F("revision") + 1)
-                    action = gettext_noop("Overruled labels") if overrule else gettext_noop("Imported labels")
-                    log_change(action, criterion)
-                skipped = release_skipped(sample)
-                send_on_commit(labels_imported, criterion_id=criterion.pk)
-    notes = _write_notes(blank=counts.blank, picked=0 if sampling else sum(undrawn.values()), skipped=skipped)
-    notes += rows.notes if isinstance(rows, FileRows) else []
-    return Imported(added, changed, counts.filled - added - changed, notes)
+        for sample in samples:
+            spool, counts = spools[sample.criterion]
+            source = _choose_source(sample.criterion.batch, spool, sampling, overrule)
+            planner = _Planner(sample.criterion.spec, sample, source, simulated, replace or overrule, advice)
+            parts[sample] = _Part(planner, spool, stack.enter_context(open_stage(sample)), counts, newest)
+            with _prefixing(prefixes[sample.criterion]):
+                planner.fill(parts[sample].stage, spool.portions())
+        results = {}
+        with lock_samples(given) as samples:
+            for sample in samples:
+                with _prefixing(prefixes[sample.criterion]):
+                    results[sample.criterion] = _apply(parts[sample], sample)
+    notes = []
+    for criterion, result in results.items():
+        read = rows.notes if isinstance(rows := given[criterion], FileRows) else []
+        notes += [prefixes[criterion] + note for note in [*[result.describe()] * names_criteria, *result.notes, *read]]
+    added, changed, unchanged = map(
+        sum, zip(*((each.added, each.changed, each.unchanged) for each in results.values()), strict=True)
+    )
+    return Imported(added, changed, unchanged, notes)
+
+
+@contextmanager
+def _prefixing(prefix: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{prefix}{error}") from None
+
+
+def _choose_source(batch: Batch, spool: Spool[Vote], sampling: str | None, overrule: bool) -> str:
+    if overrule:
+        return Label.Source.RULING.value
+    return Label.Source.RANDOM.value if spool.item_count == batch.item_count and not batch.live else sampling or ""
+
+
+def _apply(part: _Part, sample: Sample) -> Imported:
+    """The caller holds the sample's lock."""
+    stage, source = part.stage, part.planner.source
+    _plan_again(part.planner, stage, part.spool, part.newest)
+    _check_entries(stage, part.spool, source)
+    added, changed = stage.apply(part.planner.simulated)
+    undrawn = stage.count_undrawn()
+    if draws := source == Label.Source.RANDOM and bool(undrawn):
+        stage.count_as_drawn(sample, undrawn)
+    if added or changed or draws:
+        Sample.objects.filter(pk=sample.pk).update(revision=F("revision") + 1)
+        is_ruling = source == Label.Source.RULING
+        log_change(gettext_noop("Overruled labels") if is_ruling else gettext_noop("Imported labels"), sample.criterion)
+    notes = _write_notes(part.counts.blank, 0 if source else sum(undrawn.values()), release_skipped(sample))
+    send_on_commit(labels_imported, criterion_id=sample.criterion_id)
+    return Imported(added, changed, part.counts.filled - added - changed, notes)
 
 
 def _plan_again(planner: _Planner, stage: Stage, spool: Spool[Vote], newest: int) -> None:

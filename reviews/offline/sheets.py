@@ -1,32 +1,47 @@
 """A draw as a file. Neither kind names a model, a verdict or a stratum, and neither has the metadata columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from uuid import uuid5
 
 from judging.answers.material import Material
 from judging.answers.texts import Text, list_turns
+from judging.formats.layouts.label_columns import head_column
 from judging.formats.readers.messages import write_text
 from judging.formats.writers import write_rows
 from judging.kinds.orders import uploaded_order
+from judging.kinds.values import UNSURE
 from judging.models import Criterion
 from reviews.labels.blinding import blind_material
 from reviews.labels.choices import shuffle_order
 from reviews.models import Draw, Entry, Label, Lease
-from reviews.offline.draws import list_entries
+from reviews.offline.draws import list_entries, list_sisters
 
 # Excel holds 32,767 UTF-16 units in a cell. A character may take two, and the guard against formulas two more.
 _CELL_UNITS = 32_000
 
 
 def write_draw(criterion: Criterion, draw: Draw | None, *, sheet: bool = False) -> Iterator[bytes]:
-    """Write JSON Lines with ids and the answers in uploaded order, or a CSV sheet with tickets and shuffled answers."""
-    asked = {"criterion": criterion.question, "guidelines": criterion.guidelines}
-    opening = [name for name, used in (asked | {"context": criterion.batch.context_columns}).items() if used]
+    """Write JSON Lines with ids and the answers in uploaded order, or a CSV sheet with tickets and shuffled answers.
+
+    A draw that several criteria share gives one file, which asks about each of them.
+    """
+    sisters = list_sisters(draw) if draw else []
+    criteria = [each.sample.criterion for each in sisters] or [criterion]
+    first, draw = criteria[0], sisters[0] if sisters else None
+    context = ["context"] if first.batch.context_columns else []
     if sheet:
-        return _write_sheet(criterion, draw, opening)
-    answers = [name for name in criterion.batch.spec.columns if name.startswith("answer")]
-    columns = dict.fromkeys(["id", *opening, "prompt", *answers, "reference"], object)
-    return write_rows(_list_lines(criterion, draw), columns, "jsonl")
+        return _write_sheet(criteria, draw, context)
+    described = list(map(_describe, criteria))
+    named = [{"name": criterion.name} | each for criterion, each in zip(criteria, described, strict=True)]
+    asked = described[0] if len(criteria) == 1 else {"criteria": named}
+    answers = [name for name in first.batch.spec.columns if name.startswith("answer")]
+    columns = dict.fromkeys(["id", *asked, *context, "prompt", *answers, "reference"], object)
+    return write_rows((line | asked for line in _list_lines(first, draw)), columns, "jsonl")
+
+
+def _describe(criterion: Criterion) -> dict[str, object]:
+    parts = {"criterion": criterion.question, "scale": criterion.spec.spell_scale(), "guidelines": criterion.guidelines}
+    return {name: words for name, words in parts.items() if words}
 
 
 def _list_lines(criterion: Criterion, draw: Draw | None) -> Iterator[dict[str, object]]:
@@ -36,30 +51,39 @@ def _list_lines(criterion: Criterion, draw: Draw | None) -> Iterator[dict[str, o
         answers = spec.write_cells([write_text(answer) for answer in material.answers], [], "", "")
         yield dict(zip(spec.columns, answers, strict=True)) | {
             "id": item.external_id,
-            "criterion": criterion.question,
-            "guidelines": material.guidelines,
             "context": dict(material.context),
             "prompt": write_text(material.prompt),
             "reference": material.reference,
         }
 
 
-def _write_sheet(criterion: Criterion, draw: Draw | None, opening: list[str]) -> Iterator[bytes]:
+def _write_sheet(criteria: Sequence[Criterion], draw: Draw | None, context: list[str]) -> Iterator[bytes]:
+    first = criteria[0]
+    if len(criteria) == 1:
+        asked, blanks = {name: str(words) for name, words in _describe(first).items()}, ["label", "reviewer", "note"]
+    else:
+        asked = {"criteria": "\n\n".join(map(_spell_criterion, criteria))}
+        labels, notes = ([head_column(field, each.name) for each in criteria] for field in ("label", "note"))
+        blanks = [*labels, "reviewer", *notes]
     # The columns depend on the longest texts, so the rows are gone through twice.
-    present = {column: None for row in _list_sheet_rows(criterion, draw) for column in row}
-    sides = [side for side in criterion.spec.sheet_columns(criterion.spec.sizes[-1]) if side in present]
+    present = {column: None for row in _list_sheet_rows(first, draw, asked) for column in row}
+    sides = [side for side in first.spec.sheet_columns(first.spec.sizes[-1]) if side in present]
     columns = ["ticket"]
-    for name in [*opening, "prompt", "reference", *sides]:
+    for name in [*asked, *context, "prompt", "reference", *sides]:
         columns += [name, *(column for column in present if column.startswith(f"{name}_continued_"))]
-    blanks = ["label", "reviewer", "note"]
-    return write_rows(_list_sheet_rows(criterion, draw), dict.fromkeys(columns + blanks, str), "csv")
+    return write_rows(_list_sheet_rows(first, draw, asked), dict.fromkeys(columns + blanks, str), "csv")
 
 
-def _list_sheet_rows(criterion: Criterion, draw: Draw | None) -> Iterator[dict[str, str]]:
+def _spell_criterion(criterion: Criterion) -> str:
+    words = " | ".join([*criterion.spec.sheet_words(), UNSURE])
+    return "\n".join([f"[{criterion.name}] {words}", *map(str, _describe(criterion).values())])
+
+
+def _list_sheet_rows(criterion: Criterion, draw: Draw | None, asked: dict[str, str]) -> Iterator[dict[str, str]]:
     for piece in list_entries(draw, "item__text"):
         assert draw is not None
         for entry, ticket in zip(piece, _issue_tickets(draw, piece), strict=True):
-            cells = _spell_material(criterion, blind_material(criterion, entry.item, ticket.order))
+            cells = asked | _spell_material(criterion, blind_material(criterion, entry.item, ticket.order))
             yield {"ticket": str(ticket.pk)} | {name: part for cell in cells.items() for name, part in _split(*cell)}
 
 
@@ -85,8 +109,6 @@ def _issue_tickets(draw: Draw, entries: list[Entry]) -> list[Lease]:
 def _spell_material(criterion: Criterion, material: Material) -> dict[str, str]:
     sides = criterion.spec.sheet_columns(len(material.answers))
     return {
-        "criterion": criterion.question,
-        "guidelines": material.guidelines,
         "context": "\n\n".join(f"[{name}]\n{words}" for name, words in material.context),
         "prompt": _spell(material.prompt),
         "reference": material.reference,

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import connection, transaction
 from django.db.models import F
@@ -15,7 +15,7 @@ from reviews.labels.gold import Changes
 from reviews.models import Label, Sample, Stratum
 from reviews.sampling.drawing import spell_drawn
 
-_ITEMS, _LABELS = "staged_item", "staged_label"
+_ITEMS, _LABELS = "staged_item_#", "staged_label_#"  # each sample has its own, by its id
 _RESULT = ["votes", "given", "gold", "labelled", "ruled"]
 _CREATE = [
     f"""CREATE TEMPORARY TABLE {_ITEMS} AS
@@ -58,6 +58,23 @@ class Stage:
     def __init__(self, sample: Sample) -> None:
         self._sample_id, self._position = sample.pk, 0
 
+    def _name(self, sql: str) -> str:
+        return sql.replace("#", str(self._sample_id))
+
+    def _execute(self, statement: str, *values: object) -> None:
+        execute(self._name(statement), *values)
+
+    def _fetch(self, statement: str, *values: object) -> list[Any]:
+        return fetch(self._name(statement), *values)
+
+    def create(self) -> None:
+        for statement in _CREATE:
+            self._execute(statement)
+
+    def drop(self) -> None:
+        for table in (_ITEMS, _LABELS):
+            self._execute(f"DROP TABLE IF EXISTS {table}")
+
     def put(self, plans: Mapping[int, ItemPlan]) -> None:
         items: list[Sequence[object]] = []
         labels: list[Sequence[object]] = []
@@ -68,37 +85,37 @@ class Stage:
                 said = label.reviewer, label.value, label.order, label.source, label.note, label.gold
                 labels.append((item_id, self._position + len(labels), earlier and earlier.pk, *said))
         self._position += max(len(items), len(labels))
-        insert_values(_ITEMS, items)
-        insert_values(_LABELS, labels)
+        insert_values(self._name(_ITEMS), items)
+        insert_values(self._name(_LABELS), labels)
 
     def remove(self, item_ids: Sequence[int]) -> None:
         for table in (_ITEMS, _LABELS):
-            execute(f"DELETE FROM {table} WHERE item_id IN {slots(item_ids)}", *item_ids)
+            self._execute(f"DELETE FROM {table} WHERE item_id IN {slots(item_ids)}", *item_ids)
 
     def find_lacking(self, flag: str, limit: int) -> list[int]:
         """The first items whose entries are not “drawn”, or not “labelled”."""
         lacking = (
             f"SELECT item_id FROM {_ITEMS} s WHERE {_OF_ENTRY.format(flag)} IS NOT TRUE ORDER BY position LIMIT %s"
         )
-        return [item_id for (item_id,) in fetch(lacking, self._sample_id, limit)]
+        return [item_id for (item_id,) in self._fetch(lacking, self._sample_id, limit)]
 
     def count_undrawn(self) -> dict[int | None, int]:
         """By stratum, once the labels have been applied."""
         statement = f"SELECT stratum_id, count(*) FROM reviews_entry WHERE {_ENTRIES} AND NOT drawn GROUP BY 1"
-        return dict(fetch(statement, self._sample_id))
+        return dict(self._fetch(statement, self._sample_id))
 
     def apply(self, simulated: bool) -> Changes:
         """The caller holds the sample's lock."""
-        execute(f"UPDATE reviews_label SET standing = FALSE WHERE id IN (SELECT replaces FROM {_LABELS})")
-        execute(_SET_RESULTS, self._sample_id)
+        self._execute(f"UPDATE reviews_label SET standing = FALSE WHERE id IN (SELECT replaces FROM {_LABELS})")
+        self._execute(_SET_RESULTS, self._sample_id)
         sources = Label.Source.DRAWN.value, Label.Source.PICKED.value
-        execute(_ADD_LABELS, self._sample_id, self._sample_id, *sources, simulated, timezone.now())
-        [(saved, changed)] = fetch(f"SELECT count(*), count(replaces) FROM {_LABELS}")
+        self._execute(_ADD_LABELS, self._sample_id, self._sample_id, *sources, simulated, timezone.now())
+        [(saved, changed)] = self._fetch(f"SELECT count(*), count(replaces) FROM {_LABELS}")
         return Changes(saved - changed, changed)
 
     def count_as_drawn(self, sample: Sample, undrawn: Mapping[int | None, int]) -> None:
         changes = spell_drawn(sample, sum(sample.strata.values_list("drawn", flat=True)))
-        execute(f"UPDATE reviews_entry SET {changes} WHERE {_ENTRIES} AND NOT drawn", sample.pk)
+        self._execute(f"UPDATE reviews_entry SET {changes} WHERE {_ENTRIES} AND NOT drawn", sample.pk)
         for stratum_id, count in undrawn.items():
             if stratum_id:
                 Stratum.objects.filter(pk=stratum_id).update(drawn=F("drawn") + count)
@@ -107,19 +124,13 @@ class Stage:
 @contextmanager
 def open_stage(sample: Sample) -> Iterator[Stage]:
     """On PostgreSQL it is one transaction, since a pooler may give the next another connection and so other tables."""
-    in_transaction = connection.vendor == "postgresql"
+    stage, in_transaction = Stage(sample), connection.vendor == "postgresql"
     try:
         with transaction.atomic() if in_transaction else nullcontext():
-            for statement in _CREATE:
-                execute(statement)
-            yield Stage(sample)
+            stage.create()
+            yield stage
             if in_transaction:
-                _drop()
+                stage.drop()
     finally:
         if not in_transaction:
-            _drop()
-
-
-def _drop() -> None:
-    for table in (_ITEMS, _LABELS):
-        execute(f"DROP TABLE IF EXISTS {table}")
+            stage.drop()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.contrib.auth import get_user_model
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from judging.batches.lookups import find_items
@@ -49,17 +50,17 @@ class Counts(NamedTuple):
 
 
 def spool_votes(
-    criterion: Criterion, rows: Iterable[LabelRow], spool: Spool[Vote], reviewer: str, overrule: bool
+    criterion: Criterion, rows: Iterable[LabelRow], spool: Spool[Vote], reviewer: str, overrule: bool, is_column: bool
 ) -> Counts:
-    """`reviewer` stands in where a row names nobody."""
+    """`reviewer` stands in where a row names nobody. A criterion's column may have blanks, and any ticket."""
     respell, faults = _name_accounts(criterion), Faults()
     filled = blank = 0
     for portion in in_portions(rows, lambda row: len(row.note)):
-        labelled = [row for row in portion if row.label.strip() or not row.ticket]
+        labelled = [row for row in portion if row.label.strip() or not (row.ticket or is_column)]
         filled, blank = filled + len(labelled), blank + len(portion) - len(labelled)
         found = find_items(criterion.batch, {row.id for row in labelled if not row.ticket}, "pk", "key", "size")
         by_id = {name: _Target(*columns) for name, columns in found.items()}
-        by_ticket = _find_tickets(criterion, {row.ticket for row in labelled if row.ticket})
+        by_ticket = _find_tickets(criterion, {row.ticket for row in labelled if row.ticket}, is_column)
         for row in labelled:
             try:
                 target = _check_target(row, by_ticket.get(row.ticket) if row.ticket else by_id.get(row.id))
@@ -112,12 +113,13 @@ def _read_vote(spec: KindSpec, row: LabelRow, target: _Target, reviewer: str, ov
     return Vote(row.where, target.key, target.order, reviewer, value, row.note, overrule or row.is_ruling)
 
 
-def _find_tickets(criterion: Criterion, tickets: set[str]) -> dict[str, _Target]:
+def _find_tickets(criterion: Criterion, tickets: set[str], of_batch: bool) -> dict[str, _Target]:
     ids = {}
     for ticket in tickets:
         with suppress(ValueError):
             ids[ticket] = UUID(ticket)
-    leases = Lease.objects.filter(pk__in=ids.values(), entry__sample__criterion=criterion, user=None)
+    scope = Q(sample__criterion__batch=criterion.batch_id) if of_batch else Q(sample__criterion=criterion)
+    leases = Lease.objects.filter(scope, pk__in=ids.values(), user=None)
     found = {
         pk: _Target(item_id, key, len(order), order)
         for pk, item_id, key, order in leases.values_list("pk", "entry__item", "entry__key", "order")

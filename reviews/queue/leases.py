@@ -25,8 +25,7 @@ from reviews.signals import goal_due
 LEASE_TIME = timedelta(minutes=10)
 _LABELS_A_CHECK = 5
 
-# A NULL if the person holds a lease, and the first drawn entry that was abandoned or wants their vote too.
-# It spells out models.AWAITED. With NOT EXISTS in place of the count, PostgreSQL reads every label for a reviewer
+# This spells out models.AWAITED. With NOT EXISTS in place of the count, PostgreSQL reads every label for a reviewer
 # whom it has no statistics on.
 _HELD_OR_AWAITED = """
     SELECT NULL FROM reviews_lease WHERE sample_id = %s AND expires_at > %s AND user_id = %s
@@ -60,34 +59,43 @@ def save_label(
 
     Sending it again adds nothing. An expired lease is as good as a live one: the label was honestly given.
     """
-    check_note(note)
     with lock_sample(criterion) as sample, saving_round_trips():
         lease = find_lease(sample, user, lease_id)
-        if not (rights or read_rights(user, criterion.batch)).allow(lease.source):
-            if lease.source == Label.Source.RULING:
-                raise InputError(_("You no longer adjudicate in this batch, so the ruling was not saved."))
-            raise InputError(_("You no longer label in this batch, so the label was not saved."))
-        label = _make_label(lease, user, read_choice(criterion.spec, lease.order, choice))
-        label.note = note.strip()
-        if (other := _find_others_ruling(lease, user)) and other.created_at > lease.created_at:
-            raise InputError(
-                _(
-                    "Someone else has ruled on this item since you opened it, so your ruling was not saved. "
-                    "Reload the page."
-                )
-            )
-        if lease.queued and not lease.used:
-            label.seconds = (timezone.now() - lease.created_at).total_seconds()
-        add_labels(criterion.spec, sample, [label], first=not lease.entry.labelled)
-        execute("UPDATE reviews_lease SET used = TRUE, expires_at = NULL, note = '' WHERE id = %s", lease.pk)
-        if not _is_goal_due(sample, lease):
+        check_rights(rights or read_rights(user, criterion.batch), lease.source)
+        store_choice(criterion, sample, user, lease, choice, note)
+        if not is_goal_due(sample, lease):
             return lease, _lease_next(sample, user, lease.source) if lease.queued else None
     # Outside the lock: others need not wait for the check, and the label is safe whatever becomes of it.
     goal_due.send_robust(None, criterion_id=criterion.pk)
     return lease, serve_next(criterion, user, lease.source) if lease.queued else None
 
 
-def _is_goal_due(sample: Sample, lease: Lease) -> bool:
+def check_rights(rights: Rights, source: str) -> None:
+    if rights.allow(source):
+        return
+    if source == Label.Source.RULING:
+        raise InputError(_("You no longer adjudicate in this batch, so the ruling was not saved."))
+    raise InputError(_("You no longer label in this batch, so the label was not saved."))
+
+
+def store_choice(
+    criterion: Criterion, sample: Sample, user: AbstractUser, lease: Lease, choice: str, note: str, sharing: int = 1
+) -> None:
+    """The caller holds the sample's lock. `sharing` labels came of the time that the item was on screen."""
+    check_note(note)
+    label = _make_label(lease, user, read_choice(criterion.spec, lease.order, choice))
+    label.note = note.strip()
+    if (other := _find_others_ruling(lease, user)) and other.created_at > lease.created_at:
+        raise InputError(
+            _("Someone else has ruled on this item since you opened it, so your ruling was not saved. Reload the page.")
+        )
+    if lease.queued and not lease.used:
+        label.seconds = (timezone.now() - lease.created_at).total_seconds() / sharing
+    add_labels(criterion.spec, sample, [label], first=not lease.entry.labelled)
+    execute("UPDATE reviews_lease SET used = TRUE, expires_at = NULL, note = '' WHERE id = %s", lease.pk)
+
+
+def is_goal_due(sample: Sample, lease: Lease) -> bool:
     """After every few labels from the queue, and after any other label that could change how the goal stands."""
     if sample.goal == Sample.Goal.OPEN and lease.queued:
         return sample.revision % _LABELS_A_CHECK == 0
@@ -111,13 +119,18 @@ def undo_label(criterion: Criterion, user: AbstractUser, source: str, shown_id: 
             raise InputError(_("There is no earlier label to undo."))
         if _find_others_ruling(lease, user):
             raise InputError(_("Someone else has overruled your last ruling, so there is nothing to undo."))
-        withdrawal = _make_label(lease, user, WITHDRAWN)
-        for _withdrawal, given in find_earlier([withdrawal]):
-            lease.note = given.note
-        add_labels(criterion.spec, sample, [withdrawal])
-        if sample.goal == Sample.Goal.SETTLED:
-            send_on_commit(goal_due, criterion_id=criterion.pk)
-        return _renew(lease)
+        return withdraw_choice(criterion, sample, user, lease)
+
+
+def withdraw_choice(criterion: Criterion, sample: Sample, user: AbstractUser, lease: Lease) -> Lease:
+    """Take back the label that came of the lease, and renew it. The caller holds the sample's lock."""
+    withdrawal = _make_label(lease, user, WITHDRAWN)
+    for _withdrawal, given in find_earlier([withdrawal]):
+        lease.note = given.note
+    add_labels(criterion.spec, sample, [withdrawal])
+    if sample.goal == Sample.Goal.SETTLED:
+        send_on_commit(goal_due, criterion_id=criterion.pk)
+    return _renew(lease)
 
 
 def pick_item(criterion: Criterion, user: AbstractUser, item: Item, source: str = Label.Source.PICKED) -> Lease:
@@ -152,13 +165,15 @@ def _find_others_ruling(lease: Lease, user: AbstractUser) -> Label | None:
 
 
 def _make_label(lease: Lease, user: AbstractUser, value: str) -> Label:
+    """A label that the queue asked for on another criterion's account is a picked one."""
+    is_extra = lease.source == Label.Source.QUEUE and not lease.entry.drawn
     return Label(
         entry_id=lease.entry_id,
         reviewer=user.get_username(),
         user_id=user.pk,
         value=value,
         order=lease.order,
-        source=lease.source,
+        source=Label.Source.PICKED if is_extra else lease.source,
     )
 
 
@@ -169,7 +184,7 @@ def _renew(lease: Lease) -> Lease:
 
 
 def _lease_next(sample: Sample, user: AbstractUser, source: str) -> Lease | None:
-    found = _look_ahead(sample, user)
+    found = look_ahead(sample, user)
     if None in found:
         return _resume(sample, user, source) or _lease_next(sample, user, source)
     if source == Label.Source.RULING:
@@ -178,14 +193,15 @@ def _lease_next(sample: Sample, user: AbstractUser, source: str) -> Lease | None
     elif not found:
         if fresh := draw_entries(sample, 1):
             return _lease(sample, user, fresh[0], source, "")
-        found = _look_ahead(sample, user)  # The draw may have passed picked items that want a second vote.
+        found = look_ahead(sample, user)  # The draw may have passed picked items that want a second vote.
     if not found:
         return None
     notes = Lease.objects.filter(entry=found[0], user_id=user.pk, source=source).order_by("-created_at")
     return _lease(sample, user, found[0], source, notes.values_list("note", flat=True).first() or "")
 
 
-def _look_ahead(sample: Sample, user: AbstractUser) -> list[Any]:
+def look_ahead(sample: Sample, user: AbstractUser) -> list[Any]:
+    """A None for each lease that the person holds, and the id of the first drawn entry that awaits their vote."""
     now = timezone.now()
     rows = fetch(_HELD_OR_AWAITED, sample.pk, now, user.pk, sample.pk, False, user.get_username(), now)
     return [entry_id for (entry_id,) in rows]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 # Before there are labels to go by, people are expected to split more evenly on conflicts than elsewhere.
 CONFLICT_SPREAD = 1.4
 DEFAULT_SPREAD = 1.0
-_OPENING_DRAWS = 2
+OPENING_DRAWS = 2
 
 
 def default_spread(stratum: str) -> float:
@@ -22,7 +22,7 @@ def next_stratum(sizes: Sequence[int], drawn: Sequence[int], spreads: Sequence[f
     waiting = [index for index, size in enumerate(sizes) if drawn[index] < size]
     if not waiting:
         return None
-    opening = [index for index in waiting if drawn[index] < _OPENING_DRAWS]
+    opening = [index for index in waiting if drawn[index] < OPENING_DRAWS]
     if opening:
         return min(opening, key=lambda index: (drawn[index], -sizes[index]))
     return max(waiting, key=lambda index: sizes[index] * spreads[index] / (drawn[index] + 0.5))

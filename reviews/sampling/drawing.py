@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
+from typing import NamedTuple
 
 from judging.batches.lookups import in_pieces
 from judging.sql import execute, fetch, select, slots
@@ -45,17 +46,19 @@ def _count_shortfalls(strata: Sequence[Stratum], audit_size: int) -> list[int]:
     return [max(0, int(part * stratum.size) - stratum.drawn) if stratum.audited else 0 for stratum in strata]
 
 
+def list_open_sizes(strata: Sequence[Stratum], audit_size: int) -> list[int]:
+    """Each stratum's size, or 0 if the queue wants no more of it."""
+    if sum(stratum.drawn for stratum in strata if stratum.audited) < audit_size:
+        return [stratum.size for stratum in strata]
+    owed = _count_shortfalls(strata, audit_size)
+    return [each.size if each.unsettled or debt else 0 for each, debt in zip(strata, owed, strict=True)]
+
+
 def _choose_stratum(strata: Sequence[Stratum], audit_size: int, past_audit: bool) -> Stratum | None:
-    sizes = [stratum.size for stratum in strata]
-    drawn = [stratum.drawn for stratum in strata]
-    spreads = [stratum.spread for stratum in strata]
-    open_sizes = sizes
-    if sum(stratum.drawn for stratum in strata if stratum.audited) >= audit_size:
-        owed = _count_shortfalls(strata, audit_size)
-        open_sizes = [each.size if each.unsettled or debt else 0 for each, debt in zip(strata, owed, strict=True)]
-    index = next_stratum(open_sizes, drawn, spreads)
+    drawn, spreads = [stratum.drawn for stratum in strata], [stratum.spread for stratum in strata]
+    index = next_stratum(list_open_sizes(strata, audit_size), drawn, spreads)
     if index is None and past_audit:
-        index = next_stratum(sizes, drawn, spreads)
+        index = next_stratum([stratum.size for stratum in strata], drawn, spreads)
     return None if index is None else strata[index]
 
 
@@ -71,38 +74,58 @@ def foresee_draws(strata: Sequence[Stratum], audit_size: int) -> dict[int, int]:
     return {after.pk: after.drawn - before.drawn for before, after in zip(strata, copies, strict=True)}
 
 
-def _walk(stratum: Stratum, page: int) -> Iterator[tuple[int, bool]]:
-    """Yield the ids of the undrawn entries in key order, each with whether it has a label."""
+class Undrawn(NamedTuple):
+    pk: int
+    labelled: bool
+    key: int
+
+
+def _walk(stratum: Stratum, page: int) -> Iterator[Undrawn]:
     after = -1
     while rows := fetch(_UNDRAWN, stratum.pk, False, after, page):
-        for pk, labelled, after in rows:  # noqa: B007
-            yield pk, labelled
-        page = min(page * 8, 5_000)
+        yield from map(Undrawn._make, rows)
+        after, page = rows[-1][2], min(page * 8, 5_000)
+
+
+class Drawing:
+    """One draw from a sample. Whatever chooses the strata, each gives up its entries in key order."""
+
+    def __init__(self, sample: Sample, expected: int) -> None:
+        self.sample, self._page = sample, min(expected, 500)
+        is_open = sample.goal != Sample.Goal.SETTLED
+        self.strata = select(Stratum, "WHERE sample_id = %s ORDER BY id", sample.pk) if is_open else []
+        self._walks: dict[Stratum, Iterator[Undrawn]] = {}
+        self._heads: dict[Stratum, Undrawn] = {}
+        self._reached: list[tuple[Stratum, Undrawn]] = []
+
+    def peek(self, stratum: Stratum) -> Undrawn:
+        if stratum not in self._heads:
+            self._heads[stratum] = next(self._walks.setdefault(stratum, _walk(stratum, self._page)))
+        return self._heads[stratum]
+
+    def take(self, stratum: Stratum) -> Undrawn:
+        """A picked label is drawn like any other entry, which is how it enters the estimate."""
+        entry = self.peek(stratum)
+        del self._heads[stratum]
+        stratum.drawn += 1
+        self._reached.append((stratum, entry))
+        return entry
+
+    def save(self) -> None:
+        drawn_before = sum(stratum.drawn for stratum in self.strata) - len(self._reached)
+        mark_drawn(self.sample, [entry.pk for _stratum, entry in self._reached], drawn_before)
+        for stratum in dict(self._reached):
+            execute("UPDATE reviews_stratum SET drawn = %s WHERE id = %s", stratum.drawn, stratum.pk)
+        if any(entry.labelled for _stratum, entry in self._reached):
+            self.sample.revision += 1
+            self.sample.save(update_fields=["revision"])
 
 
 def draw_entries(sample: Sample, count: int, *, past_audit: bool = False) -> list[int]:
-    """Draw until `count` entries without a label have come up, and return their ids in the order drawn.
-
-    Picked labels on the way are drawn too, which is how they enter the estimate.
-    """
-    if sample.goal == Sample.Goal.SETTLED:
-        return []
-    strata = select(Stratum, "WHERE sample_id = %s ORDER BY id", sample.pk)
-    walks: dict[Stratum, Iterator[tuple[int, bool]]] = {}
-    reached: list[int] = []
-    fresh: list[int] = []
-    while len(fresh) < count and (stratum := _choose_stratum(strata, sample.audit_limit, past_audit)):
-        if stratum not in walks:
-            walks[stratum] = _walk(stratum, min(count, 500))
-        pk, labelled = next(walks[stratum])
-        stratum.drawn += 1
-        reached.append(pk)
-        if not labelled:
-            fresh.append(pk)
-    mark_drawn(sample, reached, sum(stratum.drawn for stratum in strata) - len(reached))
-    for stratum in walks:
-        execute("UPDATE reviews_stratum SET drawn = %s WHERE id = %s", stratum.drawn, stratum.pk)
-    if len(reached) > len(fresh):
-        sample.revision += 1
-        sample.save(update_fields=["revision"])
+    """Draw until `count` entries without a label have come up, and return their ids in the order drawn."""
+    drawing, fresh = Drawing(sample, count), list[int]()
+    while len(fresh) < count and (stratum := _choose_stratum(drawing.strata, sample.audit_limit, past_audit)):
+        if not (entry := drawing.take(stratum)).labelled:
+            fresh.append(entry.pk)
+    drawing.save()
     return fresh

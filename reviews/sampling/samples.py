@@ -1,15 +1,16 @@
 """A criterion's sample: keeping it up with the runs, locking it, and its settings."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from itertools import count
 
 from django.db import connection, transaction
+from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError, NotFoundError
-from judging.models import Criterion
+from judging.models import Batch, Criterion, Run
 from judging.sql import execute, fetch, select, slots
 from reviews.models import MAX_AUDIT, Sample
 from reviews.sampling.drawing import spell_wanted
@@ -48,6 +49,24 @@ def lock_sample(criterion: Criterion) -> Iterator[Sample]:
     join_runs([criterion])
     with transaction.atomic():
         yield _take_lock(criterion)
+
+
+@contextmanager
+def lock_samples(criteria: Iterable[Criterion]) -> Iterator[list[Sample]]:
+    """`lock_sample` for each, oldest first, so that two callers cannot wait for each other. Each has its criterion."""
+    ordered = sorted(set(criteria), key=lambda criterion: criterion.pk)
+    join_runs(ordered)
+    with ExitStack() as stack:
+        samples = [stack.enter_context(lock_sample(criterion)) for criterion in ordered]
+        for sample, criterion in zip(samples, ordered, strict=True):
+            sample.criterion = criterion
+        yield samples
+
+
+def list_judged_criteria(batch: Batch) -> list[Criterion]:
+    """The current criteria that have a run, and so a queue. They are labelled together."""
+    runs = Run.objects.filter(criterion=OuterRef("pk"), purpose=Run.Purpose.EVALUATION)
+    return list(batch.criteria.filter(Exists(runs), archived=False))
 
 
 def _take_lock(criterion: Criterion) -> Sample:

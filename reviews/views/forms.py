@@ -12,6 +12,7 @@ from judging.models import Batch
 from reviews.models import Sample
 from reviews.offline.draws import MAX_DRAW
 from reviews.queue.assignments import ADJUDICATES, BOTH, LABELS, Rights
+from reviews.sampling.samples import list_judged_criteria
 
 _PARTS = {
     "labels": (_("Labels"), LABELS),
@@ -41,8 +42,16 @@ class DrawForm(forms.Form):
         label=_("File"),
         choices=[("sheet", _("Blind sheet (CSV), sides shuffled")), ("jsonl", _("JSON Lines with ids"))],
     )
+    all_criteria = forms.BooleanField(
+        label=_("The same items for all criteria, in one file"), required=False, initial=True
+    )
     # New with each showing of the form, so that a double click draws once.
     key = forms.CharField(max_length=40, required=False, initial=uuid4, widget=forms.HiddenInput)
+
+    def __init__(self, batch: Batch, *args: Any) -> None:
+        super().__init__(*args)
+        if len(list_judged_criteria(batch)) < 2:
+            del self.fields["all_criteria"]
 
 
 class ReleaseForm(forms.Form):
@@ -51,7 +60,10 @@ class ReleaseForm(forms.Form):
 
 
 class ImportForm(forms.Form):
-    file = forms.FileField(label=_("File"), help_text=_("A filled-in sheet, or the columns id and label."))
+    file = forms.FileField(
+        label=_("File"),
+        help_text=_("A filled-in sheet, or the column id with label or with a column for each criterion."),
+    )
     sampling = forms.ChoiceField(
         label=_("How were the items chosen?"),
         required=False,

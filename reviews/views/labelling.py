@@ -14,13 +14,12 @@ from django.views.decorators.http import require_POST
 from judging.access import MANAGE, may_manage, may_view
 from judging.batches.scope import Scope, read_scope
 from judging.errors import InputError, errors_on
-from judging.formats.layouts.verdicts_and_labels import read_labels
 from judging.formats.readers.sources import receive
 from judging.formats.writers import send_file
 from judging.signals import log_change
 from reviews.models import Draw, Label, Sample
-from reviews.offline.draws import explain_short_draw, list_open_draws, make_draw, release_items
-from reviews.offline.importing import import_labels
+from reviews.offline.draws import choose_criteria, explain_short_draw, list_open_draws, make_draw, release_items
+from reviews.offline.importing import import_labels_file
 from reviews.offline.sheets import write_draw
 from reviews.queue.assignments import assign_reviewers
 from reviews.queue.status import read_status
@@ -37,7 +36,7 @@ def _show(request: HttpRequest, scope: Scope, **refused: forms.BaseForm) -> Http
     if account_of(request).has_perm(MANAGE):
         context |= {
             "settings_form": SettingsForm(instance=sample),
-            "draw_form": DrawForm(),
+            "draw_form": DrawForm(scope.batch),
             "draws": list_open_draws(scope.criterion),
             "import_form": ImportForm(),
             "assignments_form": AssignmentsForm(scope.batch),
@@ -69,11 +68,14 @@ def change_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
 @may_manage
 @require_POST
 def draw(request: HttpRequest, batch_id: int) -> HttpResponse:
-    scope, form = read_scope(request, batch_id, "labelling"), DrawForm(request.POST)
+    scope = read_scope(request, batch_id, "labelling")
+    form = DrawForm(scope.batch, request.POST)
     if form.is_valid():
         with errors_on(form):
-            if not (made := make_draw(scope.criterion, form.cleaned_data["count"], form.cleaned_data["key"])):
+            criteria = choose_criteria(scope.criterion, form.cleaned_data.get("all_criteria", False))
+            if not (made := make_draw(criteria, form.cleaned_data["count"], form.cleaned_data["key"])):
                 raise InputError(explain_short_draw(scope.criterion))
+            scope = scope if criteria[0] == scope.criterion else Scope(scope.batch, criteria[0])
             # The page comes back with the draw in its list and a new key, and starts the download.
             return redirect(f"{scope.url('labelling')}&drawn={made.number}&format={form.cleaned_data['format']}")
     return _show(request, scope, draw_form=form)
@@ -111,7 +113,7 @@ def import_file(request: HttpRequest, batch_id: int) -> HttpResponse:
                 "If these are another person's labels, fill in “Reviewer”. "
                 "To replace the votes, tick “Replace earlier votes that name nobody”."
             )
-            imported = import_labels(scope.criterion, read_labels(source), **options, advice=advice)
+            imported = import_labels_file(scope.criterion, source, **options, advice=advice)
             messages.success(request, imported.describe())
             for note in imported.notes:
                 messages.warning(request, note)

@@ -1,5 +1,6 @@
 """A reviewer's home, their own labels, and the labels that an adjudicator can overrule."""
 
+from collections import defaultdict
 from typing import cast
 
 from django.contrib.auth.models import AbstractUser
@@ -54,9 +55,21 @@ def find_overrulable(criterion: Criterion) -> QuerySet[Entry]:
 def queues(request: HttpRequest) -> HttpResponse:
     found = open_criteria(account_of(request))
     statuses = read_statuses([criterion for criterion, _rights in found], account_of(request))
-    rows = [(criterion, rights, status) for (criterion, rights), status in zip(found, statuses, strict=True)]
-    rows.sort(key=lambda row: not row[2].open_items)
-    return render(request, "reviews/queues.html", {"rows": rows})
+    by_batch = defaultdict(list)
+    for (criterion, rights), status in zip(found, statuses, strict=True):
+        by_batch[criterion.batch, rights].append((criterion, status))
+    cards = [
+        {
+            "batch": batch,
+            "rights": rights,
+            "rows": rows,
+            "is_shared": sum(bool(status.judged or status.running) for _criterion, status in rows) > 1,
+            "is_open": any(status.open_items for _criterion, status in rows),
+            "is_running": any(status.running for _criterion, status in rows),
+        }
+        for (batch, rights), rows in by_batch.items()
+    ]
+    return render(request, "reviews/queues.html", {"cards": sorted(cards, key=lambda card: not card["is_open"])})
 
 
 @may_review

@@ -2,12 +2,10 @@
 
 from functools import lru_cache, partial
 from typing import Any
-from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, render
-from django.template.loader import render_to_string
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
@@ -15,7 +13,6 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from judging.access import MANAGE, may_manage, may_review
-from judging.answers.texts import clean_text
 from judging.errors import InputError
 from judging.models import Criterion
 from reviews.labels.blinding import blind_material
@@ -23,11 +20,10 @@ from reviews.labels.choices import MAX_NOTE, describe_choice
 from reviews.models import Entry, Label, Lease, Sample
 from reviews.queue.leases import find_lease, pick_item, reopen_label, save_label, serve_next, undo_label
 from reviews.queue.status import read_status
-from reviews.sampling.samples import catch_up
+from reviews.sampling.samples import catch_up, list_judged_criteria
 from reviews.views.queues import account_of, find_overrulable, find_own_labels, open_queue
+from reviews.views.swaps import ACCEPTED, read_lease_id, read_note, refuse, swap
 
-# review.js replaces the item on screen only with a response that carries this header.
-_ACCEPTED = {"Review-Accepted": "true"}
 _RULING = Label.Source.RULING
 
 
@@ -37,9 +33,14 @@ def review(request: HttpRequest, criterion_id: int, source: str = Label.Source.Q
     criterion, _rights = open_queue(request, criterion_id, source)
     # Serving an item draws it and keeps others off it, so the page asks for its first one with a POST.
     if request.method == "POST":
-        return _swap(_describe(criterion, serve_next(criterion, account_of(request), source), source))
+        return swap(_describe(criterion, serve_next(criterion, account_of(request), source), source))
+    together = list_judged_criteria(criterion.batch) if source != _RULING else []
+    is_shared = criterion in together and len(together) > 1
+    if is_shared and "alone" not in request.GET:
+        return redirect("reading", criterion.batch_id)
     context = {
         "criterion": criterion,
+        "is_shared": is_shared,
         "ruling": source == _RULING,
         "status": read_status(criterion, account_of(request)),
     }
@@ -69,10 +70,10 @@ def material(request: HttpRequest, criterion_id: int) -> HttpResponse:
     """The item on screen once more, raw or typeset."""
     criterion, _rights = open_queue(request, criterion_id)
     try:
-        lease = find_lease(catch_up(criterion), account_of(request), _read_lease_id(request.GET))
+        lease = find_lease(catch_up(criterion), account_of(request), read_lease_id(request.GET.get("lease", "")))
     except InputError as error:
-        return _refuse(error)
-    return _swap(_describe(criterion, lease, "") | {"raw": "raw" in request.GET}, "reviews/material.html")
+        return refuse(error)
+    return swap(_describe(criterion, lease, "") | {"raw": "raw" in request.GET}, "reviews/material.html")
 
 
 @may_review
@@ -89,17 +90,17 @@ def revise(request: HttpRequest, criterion_id: int, label_id: int) -> HttpRespon
 @require_POST
 def label(request: HttpRequest, criterion_id: int) -> HttpResponse:
     criterion, rights = open_queue(request, criterion_id)
-    choice, note = request.POST.get("choice", ""), _read_note(request)
+    choice, note = request.POST.get("choice", ""), read_note(request.POST.get("note", ""))
     try:
         saved, following = save_label(
-            criterion, account_of(request), _read_lease_id(request.POST), choice, note, rights
+            criterion, account_of(request), read_lease_id(request.POST.get("lease", "")), choice, note, rights
         )
     except InputError as error:
-        return _refuse(error)
+        return refuse(error)
     if saved.queued:
-        return _swap(_describe(criterion, following, saved.source))
+        return swap(_describe(criterion, following, saved.source))
     messages.success(request, _("Your label is saved."))
-    return HttpResponseClientRedirect(_way_back(request, criterion, saved), headers=_ACCEPTED)
+    return HttpResponseClientRedirect(_way_back(request, criterion, saved), headers=ACCEPTED)
 
 
 @may_review
@@ -108,22 +109,11 @@ def undo(request: HttpRequest, criterion_id: int) -> HttpResponse:
     source = _RULING if request.POST.get("ruling") else Label.Source.QUEUE
     criterion, _rights = open_queue(request, criterion_id, source)
     try:
-        shown_id = _read_lease_id(request.POST) if request.POST.get("lease") else None
-        lease = undo_label(criterion, account_of(request), source, shown_id, _read_note(request))
+        shown_id = read_lease_id(request.POST.get("lease", "")) if request.POST.get("lease") else None
+        lease = undo_label(criterion, account_of(request), source, shown_id, read_note(request.POST.get("note", "")))
     except InputError as error:
-        return _refuse(error)
-    return _swap(_describe(criterion, lease, source) | {"undone": True})
-
-
-def _read_note(request: HttpRequest) -> str:
-    return clean_text(request.POST.get("note", "")).replace("\r\n", "\n")
-
-
-def _read_lease_id(fields: QueryDict) -> UUID:
-    try:
-        return UUID(fields.get("lease", ""))
-    except ValueError:
-        raise InputError(_("The request names no item, so nothing was saved. Reload the page.")) from None
+        return refuse(error)
+    return swap(_describe(criterion, lease, source) | {"undone": True})
 
 
 def _describe(criterion: Criterion, lease: Lease | None, source: str) -> dict[str, Any]:
@@ -133,7 +123,11 @@ def _describe(criterion: Criterion, lease: Lease | None, source: str) -> dict[st
         "ruling": source == _RULING,
     }
     if lease is None:
-        return context | {"status": read_status(criterion)}
+        again = reverse("adjudicate" if source == _RULING else "review", args=[criterion.pk])
+        return context | {
+            "status": read_status(criterion),
+            "addresses": _find_addresses(criterion.pk) | {"again": again},
+        }
     entry = lease.entry
     if source == _RULING and (lease.queued or _may_see_votes(lease.sample, entry)):
         context["votes"] = [
@@ -163,14 +157,6 @@ def _may_see_votes(sample: Sample, entry: Entry) -> bool:
 @lru_cache
 def _find_addresses(criterion_id: int) -> dict[str, str]:
     return {name: reverse(f"review-{name}", args=[criterion_id]) for name in ("label", "undo", "material")}
-
-
-def _swap(context: dict[str, Any], template: str = "reviews/showing.html") -> HttpResponse:
-    return HttpResponse(render_to_string(template, context), headers=_ACCEPTED)
-
-
-def _refuse(error: InputError) -> HttpResponse:
-    return HttpResponse(str(error), status=422, content_type="text/plain; charset=utf-8")
 
 
 def _way_back(request: HttpRequest, criterion: Criterion, lease: Lease) -> str:

@@ -1,10 +1,18 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from judging.batches.lookups import find_criterion
 from judging.errors import InputError
 from judging.management.base import BatchCommand
 from judging.models import Criterion
-from reviews.offline.draws import explain_short_draw, find_draw, list_open_draws, make_draw, release_items
+from reviews.offline.draws import (
+    choose_criteria,
+    explain_short_draw,
+    find_draw,
+    list_open_draws,
+    make_draw,
+    release_items,
+)
 from reviews.offline.sheets import write_draw
 
 
@@ -17,13 +25,16 @@ class Command(BatchCommand):
         parser.add_argument(
             "--sheet", action="store_true", help="print a CSV sheet with shuffled sides instead of JSON Lines"
         )
+        parser.add_argument("--all-criteria", action="store_true", help="the same items for every judged criterion")
         parser.add_argument("--number", type=int, help="an earlier draw, to print again or to release")
         action = parser.add_mutually_exclusive_group()
         action.add_argument("--release", action="store_true", help="give reserved items back to the queue, last first")
         action.add_argument("--list", action="store_true", help="list the draws that still have items reserved")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        criterion, count, number = self.criterion(options), options["count"], options["number"]
+        chosen = find_criterion(self.whole_batch(options)) if options["all_criteria"] else self.criterion(options)
+        criteria = choose_criteria(chosen, options["all_criteria"])
+        criterion, count, number = criteria[0], options["count"], options["number"]
         if options["list"]:
             for each in list_open_draws(criterion):
                 self.stdout.write(f"Draw {each.number}: {each.reserved} of {each.size} items are reserved.")
@@ -36,10 +47,11 @@ class Command(BatchCommand):
         elif number is not None:
             self.write_file(write_draw(criterion, find_draw(criterion, number), sheet=options["sheet"]))
         else:
-            self._draw(criterion, count, options["sheet"])
+            self._draw(criteria, count, options["sheet"])
 
-    def _draw(self, criterion: Criterion, count: int, sheet: bool) -> None:
-        if draw := make_draw(criterion, count):
+    def _draw(self, criteria: list[Criterion], count: int, sheet: bool) -> None:
+        criterion = criteria[0]
+        if draw := make_draw(criteria, count):
             self.write_file(write_draw(criterion, draw, sheet=sheet))
         size = len(draw.entry_ids) if draw else 0
         self.tell(f"Items reserved until their labels are imported, or until `draw --release`: {size}.")

@@ -2,10 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from judging.formats.layouts.verdicts_and_labels import read_labels
 from judging.formats.readers.sources import Source
 from judging.management.base import BatchCommand
-from reviews.offline.importing import SAMPLINGS, import_labels
+from reviews.offline.importing import SAMPLINGS, import_labels_file
 
 
 class Command(BatchCommand):
@@ -14,7 +13,9 @@ class Command(BatchCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument(
-            "file", type=Path, help="with the columns id (or ticket) and label, and optionally reviewer and note"
+            "file",
+            type=Path,
+            help="with the columns id (or ticket) and label, or one for each criterion; optionally reviewer and note",
         )
         parser.add_argument(
             "--sampling",
@@ -37,10 +38,10 @@ class Command(BatchCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         criterion = self.criterion(options)
-        rows = read_labels(Source.at(options["file"], options["encoding"]), options["column"])
+        source = Source.at(options["file"], options["encoding"])
         chosen = {name: options[name] for name in ("sampling", "reviewer", "simulated", "replace", "overrule")}
         advice = "If these are another person's labels, add --reviewer NAME. To replace the votes, add --replace."
-        imported = import_labels(criterion, rows, **chosen, advice=advice)
+        imported = import_labels_file(criterion, source, options["column"], **chosen, advice=advice)
         self.stdout.write(imported.describe())
         for note in imported.notes:
             self.tell(note)

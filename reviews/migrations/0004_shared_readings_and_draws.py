@@ -1,0 +1,22 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("reviews", "0003_goals_and_draw_order"),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name="draw",
+            name="shared",
+            field=models.UUIDField(
+                blank=True, help_text="Equal for several criteria's draws of the same items.", null=True
+            ),
+        ),
+        migrations.AddField(
+            model_name="lease",
+            name="reading",
+            field=models.UUIDField(blank=True, help_text="Equal for the leases that share one screen.", null=True),
+        ),
+    ]
