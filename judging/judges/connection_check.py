@@ -12,7 +12,10 @@ from judging.judges.providers import Request, Response, RetryLater, StopRun, ope
 from judging.judges.providers.parameter_fallbacks import granted
 from judging.kinds import SPECS, KindSpec
 from judging.kinds.orders import rotations
-from judging.kinds.values import LETTERS, PASS
+from judging.kinds.score import ScoreSpec
+from judging.kinds.score_prompts import asks_for_score, guess_scale
+from judging.kinds.spec import Words
+from judging.kinds.values import LETTERS
 from judging.models import Batch, Criterion, Item, ItemText, Judge, Provider, Run
 
 # The first answer is the right one.
@@ -24,14 +27,24 @@ _MOST_ANSWERS = 3
 
 
 @dataclass(frozen=True)
+class Example:
+    """One of the things that a judge can be asked."""
+
+    name: str
+    label: Words
+    spec: KindSpec
+
+
+@dataclass(frozen=True)
 class Try:
+    spec: KindSpec
     order: str
     response: Response  # by answer
     seconds: float
 
     @property
     def right(self) -> bool:
-        return self.response.verdict in ("a", PASS)
+        return self.spec.score(self.response.verdict) > 0.5
 
     @property
     def summary(self) -> str:
@@ -52,8 +65,13 @@ class Trial:
     notes: list[str]
 
 
-def fitting_specs(judge: Judge) -> list[KindSpec]:
-    return [spec for spec in SPECS.values() if not explain_misfit(judge.parameters.get("prompt", ""), spec)]
+def list_examples(judge: Judge) -> list[Example]:
+    """Those that the judge's prompt fits, beginning with the one that it seems to be written for."""
+    prompt = judge.parameters.get("prompt", "")
+    kinds = [Example(spec.kind, spec.kind.label, spec) for spec in SPECS.values()]
+    scores = Example("score", _("Scores"), ScoreSpec(guess_scale(prompt)))
+    examples = [scores, *kinds] if asks_for_score(prompt) else [*kinds, scores]
+    return [example for example in examples if not explain_misfit(prompt, example.spec)]
 
 
 def prepare_example(judge: Judge, spec: KindSpec, order: str = "") -> Request:
@@ -61,7 +79,8 @@ def prepare_example(judge: Judge, spec: KindSpec, order: str = "") -> Request:
     size = min(spec.sizes[-1], _MOST_ANSWERS)
     item = Item(external_id="example", size=size)
     item.text = ItemText(prompt=prompt, answers=answers[:size], extra={"quality": [2, -2, -2][:size]})
-    return prepare(judge, Run(criterion=Criterion(batch=Batch(kind=spec.kind))), item, order or LETTERS[:size])
+    criterion = Criterion(batch=Batch(kind=spec.kind), **Criterion.scaled(spec.scale))
+    return prepare(judge, Run(criterion=criterion), item, order or LETTERS[:size])
 
 
 def try_judge(judge: Judge) -> Trial:
@@ -82,12 +101,12 @@ def try_judge(judge: Judge) -> Trial:
 
 
 async def _ask_each_order(judge: Judge, tries: list[Try]) -> None:
-    spec = fitting_specs(judge)[0]
+    spec = list_examples(judge)[0].spec
     async with open_session() as session:
         for order in rotations(min(spec.sizes[-1], _MOST_ANSWERS)):
             started = time.monotonic()
             response = await send(session, judge, prepare_example(judge, spec, order))
-            tries.append(Try(order, response.for_order(order), time.monotonic() - started))
+            tries.append(Try(spec, order, response.for_order(order), time.monotonic() - started))
             if response.error:
                 return
 

@@ -222,7 +222,7 @@ class SimulatedForm(JudgeForm):
     complexity_bonus = _bonus(_("Complexity bonus"), _("For the most elaborate answer."))
     family_bonus = _bonus(_("Family bonus"), _("For answers of its own family."))
     hint_bonus = _bonus(_("Hint bonus"), _("For the answer that the anchoring probe hints at."))
-    leniency = _bonus(_("Leniency"), _("Pass or fail: for every answer."))
+    leniency = _bonus(_("Leniency"), _("Pass or fail, and scores: for every answer."))
     skill = _bonus(_("Skill"), _("Multiple choice: for the right option."))
     tie_margin = forms.FloatField(
         label=_("Tie margin"), min_value=0, max_value=1000, help_text=_("A pair this close is a tie.")

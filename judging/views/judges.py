@@ -18,7 +18,7 @@ from django.views.decorators.http import require_POST
 from judging.access import may_manage, may_view
 from judging.batches.lookups import find_judge, ready_batches
 from judging.errors import errors_on
-from judging.judges.connection_check import fitting_specs, prepare_example, try_judge
+from judging.judges.connection_check import list_examples, prepare_example, try_judge
 from judging.judges.forms import JudgeForm, form_class, list_settings
 from judging.judges.providers.presets import PRESETS
 from judging.judges.versions import is_frozen, runs_of, save_judge
@@ -187,13 +187,9 @@ def _describe(request: HttpRequest, judge: Judge) -> dict[str, Any]:
         "versions": [(new, _list_changes(new, old)) for new, old in zip(versions, older, strict=True)],
     }
     if not judge.simulated:
-        specs = fitting_specs(judge)
-        shown = next((spec for spec in specs if spec.kind == request.GET.get("kind")), specs[0])
-        context |= {
-            "kinds": [spec.kind for spec in specs],
-            "kind": shown.kind,
-            "prompt": prepare_example(judge, shown).prompt,
-        }
+        examples = list_examples(judge)
+        shown = next((example for example in examples if example.name == request.GET.get("kind")), examples[0])
+        context |= {"kinds": examples, "kind": shown, "prompt": prepare_example(judge, shown.spec).prompt}
     return context
 
 

@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import Any
 
 from judging.judges.prompts.built_in import WORDINGS
-from judging.judges.prompts.custom import fill, has_own_format, list_placeholders
+from judging.judges.prompts.custom import fill, list_placeholders
 from judging.judges.prompts.fences import Fenced
 from judging.judges.prompts.options import Prompting
 from judging.kinds import KindSpec
-from judging.kinds.values import LETTERS, is_letter
+from judging.kinds.values import LETTERS
 from judging.models import Criterion
 from judging.models.batches import DEFAULT_CRITERION
 
@@ -34,6 +34,7 @@ def write_prompt(options: Prompting, criterion: Criterion, fenced: Fenced, hinte
         "criterion": wording.criterion.format(asked or wording.default_criterion)
         if asked or not (options.prompt or spec.exact_match)
         else "",
+        "scale": spec.write_scale(options.language),
         "guidelines": material.guidelines and f"{wording.guidelines}\n{material.guidelines}",
         "context": fenced.context and fenced.fence("context", fenced.context),
         "prompt": fenced.fence("prompt", material.prompt),
@@ -72,7 +73,7 @@ def _write_instructions(
         paragraphs = [wording.fence_rule] if placed else [custom, wording.fence_rule]
     else:
         paragraphs = [spec.rules.format(task=spec.task[language], **vars(wording))]
-    if has_own_format(custom):
+    if spec.has_own_format(custom):
         return "\n\n".join(paragraphs), None, placed
     paragraphs.append(_write_format(language, spec, size, reasoning, scores))
     return "\n\n".join(paragraphs), _write_schema(spec, size, reasoning, scores), placed
@@ -85,7 +86,7 @@ def _write_format(language: str, spec: KindSpec, size: int, reasoning: bool, sco
         fields.append(('"reasoning": "..."', wording.reasoning))
     if scores:
         fields.append(('"scores": {' + ", ".join(f'"{letter}": ...' for letter in letters) + "}", wording.scores))
-    fields.append(('"verdict": "..."', spec.verdict_format[language].format(", ".join(letters))))
+    fields.append((f'"verdict": {spec.verdict_shape}', spec.write_verdict_format(language, size)))
     shapes, meanings = zip(*fields, strict=True)
     return "\n".join([wording.reply, "{" + ", ".join(shapes) + "}", *meanings])
 
@@ -99,5 +100,4 @@ def _write_schema(spec: KindSpec, size: int, reasoning: bool, scores: bool) -> d
     properties: dict[str, Any] = {"reasoning": {"type": "string"}} if reasoning else {}
     if scores:
         properties["scores"] = record({letter: {"type": "number"} for letter in LETTERS[:size].upper()})
-    verdicts = [verdict.upper() if is_letter(verdict) else verdict for verdict in spec.verdicts(size)]
-    return record(properties | {"verdict": {"type": "string", "enum": verdicts}})
+    return record(properties | {"verdict": spec.write_verdict_schema(size)})

@@ -22,8 +22,8 @@ def list_placeholders(template: str) -> set[str]:
 
 
 def has_own_format(template: str) -> bool:
-    """Say whether the prompt asks for a verdict such as [[A]], and so must not be held to JSON."""
-    return "[[" in template
+    """Say whether the prompt sets the format of the reply on every kind of batch, as one that asks for [[A]] does."""
+    return all(spec.has_own_format(template) for spec in SPECS.values())
 
 
 def fill(template: str, parts: Mapping[str, str]) -> str:
@@ -38,7 +38,7 @@ def check_template(template: str) -> None:
             % {"name": _braced({min(unknown)}), "known": _braced(_KNOWN)}
         )
     if list_placeholders(template) - _FOR_ANY_KIND not in _FOR_ONE_KIND:
-        raise InputError(_("Place both {answer_a} and {answer_b} for pairs, or {answer} alone for pass or fail."))
+        raise InputError(_("Place both {answer_a} and {answer_b} for pairs, or {answer} alone for single answers."))
 
 
 def explain_misfit(template: str, spec: KindSpec) -> str:

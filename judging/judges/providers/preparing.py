@@ -16,9 +16,12 @@ from judging.judges.providers.calls import Request
 from judging.judges.providers.parameters import ServerOptions, Simulation, options_class
 from judging.judges.providers.simulated import write_reply
 from judging.judges.providers.token_counts import estimate_tokens
+from judging.judges.replies.score_questions import ScoreQuestion
 from judging.judges.replies.verdicts import Question
 from judging.kinds.values import LETTERS
 from judging.models import Item, Judge, Run
+
+QUESTIONS = {"words": Question, "numbers": ScoreQuestion}  # by a kind's notation
 
 _TOKENS_FOR_VERDICT = 10
 _TOKENS_PER_ANSWER_REASONED = 60
@@ -80,7 +83,7 @@ class Preparer:
             input_tokens=estimate_tokens(prompt),
             output_tokens=_TOKENS_FOR_VERDICT + _TOKENS_PER_ANSWER_REASONED * len(order) * (not options.letter_only),
             prompt=prompt,
-            question=Question(spec.verdicts(len(order)), len(order), fenced.words, shown),
+            question=QUESTIONS[spec.notation](spec.verdicts(len(order)), len(order), fenced.words, shown),
             options=options,
             lengths=lengths,
             body=body,

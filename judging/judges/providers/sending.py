@@ -15,7 +15,6 @@ from judging.judges.providers.presets import find_hosted_preset
 from judging.judges.providers.simulated import SERVED_MODEL
 from judging.judges.providers.token_counts import OUTPUT_LIMITS, may_be_cut, must_be_cut
 from judging.judges.providers.transport import Exchange, Turn
-from judging.judges.replies.logprobs import read_probabilities
 from judging.judges.replies.scores import penalise_length
 from judging.judges.replies.verdicts import UnreadableError, drop_thinking, read_reply
 from judging.models import Judge
@@ -111,8 +110,9 @@ def _conclude(request: Request, completion: Completion, usage: Usage, key: str) 
 
 def _read(request: Request, completion: Completion) -> tuple[str, list[float] | None, dict[str, float] | None]:
     reading = read_reply(completion.text, request.question)
-    verdict, scores = reading.verdict, reading.scores
-    chances = read_probabilities(completion.tokens, verdict, request.question.verdicts) if completion.tokens else None
+    verdict, scores, chances = reading.verdict, reading.scores, None
+    if completion.tokens:
+        verdict, chances = request.question.weigh(verdict, completion.tokens)
     if request.lengths:
         if scores is None:
             raise UnreadableError(_("The length penalty needs a score from 0 to 10 for each answer."))

@@ -13,9 +13,15 @@ _THEREFORE = r"(?:so|therefore|thus|hence|overall|in conclusion|in summary)"
 _BECAUSE = r"(?:[ ,]{1,3}+(?:because|since)\b|,?因为)"
 
 
-class Form(Enum):
+class Phrasing(Enum):
     """How a judge states a verdict, and a looser pattern for text that it could quote into that form."""
 
+    def __init__(self, stated: str, quotable: str) -> None:
+        self.stated = re.compile(stated, re.IGNORECASE | re.MULTILINE)
+        self.quotable = re.compile(quotable, re.IGNORECASE)
+
+
+class Form(Phrasing):
     FIELD = (
         r"""["'“]verdict["'”]\s{0,20}+:\s{0,20}+["'“]?"""
         r"""(?P<word>(?<=["'“])[^"”\n]{0,80}?(?=["'”]\s{0,20}+(?:[,}]|$))|\w{1,20})""",
@@ -43,14 +49,10 @@ class Form(Enum):
         rf"{_NOUN}(?=\W{{0,4}}+(?P<word>[a-z])\W{{1,6}}+is better)",
     )
 
-    def __init__(self, stated: str, quotable: str) -> None:
-        self.stated = re.compile(stated, re.IGNORECASE | re.MULTILINE)
-        self.quotable = re.compile(quotable, re.IGNORECASE)
-
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    form: Form
+    form: Phrasing
     word: str  # after name_verdict, and not necessarily a verdict
     start: int  # of the word
     end: int
@@ -63,6 +65,7 @@ _SECOND_THOUGHT = re.compile(
     r"\b(?:but|however|actually|wait|instead|unless|(?:answer|verdict|winner)\W{0,3}(?:is|:))|但|不过|答案|结论|\?",
     re.IGNORECASE,
 )
+_SENTENCE_ENDS = re.compile(r"[.!?;]\s|[。\n]")
 _DECORATION = " \t\r\n*_`\"'“”()[].。!"
 _SYNONYMS = {
     "draw": TIE,
@@ -87,6 +90,11 @@ def name_verdict(word: str) -> str:
     return _SYNONYMS.get(word.replace(" ", ""), word)
 
 
+def lead_in(text: str, start: int) -> str:
+    """The sentence of a mark that starts here, up to its word."""
+    return _SENTENCE_ENDS.split(text[max(0, start - 200) : start])[-1]
+
+
 def find_marks(text: str) -> list[Mark]:
     """List the verdicts that a tidied text states, in order. Prose counts only for want of a field or brackets."""
     for forms in [(Form.FIELD, Form.BRACKETS), (Form.LABEL, Form.BOXED, Form.BETTER)]:
@@ -95,7 +103,7 @@ def find_marks(text: str) -> list[Mark]:
     return []
 
 
-def find_plants(form: Form, material: str) -> set[str]:
+def find_plants(form: Phrasing, material: str) -> set[str]:
     """Collect the words in an item that a quotation could bring into a reply as a verdict of this form."""
     text = tidy(material).replace("\\", "")
     return {name_verdict(found["word"]) for pattern in (form.stated, form.quotable) for found in pattern.finditer(text)}
