@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from judging.kinds.values import FAILED
 from judging.models import Call, Outcome, Run
 from judging.runs.strategies import STRATEGIES
+from judging.runs.strategies.pooling import POOLINGS
 from judging.stored_messages import name_culprit, translate_stored
 
 RECENT_FAILURES = 500
@@ -46,7 +47,7 @@ def describe_selection(run: Run) -> str:
 
 def describe_strategy(run: Run) -> str:
     if run.strategy == "rounds":
-        return _("Up to %(count)s rounds") % {"count": run.rounds}
+        return POOLINGS[run.criterion.spec.pooling].rounds_summary % {"count": run.rounds}
     return str(STRATEGIES[run.strategy].label)
 
 

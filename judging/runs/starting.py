@@ -25,6 +25,7 @@ from judging.runs.selection import check_column, make_selection, selected_items
 from judging.runs.strategies import STRATEGIES, can_conflict
 from judging.runs.strategies.catalogue import list_strategies
 from judging.signals import log_change
+from judging.stored_messages import name_culprit
 
 DEFAULT_ROUNDS = 7
 MAX_ROUNDS = 25
@@ -223,6 +224,7 @@ def list_warnings(draft: Draft) -> list[str]:
                 )
                 % {"judge": judge, "models": ", ".join(relatives)}
             )
+        warnings += _doubt_settings(judge, run.criterion.spec)
         if counts_money and not judge.has_prices:
             warnings.append(
                 _("The judge “%(judge)s” has no prices, so its calls count toward neither the cost nor a cap.")
@@ -234,3 +236,10 @@ def list_warnings(draft: Draft) -> list[str]:
             % {"columns": ", ".join(run.context_columns)}
         )
     return warnings
+
+
+def _doubt_settings(judge: Judge, spec: KindSpec) -> list[str]:
+    doubts = [spec.doubt_prompt(judge.parameters.get("prompt", ""))]
+    if judge.parameters.get("length_penalty") and not spec.fixed_parameters.get("length_penalty", True):
+        doubts.append(_("Its length penalty does not apply to this criterion."))
+    return [name_culprit(judge, doubt) for doubt in doubts if doubt]

@@ -16,6 +16,7 @@ from judging.runs.selection import list_columns
 from judging.runs.starting import DEFAULT_ROUNDS, MAX_ROUNDS, PILOT_SIZE, draft_run
 from judging.runs.strategies import STRATEGIES, can_conflict
 from judging.runs.strategies.catalogue import list_strategies
+from judging.runs.strategies.pooling import POOLINGS
 
 _ONE_ANSWER = _("One call an answer.")
 
@@ -43,7 +44,7 @@ class RunForm(forms.Form):
 
     judge = _NamesJudges(None, label=_("Judge"), empty_label=None)
     strategy = forms.ChoiceField(label=_("Strategy"), widget=forms.RadioSelect)
-    rounds = forms.IntegerField(label=_("Rounds at most"), required=False)
+    rounds = forms.IntegerField(required=False)
     panel = _NamesSeveralJudges(
         None, label=_("Other members of the panel"), required=False, widget=forms.CheckboxSelectMultiple
     )
@@ -97,6 +98,7 @@ class RunForm(forms.Form):
         fields: dict[str, Any] = self.fields
         for name in ("judge", "panel", "second_judge"):
             fields[name].queryset = judges
+        fields["rounds"].label = POOLINGS[spec.pooling].rounds_label
         fields["rounds"].widget.attrs.update(min=2, max=MAX_ROUNDS)
         fields["strategy"].choices = [(name, _explain(name, spec)) for name in strategies]
         fields["category"].choices = [("", _("All")), *((name, name) for name in batch.categories)]
@@ -135,7 +137,9 @@ class RunForm(forms.Form):
 
 def _explain(name: str, spec: KindSpec) -> str:
     strategy = STRATEGIES[name]
-    explanation = _ONE_ANSWER if (name, spec.sizes[-1]) == ("single", 1) else strategy.explanation
+    explanation = POOLINGS[spec.pooling].explanations.get(name, strategy.explanation)
+    if (name, spec.sizes[-1]) == ("single", 1):
+        explanation = _ONE_ANSWER
     return format_html('<span><strong>{}</strong> <span class="help">{}</span></span>', strategy.label, explanation)
 
 
@@ -144,8 +148,8 @@ class VerdictsForm(forms.Form):
     file = forms.FileField(
         label=_("File of verdicts"),
         help_text=_(
-            "Columns: id; order (ab or ba, for pairs); verdict (first, second, tie, pass, fail or error); "
-            "and reply and probability, if you have them."
+            "Columns: id; order (ab or ba, for pairs); verdict (first, second, tie, pass, fail, a score on the "
+            "criterion's scale, or error); and reply and probability, if you have them. MT-Bench's files work too."
         ),
     )
     encoding = forms.CharField(label=_("Encoding, if not UTF-8"), required=False, max_length=40)

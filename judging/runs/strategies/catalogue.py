@@ -10,7 +10,7 @@ from judging.kinds.orders import derange, rotations, uploaded_order
 from judging.kinds.spec import Words
 from judging.models import Call, Item, Run
 from judging.runs.strategies.anchoring import ask_with_each_hint
-from judging.runs.strategies.rounds import ask_until_majority
+from judging.runs.strategies.pooling import POOLINGS
 from judging.runs.strategies.steps import Step
 
 
@@ -22,7 +22,7 @@ class Strategy:
     explanation: Words
     fits: Callable[[KindSpec], bool]
     orders: Callable[[Item, Sequence[Call]], list[str]] = lambda item, calls: rotations(item.size)
-    step: Callable[[Run, Item, Sequence[Call]], Step] | None = None
+    step: Callable[[Run, KindSpec, Item, Sequence[Call]], Step] | None = None
     can_conflict: bool = True
     purpose: str = Run.Purpose.EVALUATION
 
@@ -57,7 +57,7 @@ STRATEGIES = {
         _("Rounds"),
         _("Several calls, won by a majority. It stops as soon as there is one."),
         fits=lambda spec: spec.has_rate,
-        step=lambda run, item, calls: ask_until_majority(item, calls, run.rounds),
+        step=lambda run, spec, item, calls: POOLINGS[spec.pooling].ask_rounds(spec, item, calls, run.rounds),
     ),
     "panel": Strategy(
         _("Panel"),
@@ -68,7 +68,7 @@ STRATEGIES = {
         _("Anchoring probe"),
         _("Plants a hint for each side and measures the shift. It tests the judge and gives no result."),
         fits=lambda spec: spec.has_sides,
-        step=lambda run, item, calls: ask_with_each_hint(item, calls),
+        step=lambda run, spec, item, calls: ask_with_each_hint(item, calls),
         can_conflict=False,
         purpose=Run.Purpose.ANCHORING,
     ),
@@ -81,4 +81,4 @@ def list_strategies(spec: KindSpec) -> list[str]:
 
 def can_conflict(spec: KindSpec, strategy: str) -> bool:
     """Say whether the strategy can leave a conflict that a second judge or a person could settle."""
-    return STRATEGIES[strategy].can_conflict and not spec.exact_match
+    return STRATEGIES[strategy].can_conflict and POOLINGS[spec.pooling].can_conflict and not spec.exact_match

@@ -9,7 +9,7 @@ from judging.kinds.values import CONFLICT, FAILED, TIE
 from judging.models import Call, Item, Judge, Outcome, Run
 from judging.runs.strategies.catalogue import STRATEGIES
 from judging.runs.strategies.exact_match import ask_question
-from judging.runs.strategies.panels import count_votes
+from judging.runs.strategies.pooling import POOLINGS
 from judging.runs.strategies.rotation import ask_each_order, rank
 from judging.runs.strategies.steps import Conclusion, Step
 from judging.sql import copy_instance
@@ -44,7 +44,9 @@ class StrategyRunner:
         if new_calls := self._make_calls(item, steps):
             return new_calls
         conclusions = [step for step in steps.values() if isinstance(step, Conclusion)]
-        conclusion = count_votes(conclusions) if self.run.strategy == "panel" else conclusions[0]
+        conclusion = conclusions[0]
+        if self.run.strategy == "panel":
+            conclusion = POOLINGS[self._spec.pooling].conclude_panel(self._spec, conclusions)
 
         if conclusion.value == CONFLICT:
             settled = self._settle(item, conclusion, by_judge)
@@ -63,7 +65,7 @@ class StrategyRunner:
     def _apply(self, name: str, item: Item, calls: Sequence[Call]) -> Step:
         strategy = STRATEGIES[name]
         if strategy.step:
-            return strategy.step(self.run, item, calls)
+            return strategy.step(self.run, self._spec, item, calls)
         orders = strategy.orders(item, calls)
         if self.needs_text:
             return ask_question(item, calls, orders)
@@ -100,7 +102,7 @@ class StrategyRunner:
         return copy_instance(
             self._blank_outcome,
             item_id=item.id,
-            value=conclusion.value,
+            value=self._spec.name_outcome(conclusion.value),
             score=self._spec.score(conclusion.value) if conclusion.score is None else conclusion.score,
             flipped=conclusion.flipped,
             trail=write_trail(votes),
