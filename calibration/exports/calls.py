@@ -59,7 +59,7 @@ def _find_position(call: Call) -> str:
 
 def _find_probability(call: Call, spec: KindSpec) -> float | None:
     """As a file of verdicts has it: for pass, or for the answer shown first."""
-    if not (call.probabilities and spec.scores):
+    if not (call.probabilities and spec.scores and "probability" in spec.call_columns):
         return None
     return call.probabilities.get(name_answer(call.order, spec.verdicts(len(call.order))[0]), 0.0)
 

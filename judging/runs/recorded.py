@@ -36,7 +36,7 @@ def record_verdicts(
     `skips` is told of the MT-Bench judgments that are left out.
     """
     if not criterion.spec.has_rate:
-        raise InputError(_("Recorded verdicts can be imported for pairs and for pass-or-fail answers only."))
+        raise InputError(_("Recorded verdicts can be imported for pairs and for single answers only."))
     name = _check_name(judge_name)
     with closing(Spool[Verdict]()) as spool:
         spool_verdicts(criterion, rows, spool, skips or Faults())
@@ -119,7 +119,7 @@ def _hidden_run(criterion: Criterion, name: str, spool: Spool[Verdict], earlier:
         with transaction.atomic():
             holder = Batch.objects.create(name=hidden_name(), kind=batch.kind, touched_at=now)
             run = Run.objects.create(
-                criterion=Criterion.objects.create(batch=holder),
+                criterion=Criterion.objects.create(batch=holder, **Criterion.scaled(criterion.scale)),
                 judge=_choose_version(name, taken={run.judge_id for run in earlier}),
                 strategy="swap" if spool.most_seats == 2 else "single",
                 selection={"recorded": True} if spool.item_count < batch.item_count else {},

@@ -22,10 +22,14 @@ _Row = TypeVar("_Row")
 
 _WINNERS = ["id", "model_a", "model_b", "g1_winner", "g2_winner"]
 _JUDGMENT = [*_WINNERS, "g1_judgment", "g2_judgment", "judge_model", "judge", "turn", "m1_score", "m2_score"]
+_GRADE = ["id", "model", "score", "judgment", "judge", "turn"]
+_VERDICT = ["id", "verdict", "order", "reply", "probability"]
+_CALL = ["round", "judge", "judge_version"]
 _LABEL = ["id", "ticket", "label", "reviewer", "note"]
 _ANNOTATOR = re.compile(r"(annotator|reviewer|rater)\d+")
 _SPELLINGS = {**SIDES, "yes": PASS, "true": PASS, "no": FAIL, "false": FAIL}
 _PANDALM = {"0": TIE, "1": "a", "2": "b"}
+_UNREAD = ("-1", "-1.0", "-1,0")
 INCONSISTENT_TIE = "tie (inconsistent)"
 
 
@@ -36,11 +40,12 @@ class VerdictRow:
     order: str
     verdict: str
     reply: str = ""
-    # MT-Bench judgments name a question and two models, not an item: see runs.mt_bench.align_verdicts.
+    # MT-Bench judgments name a question and one or two models, not an item: see runs.mt_bench.align_verdicts.
     models: tuple[str, ...] = ()
     judge: str = ""
     turn: int = 1
     probability: float | None = None  # the judge's, for pass or for the answer shown first
+    part: str = ""  # tells apart the rows that an item's score is the mean of: a turn, or a judge's round
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,8 +92,11 @@ def read_verdicts(source: Source) -> FileRows[VerdictRow]:
     table = Table(source)
     if bind(_JUDGMENT, table.columns, {}).keys() >= set(_WINNERS):
         return FileRows(table, _JUDGMENT, _make_judgments)
-    fields = ["id", "verdict", "order", "reply", "probability"]
-    if not bind(fields, table.columns, {}).keys() >= {"id", "verdict"}:
+    found = bind([*_VERDICT, "round", "model", "score", "judgment", "turn"], table.columns, {}).keys()
+    if found >= {"id", "model", "score"} and found & {"judgment", "turn"} and "verdict" not in found:
+        return FileRows(table, _GRADE, _make_grades)
+    fields = _VERDICT + _CALL * ("round" in found) + ["score"] * ("verdict" not in found)
+    if "id" not in found or not found & {"verdict", "score"}:
         cause = _("A file of verdicts needs the columns id and verdict, and for pairs order. It has: %(columns)s.")
         raise source.refuse(cause % {"columns": list_columns(table.columns)})
     return FileRows(table, fields, _make_verdicts)
@@ -128,8 +136,11 @@ def _id(record: Record) -> str:
 
 def _make_verdicts(record: Record) -> list[VerdictRow]:
     field = record.fields.get
-    said = _word(field("order")), _read_verdict(field("verdict")), read_string(field("reply"))
-    return [VerdictRow(record.where, _id(record), *said, probability=_read_probability(field("probability")))]
+    said = _word(field("order")), _read_verdict(field("verdict", field("score"))), read_string(field("reply"))
+    chance, part = _read_probability(field("probability")), ""
+    if repeat := read_name(field("round")):
+        part = " ".join(filter(None, [read_name(field("judge")), read_name(field("judge_version")), f"round {repeat}"]))
+    return [VerdictRow(record.where, _id(record), *said, probability=chance, part=part)]
 
 
 def _read_verdict(value: object) -> str:
@@ -151,21 +162,38 @@ def _read_probability(value: object) -> float | None:
     raise InputError(_("The probability “%(text)s” is not a number from 0 to 1.") % {"text": text})
 
 
+def _read_judge(record: Record) -> str:
+    """FastChat gives the judge's model and its prompt's name."""
+    judge = unpack(record.fields.get("judge_model") or record.fields.get("judge"))
+    return read_name(judge[0] if isinstance(judge, list) and judge else judge)
+
+
+def _read_turn(record: Record) -> int:
+    turn = read_name(record.fields.get("turn")) or "1"
+    if not (turn.isascii() and turn.isdigit()):
+        raise InputError(_("The turn must be a whole number."))
+    return int(turn)
+
+
+def _make_grades(record: Record) -> list[VerdictRow]:
+    """FastChat's single-answer grading: a row for each model and turn, with -1 for a score that it could not read."""
+    field, turn = record.fields.get, _read_turn(record)
+    score = "error" if (given := _word(field("score"))) in _UNREAD else given
+    said = score, read_string(field("judgment")), (read_name(field("model")),), _read_judge(record)
+    return [VerdictRow(record.where, _id(record), "a", *said, turn, part=f"turn {turn}")]
+
+
 def _make_judgments(record: Record) -> list[VerdictRow]:
     """Game 1 showed model_1 first and game 2 showed model_2 first. Each winner is given as a model."""
     field = record.fields.get
     models = (read_name(field("model_a")), read_name(field("model_b")))
-    judge = unpack(field("judge_model") or field("judge"))
-    name = read_name(judge[0] if isinstance(judge, list) and judge else judge)
-    turn = read_name(field("turn")) or "1"
-    if not (turn.isascii() and turn.isdigit()):
-        raise InputError(_("The turn must be a whole number."))
+    name, turn = _read_judge(record), _read_turn(record)
     rows = []
     for game, order, shown in [("g1", "ab", ("model_1", "model_2")), ("g2", "ba", ("model_2", "model_1"))]:
         winner = _read_verdict(field(f"{game}_winner"))
         verdict = dict(zip(shown, ("first", "second"), strict=True)).get(winner, winner)
         reply = read_string(field(f"{game}_judgment"))
-        rows.append(VerdictRow(record.where, _id(record), order, verdict, reply, models, name, int(turn)))
+        rows.append(VerdictRow(record.where, _id(record), order, verdict, reply, models, name, turn))
     scores = [_word(field(column)) for column in ("m1_score", "m2_score")]
     return [_join_grades(rows, scores)] if any(scores) else rows
 
@@ -176,7 +204,7 @@ def _join_grades(games: list[VerdictRow], scores: list[str]) -> VerdictRow:
     FastChat gives a grade that it could not read as -1, and goes on to compare that.
     """
     grades = [f"{model}:\n{game.reply}" for model, game in zip(games[0].models, games, strict=True)]
-    verdict = "error" if {*scores} & {"-1", "-1.0", ""} else games[0].verdict
+    verdict = "error" if {*scores} & {*_UNREAD, ""} else games[0].verdict
     judge = f"{games[0].judge or 'judge'}-single"
     return replace(games[0], order="", verdict=verdict, reply="\n\n".join(grades), judge=judge)
 

@@ -100,7 +100,7 @@ def test_what_cannot_be_recorded():
         record(make_pairs(), "1,ab,first", judge="called")
     with pytest.raises(InputError, match="no verdicts"):
         record(make_pairs())
-    with pytest.raises(InputError, match="pairs and for pass-or-fail answers only"):
+    with pytest.raises(InputError, match="pairs and for single answers only"):
         record(make_choices(), "1,,first")
 
 
