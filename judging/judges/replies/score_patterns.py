@@ -9,7 +9,10 @@ _FIELDS = r"(?:verdict|score|rating)"
 _NOUN = r"(?:score|rating|grade|verdict|overall|评分|分数|得分|总分|打分|评级|结论)"
 _NUMBER = r"(?:[0-9]{1,9}+(?:\.[0-9]{1,30}+)?+|\.[0-9]{1,30}+)"
 _UNIT = r"(?: ?(?:points?\b|stars?\b|分|星))?+"
-_TOP_SIGN = r"(?:/|out of(?: a possible)?|of|满分[为是:]?|on a(?: scale (?:of|from))?(?: [0-9] ?(?:to|-))?)"
+_TOP_SIGN = (
+    r"(?:/|out of(?: a possible)?|of|满分[为是:]?|(?<=\()[01] ?(?:to|-)"
+    r"|on a(?: scale (?:of|from))?(?: [0-9] ?(?:to|-))?)"
+)
 _TOP = rf"[ *,(]{{0,4}}+{_TOP_SIGN} ?(?:{_NUMBER}|five|ten)(?:[- ]point)?(?: scale)?{_UNIT}\)?"
 _SCORE = rf"{_NUMBER}{_UNIT}(?:[\]*]{{0,2}}+{_TOP})?+"
 _FRACTION = rf"{_NUMBER}{_UNIT}\*{{0,2}}+{_TOP}"
@@ -56,7 +59,7 @@ class ScoreForm(Phrasing):
     SENTENCE = (
         rf"(?:(?:{_VERB}{_OBJECT}|\b(?:so|therefore|overall),?|\b(?:is|it's) a(?: solid)?) {_OPENING}(?={_FRACTION})"
         rf"|\b(?:I|I'd|we)(?: would| will)? {_VERB}{_OBJECT} {_OPENING}"
-        rf"|(?:给|打|评为)(?:予|出|它|其|这个|该|此|回答|答案|打){{0,4}}+[ *]{{0,3}}+(?={_NUMBER} ?[分/])"
+        rf"|(?:给|打|得|评为)(?:予|出|到|它|其|这个|该|此|回答|答案|打){{0,4}}+[ *]{{0,3}}+(?={_NUMBER} ?[分/])"
         rf"|{_SENTENCE}(?<!-)(?<!, )(?<!,)(?={_FRACTION}))(?={_STATED})",
         rf"(?<![0-9.])(?=(?P<word>{_NUMBER})(?:{_UNIT}\W{{0,4}}?{_TOP}| ?分))",
     )

@@ -37,7 +37,7 @@ POOLINGS = {
         ask_all_rounds,
         lambda spec, members: take_mean(spec, [member.value for member in members]),
         can_conflict=False,
-        rounds_label=_("Rounds"),
+        rounds_label=_("Number of rounds"),
         rounds_summary=_("Mean of %(count)s rounds"),
         explanations={
             "rounds": _("Several calls an answer, and the mean of their scores. Every round is asked."),
