@@ -13,7 +13,7 @@ from calibration.stats import Estimate, corrected_rate
 
 
 def score_judge(judge: ScoredSet, trials: int, one_rater: bool) -> dict[tuple[str, int], Score | None]:
-    """Every method gets the judge's score and nothing else. A batch is in random order, so its first items are a sample."""
+    """Every method gets just the judge's score. A batch is in random order, so its first items are a sample."""
     rng = np.random.default_rng(0)
     estimates: dict[tuple[str, int], list[Estimate | None]] = defaultdict(list)
     for _ in range(trials):

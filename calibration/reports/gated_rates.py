@@ -57,11 +57,11 @@ def choose_model(criterion: Criterion, model: str | None) -> str:
     batch, spec = criterion.batch, criterion.spec
     several = has_model_rates(batch, spec)
     known = name_models(batch, spec) if spec.ranks else batch.model_names if several or batch.subject else []
-    if not model and (spec.pools_models or not several):
+    if not model and (spec.has_sides or not several):
         return batch.subject
     if model and model in known:
         return model
-    cause = _("Name the model to gate on. This batch has a rate for: %(known)s.")
+    cause = _("Name the model to gate on. This batch has a result for: %(known)s.")
     raise InputError(cause % {"known": quote(", ".join(known), 500) or _("none")})
 
 

@@ -3,21 +3,31 @@
 from collections.abc import Callable
 
 from evalsite.demo.answers import make_questions, make_rows
+from judging.batches.criteria import add_criterion, edit_criterion
 from judging.batches.lookups import find_criterion
 from judging.batches.saving import create_batch
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.judges.versions import save_judge
-from judging.kinds.values import Kind
+from judging.kinds.scales import read_scale
+from judging.kinds.values import FAIL, PASS, Kind
 from judging.models import Criterion, Judge, Provider
 from judging.runs.engine import work_until_done
 from judging.runs.starting import start_run
-from reviews.offline.draws import draw_items
+from reviews.offline.draws import draw_items, list_entries, make_draw
 from reviews.offline.importing import import_labels
 from reviews.queue.status import read_status
 
 MAIN_BATCH = "new-model against old-model"
 
 _TWO = ["new-model", "old-model"]
+_LEVELS = {
+    "1": "Wrong, with no working",
+    "2": "Wrong, but the slip can be found",
+    "3": "Hard to follow",
+    "4": "Right, with no working",
+    "5": "Right, and it shows why",
+}
+_LEVEL_BY_QUALITY = {-1.0: "1", -0.6: "2", 1.0: "4", 1.4: "5"}
 _CALLS_A_MINUTE = 600  # slow enough to watch a run
 
 
@@ -26,6 +36,7 @@ def fill_site(tell: Callable[[str], None]) -> None:
     quiz = find_criterion(create_batch("quiz", Kind.CHOICE, make_questions("quiz", 120)))
     rankings = _upload("best of four", Kind.RANKING, 120, 4)
     singles = _upload("new-model, pass or fail", Kind.SINGLE, 300, 1, _TWO[:1])
+    rubric = _upload_with_rubric("new-model, on a rubric", 300)
     league = _upload("five models", Kind.PAIR, 500, 2)
     upcoming = _upload("next release", Kind.PAIR, 400, 2, _TWO)
     main = _upload(MAIN_BATCH, Kind.PAIR, 1200, 2, _TWO)
@@ -51,6 +62,10 @@ def fill_site(tell: Callable[[str], None]) -> None:
     for criterion, _judges, labels in reversed(plan):
         if not read_status(criterion).labelled:
             _label(criterion, labels)
+    for criterion in rubric:
+        if not criterion.runs.exists():
+            work_until_done(start_run(criterion, hasty))
+    _label_together(rubric, 80)
     work_until_done(start_run(main, hasty, strategy="anchor", sample=100))
     # The site's own worker takes this one up, and it borrows the main batch's calibration as it goes.
     start_run(upcoming, save_judge(hasty.name, requests_per_minute=_CALLS_A_MINUTE))
@@ -64,6 +79,14 @@ def _upload(name: str, kind: str, count: int, size: int, models: list[str] | Non
     return criterion
 
 
+def _upload_with_rubric(name: str, count: int) -> list[Criterion]:
+    batch = create_batch(name, Kind.SINGLE, make_rows(name, count, 1, _TWO[:1]))
+    if batch.criteria.count() == 1:
+        edit_criterion(find_criterion(batch), "right result", "Is the result right?", "")
+        add_criterion(batch, "helpfulness", "How much does the answer help?", scale=read_scale("1-5", _LEVELS))
+    return list(batch.criteria.all()[:2])
+
+
 def _add_judge(name: str, **parameters: float) -> Judge:
     return save_judge(name, provider=Provider.SIMULATED, parameters=parameters, concurrency=32)
 
@@ -75,4 +98,18 @@ def _label(criterion: Criterion, count: int) -> None:
             LabelRow(item.external_id, item.external_id, choose(item.text.extra["quality"], 0).lower())
             for item in items
         ]
+        import_labels(criterion, rows, reviewer="simulation", simulated=True)
+
+
+def _label_together(criteria: list[Criterion], count: int) -> None:
+    if read_status(criteria[-1]).labelled:
+        return
+    items = [entry.item for piece in list_entries(make_draw(criteria, count, "demo"), "item__text") for entry in piece]
+    qualities = {item.external_id: round(item.text.extra["quality"][0], 1) for item in items}
+    choices: list[Callable[[float], str]] = [
+        lambda quality: PASS if quality > 0 else FAIL,
+        _LEVEL_BY_QUALITY.__getitem__,
+    ]
+    for criterion, choose in zip(criteria, choices, strict=True):
+        rows = [LabelRow(name, name, choose(quality)) for name, quality in qualities.items()]
         import_labels(criterion, rows, reviewer="simulation", simulated=True)

@@ -52,7 +52,7 @@ class Asking:
     def simulate_verdict(self, merits: Sequence[float], tie_margin: float) -> str:
         return LETTERS[merits.index(max(merits))].upper()
 
-    def name_outcome(self, verdict: str) -> str:
+    def outcome_of(self, verdict: str) -> str:
         """The outcome's value for an item whose calls come to this."""
         return verdict
 

@@ -15,7 +15,7 @@ OTHER_SIDE = {"a": "b", "b": "a"}
 
 
 class PairSpec(KindSpec):
-    kind, sizes, has_sides, pools_models = Kind.PAIR, range(2, 3), True, True
+    kind, sizes, has_sides = Kind.PAIR, range(2, 3), True
     columns = {"answer_a": object, "answer_b": object, "model_a": str, "model_b": str, "claim": str}
     task = {
         "en": "You are an impartial judge. Decide which of two answers to a prompt better meets the criterion.",

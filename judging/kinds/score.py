@@ -9,7 +9,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from judging.errors import InputError
-from judging.kinds.scales import Scale, nearest_level, write_score
+from judging.kinds.scales import Scale, write_score
 from judging.kinds.score_asking import ScoreAsking
 from judging.kinds.single import SingleSpec
 from judging.kinds.spec import SAMPLE_METHOD, Button, KindSpec
@@ -28,7 +28,7 @@ class ScoreSpec(ScoreAsking, SingleSpec):
 
     scale: Scale
     figure, style, points, uncounted, value_type = "mean", "plain", 1, (FAILED,), float
-    pools_models, lends = True, False
+    lends = False
     button_style = "levels"
     question = _("How good is this answer?")
     headlines = {
@@ -111,9 +111,6 @@ class ScoreSpec(ScoreAsking, SingleSpec):
 
     def write_ballot(self, gold: str, votes: Sequence[str], ruled: bool) -> str:
         return super().write_ballot(gold if ruled or gold == UNSURE else "", votes, ruled)
-
-    def outcome_of(self, verdict: str) -> str:
-        return str(nearest_level(float(verdict))) if verdict[:1].isdigit() else verdict
 
     def backs(self, vote: str, outcome: str) -> float:
         """A score between two levels is shared between them."""

@@ -60,7 +60,7 @@ class ScoreAsking(Asking):
     def simulate_verdict(self, merits: Sequence[float], tie_margin: float) -> str:
         return str(nearest_level(self.scale.score_at(min(1.0, max(0.0, 0.5 + merits[0] / 4)))))
 
-    def name_outcome(self, verdict: str) -> str:
+    def outcome_of(self, verdict: str) -> str:
         return str(nearest_level(float(verdict))) if verdict[:1].isdigit() else verdict
 
     def read_verdict(self, spelled: str, size: int) -> str | None:

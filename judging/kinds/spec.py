@@ -51,7 +51,6 @@ class KindSpec(Asking):
     ranks = False  # the outcome is an order of all the answers
     exact_match = False  # the right answer is known, so the model is marked and nobody labels
     scores: dict[str, float] = {}  # what a verdict or a label adds to the rate
-    pools_models = False  # with several models and none named, the gate tests the batch as a whole
     takes_scale = False  # a criterion may have one
     scale: Scale | None = None
 
@@ -160,9 +159,6 @@ class KindSpec(Asking):
     def write_ballot(self, gold: str, votes: Sequence[str], ruled: bool) -> str:
         """The labels whose mean an item counts as. Leaving disputed items out would bias the figures."""
         return gold or " ".join(sorted(vote for vote in votes if vote != UNSURE)) or UNSURE
-
-    def outcome_of(self, verdict: str) -> str:
-        return verdict
 
     def backs(self, vote: str, outcome: str) -> float:
         """How far a vote agrees with an outcome, from 0 to 1."""

@@ -86,6 +86,8 @@ _DECORATION = " \t\r\n*_`\"'“”()[]。!"
 _WHOLE_SCORE = re.compile(rf"({_NUMBER}){_UNIT}[\]*]{{0,2}}+({_TOP})?", re.IGNORECASE)
 _LEADING_SCORE = re.compile(_SCORE, re.IGNORECASE)
 _LAST_NUMBER = re.compile(rf"({_NUMBER}|five|ten)[^0-9]{{0,20}}+\Z", re.IGNORECASE)
+_BOTTOM = re.compile(r"([0-9]) ?(?:to|-) ?(?:[0-9]|five|ten)", re.IGNORECASE)
+_TOP_BELOW = re.compile(rf"[^\w\n]{{0,6}}+\s{{1,9}}+({_TOP})", re.IGNORECASE)
 _WORDS = {"five": "5", "ten": "10"}
 _REASON_BEGINS = re.compile(
     r"""[ *_`"'”)\]]{0,6}+(?:$|[.!。]|[-–—,;:(\[<]|(?:because|since|as|for|overall|due)\b|因为)""", re.IGNORECASE
@@ -108,12 +110,20 @@ _REPLY_ENDS = re.compile(r"\W{0,20}+\Z")
 
 
 def name_score(word: str) -> str:
-    """Reduce "**4 out of 5**" to "4/5". Whatever is more than one score stays as it is."""
+    """Reduce "**4 out of 5**" to "4/5", and "4 on a scale of 0 to 5" to "4/0-5".
+
+    Whatever is more than one score stays as it is.
+    """
     word = tidy(word).strip(_DECORATION).removesuffix(".").strip(_DECORATION).lower()
     if not (found := _WHOLE_SCORE.fullmatch(word)):
         return word
     top = found[2] and _LAST_NUMBER.search(found[2])
-    return f"{found[1]}/{_WORDS.get(top[1], top[1])}" if top else found[1]
+    bottom = found[2] and _BOTTOM.search(found[2])
+    return _write_fraction(found[1], bottom[1] if bottom else "", _WORDS.get(top[1], top[1])) if top else found[1]
+
+
+def _write_fraction(score: str, bottom: str | None, top: str) -> str:
+    return f"{score}/{bottom}-{top}" if bottom else f"{score}/{top}"
 
 
 def find_score_marks(text: str) -> list[Mark]:
@@ -139,7 +149,9 @@ def _find_form(form: Phrasing, text: str) -> Iterator[Mark]:
         before = lead_in(text, start)
         if word.strip() == "..." or (form == ScoreForm.SENTENCE and _is_aside(before, word)):
             continue
-        yield Mark(form, _add_top(name_score(said), before), start, start + len(said))
+        end = start + len(said)
+        below = _TOP_BELOW.match(text, end)
+        yield Mark(form, _add_top(name_score(f"{said} {below[1]}" if below else said), before), start, end)
 
 
 def _is_aside(before: str, words: str) -> bool:
@@ -161,6 +173,6 @@ def _drop_reason(words: str) -> str:
 
 
 def _add_top(word: str, before: str) -> str:
-    """“On a scale of 1 to 10, I give it 4” states 4/10."""
+    """“On a scale of 1 to 10, I give it 4” states 4/1-10."""
     named = "/" not in word and _NAMED_SCALE.search(before)
-    return f"{word}/{named[2] or named[4]}" if named else word
+    return _write_fraction(word, named[1] or named[3], named[2] or named[4]) if named else word

@@ -34,7 +34,7 @@ class ScoreQuestion(Question):
         """A number that is off the scale is given back as it is, since it still rivals another score in the reply."""
         if isinstance(word, bool) or not isinstance(word, str | int | float):
             return None
-        said = name_score(str(word))
+        said = name_score(str(word)).replace(f"/{self.scale.low}-", "/")
         # In a reply, “3,4” may as well be two scores.
         score = None if "," in said else self.scale.read_score(said)
         return score or (f"?{said}" if any(map(str.isdigit, said)) else None)

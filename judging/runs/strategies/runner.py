@@ -102,7 +102,7 @@ class StrategyRunner:
         return copy_instance(
             self._blank_outcome,
             item_id=item.id,
-            value=self._spec.name_outcome(conclusion.value),
+            value=self._spec.outcome_of(conclusion.value),
             score=self._spec.score(conclusion.value) if conclusion.score is None else conclusion.score,
             flipped=conclusion.flipped,
             trail=write_trail(votes),

@@ -92,7 +92,7 @@ def test_picked_labels_stay_out_of_the_estimate():
     label(batch, losses[:60])
     after = report_on(batch)
     assert (after["labels"], after["corrected_rate"]) == (100, before["corrected_rate"])
-    assert any("someone chose: 60" in note for note in after["notes"])
+    assert any("another criterion: 60" in note for note in after["notes"])
 
 
 def test_a_disputed_item_counts_as_the_mean_of_its_votes():

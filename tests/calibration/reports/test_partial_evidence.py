@@ -26,7 +26,7 @@ def test_picked_labels_do_not_speak_for_a_draw_that_is_still_out():
     label(batch, wins)
     drawn = draw_items(criterion, 100)
     assert run_gate(criterion, 0.7).result == "undecided"
-    assert any(f"someone chose: {len(wins)}" in note for note in report_on(batch)["notes"])
+    assert any(f"another criterion: {len(wins)}" in note for note in report_on(batch)["notes"])
 
     label(batch, drawn[:33])
     assert report_on(batch)["corrected_rate"]["value"] == pytest.approx(len(wins) / 400, abs=0.15)

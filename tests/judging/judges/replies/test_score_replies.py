@@ -173,3 +173,18 @@ def test_mt_benchs_own_gradings_give_the_published_scores(shared_data):
     path = shared_data / "upstream/formats/mtbench/model_judgment/gpt-4_single.jsonl"
     rows = [json.loads(line) for line in path.read_text().splitlines()]
     assert [read(row["judgment"], high=10) for row in rows] == [str(row["score"]) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("reply", "low", "high"),
+    [
+        ("Score: 4 on a scale of 0 to 5", 0, 5),
+        ("On a scale from 0 to 5, I give it 4.", 0, 5),
+        ("Score: 4 (0-5)", 0, 5),
+        ("Score: 4\n(out of 10)", 1, 10),
+        ("Rating: [[4]]\nout of 10", 1, 10),
+    ],
+)
+def test_a_score_counts_only_on_the_scale_that_the_reply_names(reply, low, high):
+    assert OFF in read(reply)
+    assert read(reply, low=low, high=high) == "4"

@@ -1,0 +1,111 @@
+"""One file for all of a batch's criteria, out and in."""
+
+import csv
+import io
+import json
+
+import pytest
+from django.core.management import CommandError
+from django.urls import reverse
+
+from reviews.models import Label
+from reviews.queue.status import read_status
+from tests.support.results import run_command
+from tests.support.scales import judge_by, make_answers
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def criteria():
+    batch = make_answers(30)
+    return [
+        judge_by(batch, "Clarity", lambda at: 1 + at % 5, words={"1": "Unreadable"}),
+        judge_by(batch, "is true", lambda at: "fail" if at % 3 else "pass", scale=""),
+    ]
+
+
+@pytest.fixture
+def label(tmp_path):
+    def import_text(text, *more):
+        (tmp_path / "labels.csv").write_text(text)
+        return run_command("label", "essays", tmp_path / "labels.csv", *more)
+
+    return import_text
+
+
+def draw_sheet(*arguments):
+    return list(csv.DictReader(io.StringIO(run_command("draw", "essays", "--sheet", *arguments).lstrip("\ufeff"))))
+
+
+def spell(rows):
+    text = io.StringIO()
+    csv.writer(text).writerows([rows[0], *(row.values() for row in rows)])
+    return text.getvalue()
+
+
+def counts(criteria):
+    return [(status.labelled, status.picked, status.reserved) for status in map(read_status, criteria)]
+
+
+def test_one_sheet_labels_every_criterion(criteria, label):
+    rows = draw_sheet("--all-criteria", "--count", 10)
+    assert "[Clarity] 1 | 2 | 3 | 4 | 5 | unsure\n1 to 5\n1: Unreadable" in rows[0]["criteria"]
+    assert draw_sheet("--criterion", "is true", "--number", 1) == rows and counts(criteria) == [(0, 0, 10)] * 2
+    for row in rows[:8]:
+        row |= {"label: Clarity": "4", "label: is true": "Pass", "note: is true": "Checked"}
+    rows[7]["label: is true"] = ""
+    assert "added: 15." in label(spell(rows)) and "Unchanged: 15." in label(spell(rows))
+    assert counts(criteria) == [(8, 0, 2), (7, 0, 3)]
+    assert set(Label.objects.values_list("value", "note", "source")) == {
+        ("4", "", "drawn"),
+        ("pass", "Checked", "drawn"),
+    }
+
+
+def test_lines_name_each_criterion_and_are_released_from_all(criteria):
+    lines = list(map(json.loads, run_command("draw", "essays", "--all-criteria", "--count", 10).splitlines()))
+    assert lines[0]["criteria"] == [{"name": "Clarity", "scale": "1 to 5\n1: Unreadable"}, {"name": "is true"}]
+    run_command("draw", "essays", "--all-criteria", "--release", "--count", 4)
+    assert counts(criteria) == [(0, 0, 6)] * 2
+    again = map(json.loads, run_command("draw", "essays", "--all-criteria", "--count", 4).splitlines())
+    assert list(again) == lines[6:]
+    run_command("draw", "essays", "--criterion", "is true", "--release")
+    assert counts(criteria) == [(0, 0, 0)] * 2
+
+
+def test_the_page_draws_for_all_criteria(criteria, admin_client):
+    address = f"{reverse('labelling-draw', args=[criteria[0].batch_id])}?criterion={criteria[1].pk}"
+    page = admin_client.post(address, {"count": 3, "format": "sheet", "all_criteria": "on"}, follow=True)
+    assert 'http-equiv="refresh"' in page.text and counts(criteria) == [(0, 0, 3)] * 2
+
+
+@pytest.mark.parametrize("header", ["id,Clarity,is true", "ID;clarity;Is_True", "id,Label : CLARITY,label:is true"])
+def test_a_column_may_be_named_for_its_criterion_in_any_spelling(criteria, label, header):
+    separator = header[2]
+    label(f"{header}\n" + separator.join(["3", "2.5", "no"]) + "\n" + separator.join(["4", "", "yes"]))
+    found = Label.objects.values_list("entry__sample__criterion__name", "entry__item__external_id", "value")
+    assert sorted(found) == [("Clarity", "3", "2.5"), ("is true", "3", "fail"), ("is true", "4", "pass")]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,Clarity,is true\n1,4,pass\n2,4,5", "is true: .*\n.*“5” is not one of"),
+        ("id,label: Clarity,label: truth\n1,4,pass", "“label: truth” must name one criterion"),
+        ("id,Clarity,clarity_\n1,4,3", "must name one criterion|same name"),
+        ("id,label,label: Clarity\n1,4,3", "no plain label"),
+        ("id,Clarity,is true\n1,,", "no labels"),
+    ],
+)
+def test_a_bad_file_stores_nothing_for_any_criterion(criteria, label, text, cause):
+    with pytest.raises(CommandError, match=cause):
+        label(text)
+    assert not Label.objects.exists()
+
+
+def test_a_refusal_at_the_last_step_takes_back_the_other_criterions_labels(criteria, label):
+    drawn = json.loads(run_command("draw", "essays", "--criterion", "Clarity", "--count", 1))["id"]
+    with pytest.raises(CommandError, match="not drawn"):
+        label(f"id,Clarity,is true\n{drawn},4,pass", "--sampling", "drawn")
+    assert not Label.objects.exists()
