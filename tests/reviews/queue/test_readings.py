@@ -174,10 +174,8 @@ def test_undo_goes_back_a_criterion_at_a_time_and_keeps_every_note(batch, review
     with pytest.raises(InputError, match="no earlier label"):
         undo_reading(batch, reviewer, answer(back), None)
     save_reading(batch, reviewer, answer(back))
-    assert [(ask.lease, ask.lease.note) for ask in serve_reading(batch, reviewer)][0] == (
-        second[0].lease,
-        "Half written",
-    )
+    lease = serve_reading(batch, reviewer)[0].lease
+    assert (lease, lease.note) == (second[0].lease, "Half written")
 
 
 def test_a_criterions_queue_leads_to_the_shared_page_which_is_blind(batch, admin_client):
