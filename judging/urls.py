@@ -1,6 +1,6 @@
 from django.urls import path
 
-from judging.views import batch_settings, housekeeping, judges, new_runs, runs, uploads
+from judging.views import batch_settings, housekeeping, judges, new_runs, rubric_runs, rubrics, runs, uploads
 
 urlpatterns = [
     path("upload/", uploads.choose_files, name="upload"),
@@ -10,6 +10,15 @@ urlpatterns = [
     path("batches/<int:batch_id>/archive/", batch_settings.archive, name="batch-archive"),
     path("batches/<int:batch_id>/delete/", batch_settings.delete_batch, name="batch-delete"),
     path("batches/<int:batch_id>/criterion/", housekeeping.manage_criterion, name="criterion-manage"),
+    path("batches/<int:batch_id>/rubric/", rubric_runs.apply, name="rubric-apply"),
+    path("batches/<int:batch_id>/rubric/forecast/", rubric_runs.show_forecast, name="rubric-forecast"),
+    path("rubrics/", rubrics.list_rubrics, name="rubrics"),
+    path("rubrics/new/", rubrics.add_rubric, name="rubric-new"),
+    path("rubrics/upload/", rubrics.upload_rubric, name="rubric-upload"),
+    path("rubrics/<slug:rubric_id>/", rubrics.show_rubric, name="rubric"),
+    path("rubrics/<slug:rubric_id>/edit/", rubrics.edit_rubric, name="rubric-edit"),
+    path("rubrics/<slug:rubric_id>/delete/", rubrics.delete_rubric, name="rubric-delete"),
+    path("rubrics/<slug:rubric_id>/download/", rubrics.download_rubric, name="rubric-download"),
     path("judges/", judges.list_judges, name="judges"),
     path("judges/new/", judges.add_judge, name="judge-new"),
     path("judges/<int:judge_id>/", judges.show_judge, name="judge"),

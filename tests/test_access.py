@@ -13,8 +13,11 @@ from evalsite.accounts.invitations import sign_in_link
 from evalsite.accounts.models import Link
 from evalsite.accounts.tokens import create_token
 from evalsite.api.root import api
+from judging.batches.definitions import Definition
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
+from judging.rubrics.contents import make_contents
+from judging.rubrics.library import save_rubric
 from judging.uploads.staging import receive_upload
 from reviews.offline.draws import make_draw
 from reviews.queue.assignments import BOTH, assign_reviewers
@@ -42,12 +45,15 @@ TABLE = {
     "viewer admin": """
         alerts batch biases comparison leaderboard items item reviewers exports download labelling
         criteria api:reports judges judge judge-history runs run run-progress
+        rubrics rubric rubric-download api:list_rubrics api:show_rubric api:export_rubric
         api:list_batches api:read_batch api:list_judges api:list_runs api:read_run api:read_queue
         api:report api:gate api:export api:preference_quality api:list_alerts api:read_goal api:read_overview
     """,
     "admin": """
         people invite link-revoke person-role person-reset person-deactivate person-reactivate changes
         upload upload-preview upload-discard batch-settings batch-delete
+        rubric-new rubric-upload rubric-edit rubric-delete rubric-apply rubric-forecast api:save_rubric
+        api:import_rubric api:change_rubric api:delete_rubric api:apply_rubric api:forecast_rubric api:save_criteria
         judge-new judge-edit judge-test run-new run-forecast run-import run-pause run-resume run-cancel run-retry
         run-cap judge-manage criterion-manage api:set_cap api:remove_cap api:change_judge api:delete_judge
         api:change_criterion api:delete_criterion
@@ -102,6 +108,7 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
         "secret": sign_in_link(viewer, "").split("/")[-2],
         "link_id": Link.objects.get().pk,
         "user_id": viewer.pk,
+        "rubric_id": save_rubric(make_contents("house", "", [Definition("tone")])).id,
         "entry_id": reviewer.labels.get().entry_id,
         "number": make_draw([run.criterion], 1).number,
     }

@@ -61,6 +61,12 @@ class UploadIn(Schema):
     context: list[str] = Field([], description="Extra columns to show the judge and reviewers.")
     hide: list[str] = Field([], description="Columns of context to keep as metadata only.")
     keep_thinking: bool = Field(False, description="Count a <think> block as part of its answer.")
+    criterion: str = Field("", description="The name of the batch's first criterion.")
+    question: str = Field("", description="That criterion's.")
+    guidelines: str = Field("", description="That criterion's.")
+    scale: str = Field("", description="That criterion's, such as 1-5. Single answers only.")
+    level: list[str] = Field([], description="LEVEL=WORDS, for levels of the scale.")
+    rubric: str = Field("", description="The name of a rubric whose criteria the batch gets.")
 
 
 class UploadOut(Schema):
@@ -82,7 +88,14 @@ def upload(request: HttpRequest, options: Form[UploadIn], files: File[list[Uploa
         options.context,
         options.hide,
         options.keep_thinking,
+        criterion=options.criterion,
+        question=options.question,
+        guidelines=options.guidelines,
+        scale=options.scale,
+        levels=options.level,
+        rubric=options.rubric,
     )
+    chosen.read_criteria()  # A large upload's mistakes would otherwise wait for a worker.
     started = start_upload(receive_upload(files, options.name, chosen, options.encoding))
     if started.state == Upload.State.FAILED:
         discard_upload(started)

@@ -4,11 +4,12 @@ from typing import Annotated
 
 from django.db import transaction
 from django.http import HttpRequest
-from ninja import Query, Router, Schema, Status
+from ninja import Field, Query, Router, Schema, Status
 
 from evalsite.api.auth import ADMINS
 from evalsite.api.conventions import Body, get_batch, get_criterion
 from judging.batches import criteria
+from judging.kinds.scales import Scale, read_scale
 from judging.models import Criterion
 
 router = Router(tags=["Batches"])
@@ -16,10 +17,23 @@ router = Router(tags=["Batches"])
 _Name = Annotated[str, Query(min_length=1, description="The criterion's name.")]
 
 
+class ScaleIn(Body):
+    low: int
+    high: int
+
+    def __str__(self) -> str:
+        return f"{self.low}-{self.high}"
+
+
 class CriterionIn(Body):
     name: str
     question: str = ""
     guidelines: str = ""
+    scale: str | ScaleIn | None = Field(None, description='"1-5", or {"low": 1, "high": 5}. Single answers only.')
+    levels: dict[str, str] = Field({}, description='Words for levels of the scale, such as {"1": "Wrong"}.')
+
+    def read_scale(self) -> Scale | None:
+        return read_scale(str(self.scale or ""), self.levels)
 
 
 class CriterionChange(Body):
@@ -29,17 +43,27 @@ class CriterionChange(Body):
     archived: bool | None = None
 
 
-class CriterionOut(Schema):
+class ScaleOut(Schema):
+    low: int
+    high: int
+
+
+class DefinitionOut(Schema):
     name: str
     question: str
     guidelines: str
+    scale: ScaleOut | None
+    levels: dict[str, str] = Field(description="The words of those levels of the scale that have any.")
+
+
+class CriterionOut(DefinitionOut):
     archived: bool
 
 
 @router.post("/batches/{batch_id}/criteria", auth=ADMINS, response=CriterionOut)
 def add_criterion(request: HttpRequest, batch_id: int, body: CriterionIn) -> Criterion:
     """Add a question to evaluate the batch on, with its own runs and queue."""
-    return criteria.add_criterion(get_batch(batch_id), body.name, body.question, body.guidelines)
+    return criteria.add_criterion(get_batch(batch_id), body.name, body.question, body.guidelines, body.read_scale())
 
 
 @router.patch("/batches/{batch_id}/criteria", auth=ADMINS, response=CriterionOut)

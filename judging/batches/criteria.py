@@ -1,5 +1,8 @@
 """Adding and editing the questions that a batch is evaluated on."""
 
+import re
+from types import EllipsisType
+
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -8,6 +11,7 @@ from django.utils.translation import gettext_noop
 from judging.batches.lookups import ready_batches
 from judging.batches.saving import clean_name
 from judging.errors import InputError, NotFoundError
+from judging.kinds import KindSpec
 from judging.kinds.scales import Scale
 from judging.models import Batch, Criterion
 from judging.signals import log_change
@@ -19,11 +23,10 @@ def add_criterion(
     batch: Batch, name: str, question: str = "", guidelines: str = "", scale: Scale | None = None
 ) -> Criterion:
     """Adding the very same criterion again returns the one that is there."""
-    name, question, guidelines = clean_name(name, 100), _check_text(question), _check_text(guidelines)
+    name, question, guidelines = clean_name(name, 100), clean_wording(question), clean_wording(guidelines)
     check_scale(batch, scale)
     with transaction.atomic():
-        if not ready_batches().select_for_update(no_key=True).filter(pk=batch.pk).first():
-            raise NotFoundError(_("The batch has been deleted."))
+        lock_batch(batch)
         criterion, made = batch.criteria.get_or_create(
             name=name, defaults={"question": question, "guidelines": guidelines, **Criterion.scaled(scale)}
         )
@@ -34,8 +37,18 @@ def add_criterion(
     return criterion
 
 
+def lock_batch(batch: Batch) -> None:
+    """Until the transaction ends, nobody else adds a criterion to it or takes one away."""
+    if not ready_batches().select_for_update(no_key=True).filter(pk=batch.pk).first():
+        raise NotFoundError(_("The batch has been deleted."))
+
+
 def check_scale(batch: Batch, scale: Scale | None) -> None:
-    if scale and not batch.spec.takes_scale:
+    check_scale_fits(batch.spec, scale)
+
+
+def check_scale_fits(spec: KindSpec, scale: Scale | None) -> None:
+    if scale and not spec.takes_scale:
         raise InputError(_("A scale scores one answer at a time, and this batch's items have several."))
 
 
@@ -44,8 +57,11 @@ def is_settled(criterion: Criterion) -> bool:
     return criterion.runs.exists() or Criterion.objects.filter(pk=criterion.pk, sample__entries__labelled=True).exists()
 
 
-def edit_criterion(criterion: Criterion, name: str, question: str, guidelines: str) -> Criterion:
-    name, question, guidelines = clean_name(name, 100), _check_text(question), _check_text(guidelines)
+def edit_criterion(
+    criterion: Criterion, name: str, question: str, guidelines: str, scale: Scale | EllipsisType | None = ...
+) -> Criterion:
+    """A scale that is left out stays as it is, and None removes it."""
+    name, question, guidelines = clean_name(name, 100), clean_wording(question), clean_wording(guidelines)
     try:
         with transaction.atomic():
             # The full lock also holds back a run that is being started for this criterion.
@@ -53,12 +69,14 @@ def edit_criterion(criterion: Criterion, name: str, question: str, guidelines: s
             if stored is None:
                 raise NotFoundError(_("The batch has been deleted."))
             settled = is_settled(stored)
-            if settled and question != _check_text(stored.question):
+            if settled and question != clean_wording(stored.question):
                 raise InputError(
                     _("This criterion has runs or labels, so its question is fixed. Add a criterion instead.")
                 )
+            if scale is not ... and scale != stored.scale:
+                _change_scale(stored, scale, settled)
             stored.asked_as = stored.asked_name if settled and name != stored.asked_name else ""
-            if guidelines != _check_text(stored.guidelines):
+            if guidelines != clean_wording(stored.guidelines):
                 stored.revised_at = timezone.now()
             stored.name, stored.question, stored.guidelines = name, question, guidelines
             stored.save()
@@ -66,6 +84,16 @@ def edit_criterion(criterion: Criterion, name: str, question: str, guidelines: s
     except IntegrityError:
         raise _refuse_name(name) from None
     return stored
+
+
+def _change_scale(criterion: Criterion, scale: Scale | None, settled: bool) -> None:
+    if settled:
+        raise InputError(
+            _("This criterion has runs or labels, so its scale and levels are fixed. Add a criterion instead.")
+        )
+    check_scale(criterion.batch, scale)
+    for field, value in Criterion.scaled(scale).items():
+        setattr(criterion, field, value)
 
 
 def rename_criterion(criterion: Criterion, name: str) -> Criterion:
@@ -102,11 +130,11 @@ def _keep_another(criterion: Criterion) -> None:
         raise InputError(_("A batch needs one current criterion. Add another first, or archive or delete the batch."))
 
 
-def _check_text(text: str) -> str:
+def clean_wording(text: str) -> str:
     if len(text) > TEXT_CHARACTERS:
         cause = _("A question or its guidelines may have up to %(limit)s characters.")
         raise InputError(cause % {"limit": f"{TEXT_CHARACTERS:,}"})
-    return text.replace("\r\n", "\n").strip()
+    return re.sub(r"\r\n?", "\n", text).strip()
 
 
 def _refuse_name(name: str) -> InputError:

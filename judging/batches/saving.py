@@ -218,7 +218,7 @@ def _check_subject(batch: Batch, subject: str) -> str:
         raise InputError(
             _(
                 "“%(name)s” cannot be the subject. It must be on one side of every pair in a batch of two models, "
-                "or the only model of a pass-or-fail batch. This batch's models: %(models)s."
+                "or the only model of a batch of single answers. This batch's models: %(models)s."
             )
             % {"name": quote(subject), "models": quote(", ".join(batch.model_names), 300) or _("none")}
         )

@@ -3,18 +3,23 @@
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError
+
+if TYPE_CHECKING:
+    from judging.kinds.spec import KindSpec
 
 LOWEST, HIGHEST = 0, 10
 WORD_CHARACTERS = 200
 _DECIMALS = 4
 _RANGE = re.compile(r"([0-9]{1,3}) ?(?:[-–—~:]|\.\.|to|到|至) ?([0-9]{1,3})", re.IGNORECASE)
 _SCORE = re.compile(r"([0-9]{1,3}(?:[.,][0-9]{1,30})?|\.[0-9]{1,30})(?: ?/ ?([0-9]{1,3}))?")
+_LEVEL = re.compile(r"([^=＝:：]{1,20})[=＝:：](.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -78,5 +83,37 @@ def read_scale(text: str, words: Mapping[str, str] | None = None) -> Scale | Non
 def _read_level(scale: Scale, text: str) -> int:
     if (score := scale.read_score(text)) is None or "." in score:
         cause = _("“%(level)s” is not a level of the scale. Its levels are the whole numbers %(low)s to %(high)s.")
-        raise InputError(cause % {"level": text[:20], "low": scale.low, "high": scale.high})
+        raise InputError(
+            cause % {"level": "".join(filter(str.isprintable, text[:20])), "low": scale.low, "high": scale.high}
+        )
     return int(score)
+
+
+def read_levels(lines: Iterable[str]) -> dict[str, str]:
+    """The words by level, from lines such as “1 = Cannot be followed”."""
+    words: dict[str, str] = {}
+    for line in filter(None, map(str.strip, lines)):
+        if not (found := _LEVEL.fullmatch(line)):
+            raise InputError(_("Write a level as its number, “=” and its words, such as 1=Cannot be followed."))
+        if (level := found[1].strip()) in words:
+            raise InputError(_("A level has words twice. Give each level once."))
+        words[level] = found[2].strip()
+    return words
+
+
+def write_levels(scale: Scale | None) -> str:
+    return "\n".join(f"{level} = {said}" for level, said in scale.words) if scale else ""
+
+
+def takes_rubric(spec: "KindSpec") -> bool:
+    return not spec.exact_match
+
+
+def check_takes_rubric(spec: "KindSpec") -> None:
+    if not takes_rubric(spec):
+        raise InputError(_("Multiple-choice questions are marked against their right answers, so they take no rubric."))
+
+
+def fit_scale(spec: "KindSpec", scale: Scale | None) -> Scale | None:
+    """What is left of a rubric's scale in a batch with this spec."""
+    return scale if spec.takes_scale else None

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 class Kind(TextChoices):
     PAIR = "pair", _("Pairs")
-    SINGLE = "single", _("Pass or fail")
+    SINGLE = "single", _("Single answers")
     RANKING = "ranking", _("Rankings")
     CHOICE = "choice", _("Multiple choice")
 

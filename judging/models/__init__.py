@@ -1,6 +1,7 @@
 from judging.models.batches import Batch, Criterion, Item, ItemText
 from judging.models.judges import Judge, Provider
 from judging.models.lanes import Heartbeat, Lane
+from judging.models.rubrics import Rubric
 from judging.models.runs import Call, Outcome, Reply, Run
 from judging.models.uploads import Upload
 
@@ -16,6 +17,7 @@ __all__ = [
     "Outcome",
     "Provider",
     "Reply",
+    "Rubric",
     "Run",
     "Upload",
 ]

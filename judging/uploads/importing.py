@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
@@ -12,9 +13,11 @@ from judging.batches.saving import clean_name, store_batch
 from judging.formats.layouts.reading import Reading, open_tables
 from judging.formats.readers.columns import bind
 from judging.formats.readers.sources import Source
+from judging.kinds import SPECS
 from judging.models import Batch, Run
 from judging.runs.recorded import announce_run, dropping_unused_judges
 from judging.signals import log_change
+from judging.uploads.first_criteria import FirstCriteria, read_first_criteria
 from judging.uploads.judgments import Judgments
 
 
@@ -27,6 +30,16 @@ class ImportOptions:
     context: Sequence[str] = ()  # extra columns to show, beside the usual ones
     hidden: Sequence[str] = ()  # usual ones not to show
     keeps_thinking: bool = False
+    # The first criterion, as it was typed
+    criterion: str = ""
+    question: str = ""
+    guidelines: str = ""
+    scale: str = ""
+    levels: Sequence[str] = ()  # LEVEL=WORDS
+    rubric: str = ""  # its name
+
+    def read_criteria(self) -> FirstCriteria:
+        return read_first_criteria(self.criterion, self.question, self.guidelines, self.scale, self.levels, self.rubric)
 
     @property
     def mapping(self) -> dict[str, str]:
@@ -35,13 +48,19 @@ class ImportOptions:
 
 
 def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | None = None) -> Batch:
-    """Store all that the files hold, or nothing. Importing the same items under the same name again changes nothing."""
+    """Store all that the files hold, or nothing. Importing the same items under the same name again adds none.
+
+    The batch then gets those of the criteria in `options` that it lacks.
+    """
     name, options = clean_name(name), options or ImportOptions()
+    criteria = options.read_criteria()
     reading = Reading(open_tables(sources, options.mapping), options.kind)
+    criteria.check(SPECS[reading.kind])
     judgments = Judgments([given.table.source for given in reading.inputs if given.judged])
     is_new = False
 
     def prepare(batch: Batch) -> None:
+        criteria.name_first(batch)
         batch.text_columns = reading.text_columns
         batch.context_columns = choose_context(
             batch.context_columns, batch.extra_columns, options.context, options.hidden
@@ -55,6 +74,7 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
         nonlocal is_new
         is_new = True
         log_change(gettext_noop("Imported a batch"), batch)
+        criteria.add_to(batch)
         for run in Run.objects.filter(criterion__batch=batch).order_by("pk"):
             announce_run(run)
 
@@ -70,6 +90,8 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
             announce=announce,
         )
     if not is_new:
-        change_context(batch, options.context, options.hidden)
+        with transaction.atomic():
+            criteria.add_to(batch)
+            change_context(batch, options.context, options.hidden)
         judgments.record(batch)
     return batch

@@ -9,6 +9,7 @@ from judging.formats.layouts.reading import MappedTable, Reading, open_tables
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.readers.paths import list_paths
 from judging.formats.readers.tables import Table
+from judging.kinds import SPECS
 from judging.models import Upload
 from judging.uploads.importing import ImportOptions
 from judging.uploads.staging import list_sources
@@ -56,6 +57,7 @@ def preview_upload(upload: Upload) -> Preview:
         preview.models, preview.text_columns = list(reading.models), reading.text_columns
         usual = find_usual_context(preview.extra_columns)
         preview.context = choose_context(usual, list(preview.extra_columns), options.context, options.hidden)
+        preview.notes = [*preview.notes, *options.read_criteria().check(SPECS[reading.kind])]
     except InputError as error:
         preview.error = str(error)
     return preview

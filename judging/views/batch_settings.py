@@ -15,8 +15,10 @@ from judging.batches.lookups import ready_batches
 from judging.batches.saving import archive_batch, change_batch
 from judging.batches.scope import Scope, read_scope
 from judging.errors import errors_on
+from judging.kinds.scales import takes_rubric
 from judging.models import Run
-from judging.views.upload_forms import BatchForm, CriterionForm
+from judging.views.criterion_forms import CriterionForm, fill_criterion, read_criterion
+from judging.views.upload_forms import BatchForm
 
 
 @may_manage
@@ -24,14 +26,14 @@ def edit_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
     scope, action = read_scope(request, batch_id), request.POST.get("action")
     batch, criterion = scope.batch, scope.criterion
     sent = {name: request.POST if name == action else None for name in ("batch", "criterion", "new")}
-    current = {"name": criterion.name, "question": criterion.question, "guidelines": criterion.guidelines}
+    settled, scaled = is_settled(criterion), batch.spec.takes_scale
     page_forms: dict[str, forms.Form] = {
         "batch": BatchForm(sent["batch"], batch),
-        "criterion": CriterionForm(sent["criterion"], initial=current, prefix="criterion"),
-        "new": CriterionForm(sent["new"], prefix="new"),
+        "criterion": CriterionForm(
+            sent["criterion"], scaled=scaled, settled=settled, initial=fill_criterion(criterion), prefix="criterion"
+        ),
+        "new": CriterionForm(sent["new"], scaled=scaled, prefix="new"),
     }
-    settled = is_settled(criterion)
-    page_forms["criterion"].fields["question"].disabled = settled
     form = page_forms.get(action or "")
     if form and form.is_valid():
         given = form.cleaned_data
@@ -41,14 +43,15 @@ def edit_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
                 context = form.chosen_context()
                 change_context(batch, context, [column for column in batch.context_columns if column not in context])
             elif action == "criterion":
-                edit_criterion(criterion, **given)
+                edit_criterion(criterion, *read_criterion(form))
             else:
-                scope = Scope(batch, add_criterion(batch, **given))
+                scope = Scope(batch, add_criterion(batch, *read_criterion(form)))
             done = _("The criterion was added.") if action == "new" else _("The changes were saved.")
             messages.success(request, done)
             return redirect(scope.url("batch-settings"))
     columns = describe_columns(batch.shown_columns, batch.metadata_columns) if batch.text_columns else ""
     page = {"scope": scope, "forms": page_forms, "settled": settled, "columns": columns}
+    page["takes_rubric"] = takes_rubric(batch.spec)
     return render(request, "uploads/settings.html", page)
 
 

@@ -8,15 +8,19 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from judging.batches.context import find_usual_context
-from judging.batches.criteria import TEXT_CHARACTERS
 from judging.batches.saving import is_subject_fixed, subject_choices
 from judging.formats.faults import quote
-from judging.kinds import SPECS
+from judging.kinds import SPECS, KindSpec
+from judging.kinds.scales import takes_rubric
 from judging.kinds.values import Kind
 from judging.models import Batch
+from judging.rubrics.library import offer_rubrics
 from judging.uploads.importing import ImportOptions
 from judging.uploads.previews import Preview
+from judging.views.criterion_forms import CriterionForm, check_scale_fields
 from judging.views.upload_mapping import add_menus
+
+_OWN_CRITERION = ("criterion", "scale", "question", "levels", "guidelines")
 
 
 class _FilesInput(forms.FileInput):
@@ -98,6 +102,37 @@ class ReadingForm(ContextForm):
                 label=_("Report the win rate of"), required=False, choices=models
             )
         self.prominent, self.folded, *self.by_file = add_menus(self, preview, options)
+        self._offer_criteria(SPECS.get(preview.kind), options)
+
+    def _offer_criteria(self, spec: KindSpec | None, options: ImportOptions) -> None:
+        """A field that holds a choice stays even if the kind has no use for it, so that it can be emptied."""
+        scaled = not spec or spec.takes_scale or bool(options.scale)
+        fields = CriterionForm(None, scaled=scaled).fields
+        fields["criterion"] = first = fields.pop("name")
+        first.label, first.required = _("Name of the criterion"), False
+        first.widget.attrs["placeholder"] = _("overall quality")
+        self.fields |= fields
+        if not spec or takes_rubric(spec) or options.rubric:
+            self.fields["rubric"] = forms.ChoiceField(
+                label=_("Rubric"),
+                required=False,
+                choices=[("", _("None")), *offer_rubrics(options.rubric)],
+                help_text=_("The batch gets all of its criteria. You choose a judge for them on the next page."),
+            )
+        self.initial = {
+            **self.initial,
+            **{name: getattr(options, name) for name in ("rubric", *_OWN_CRITERION)},
+            "levels": "\n".join(options.levels),
+        }
+
+    def own_criterion(self) -> list[forms.BoundField]:
+        return [self[name] for name in _OWN_CRITERION if name in self.fields]
+
+    def has_own_criterion(self) -> bool:
+        return any(field.value() for field in self.own_criterion())
+
+    def clean(self) -> None:
+        check_scale_fields(self)
 
     def basics(self) -> list[forms.BoundField]:
         return [self[name] for name in ("name", "kind", "subject", "encoding") if name in self.fields]
@@ -115,6 +150,11 @@ class ReadingForm(ContextForm):
             [name for name in context if name not in usual],
             [name for name in usual if name not in context] if self._offered else self._options.hidden,
             self.cleaned_data["keeps_thinking"],
+            **{
+                key: self.cleaned_data.get(key, "")
+                for key in ("criterion", "question", "guidelines", "scale", "rubric")
+            },
+            levels=self.cleaned_data.get("levels", "").splitlines(),
         )
 
 
@@ -132,21 +172,3 @@ class BatchForm(ContextForm):
                 disabled=is_subject_fixed(batch),
                 help_text=_("The model whose win rate is reported. It is fixed once the batch has a run."),
             )
-
-
-class CriterionForm(forms.Form):
-    name = forms.CharField(label=gettext_lazy("Name"), max_length=100)
-    question = forms.CharField(
-        label=gettext_lazy("Question"),
-        max_length=TEXT_CHARACTERS,
-        required=False,
-        widget=forms.Textarea({"rows": 2}),
-        help_text=gettext_lazy("Put to the judge and to reviewers alike, such as “Which answer is more accurate?”"),
-    )
-    guidelines = forms.CharField(
-        label=gettext_lazy("Guidelines"),
-        max_length=TEXT_CHARACTERS,
-        required=False,
-        widget=forms.Textarea({"rows": 4}),
-        help_text=gettext_lazy("Reviewers see them at once, and the judge from the next run on. Markdown works."),
-    )

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 from django.views.decorators.http import require_POST
@@ -16,6 +17,7 @@ from judging.access import may_manage
 from judging.answers.material import show_answer
 from judging.answers.texts import Text, list_turns
 from judging.batches.context import describe_columns
+from judging.batches.definitions import describe_criteria
 from judging.errors import errors_on
 from judging.formats.layouts.rows import ItemRow
 from judging.kinds.values import LETTERS, Kind
@@ -50,7 +52,7 @@ def show_upload(request: HttpRequest, upload_id: UUID) -> HttpResponse:
             return HttpResponseClientRefresh()
         return render(request, "uploads/progress.html", {"upload": upload})
     if upload.batch:
-        return _announce(request, upload.batch)
+        return _announce(request, upload.batch, upload.options.get("rubric", ""))
     if upload.under_way:
         return render(request, "uploads/importing.html", {"upload": upload})
     return _preview(request, upload)
@@ -99,15 +101,18 @@ def _shorten(text: Text) -> list[dict[str, str]]:
     ]
 
 
-def _announce(request: HttpRequest, batch: Batch) -> HttpResponse:
+def _announce(request: HttpRequest, batch: Batch, rubric: str) -> HttpResponse:
     if not batch.ready:
         messages.info(request, _("The batch has been deleted."))
         return redirect("upload")
     done = ngettext("“%(name)s” holds %(count)s item.", "“%(name)s” holds %(count)s items.", batch.item_count)
     messages.success(request, done % {"name": batch.name, "count": f"{batch.item_count:,}"})
     messages.info(request, describe_columns(batch.shown_columns, batch.metadata_columns))
+    messages.info(request, describe_criteria(batch))
     for note in batch.notes:
         messages.warning(request, note)
+    if rubric:
+        return redirect(reverse("rubric-apply", args=[batch.pk], query={"rubric": rubric}))
     return redirect("batch", batch.pk)
 
 

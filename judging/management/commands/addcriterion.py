@@ -2,9 +2,10 @@ from argparse import ArgumentParser
 from typing import Any
 
 from judging.batches.criteria import add_criterion
-from judging.batches.lookups import find_batch
 from judging.formats.faults import quote
+from judging.kinds.scales import read_levels, read_scale
 from judging.management.base import EvalsiteCommand
+from judging.management.criterion_flags import add_criterion_flags
 
 
 class Command(EvalsiteCommand):
@@ -13,10 +14,11 @@ class Command(EvalsiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("batch", help="the batch's name")
         parser.add_argument("name", help="a short name, such as “accuracy”")
-        parser.add_argument("--question", default="", help="what judge and reviewers are asked")
-        parser.add_argument("--guidelines", default="", help="shown to reviewers; Markdown")
+        add_criterion_flags(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        batch = find_batch(options["batch"])
-        criterion = add_criterion(batch, options["name"], options["question"], options["guidelines"])
-        self.stdout.write(f"{quote(batch.name, 200)} has the criterion “{quote(criterion.name, 100)}”.")
+        batch = self.batch(options["batch"])
+        scale = read_scale(options["scale"], read_levels(options["level"]))
+        criterion = add_criterion(batch, options["name"], options["question"], options["guidelines"], scale)
+        scaled = f", on a scale of {scale}" * bool(scale)
+        self.stdout.write(f"{quote(batch.name, 200)} has the criterion “{quote(criterion.name, 100)}”{scaled}.")

@@ -4,6 +4,7 @@ from typing import Any
 from judging.batches.criteria import archive_criterion, delete_criterion, rename_criterion
 from judging.batches.lookups import find_criterion
 from judging.management.base import EvalsiteCommand
+from judging.management.criterion_flags import list_criterion
 from judging.management.housekeeping import add_actions, read_action
 
 
@@ -18,7 +19,8 @@ class Command(EvalsiteCommand):
         batch = self.batch(options["batch"])
         if (action := read_action(options)) == "list":
             for criterion in batch.criteria.all():
-                self.say(f"{criterion.name}{' (archived)' * criterion.archived}: {criterion.question}".rstrip(": "))
+                for line in list_criterion(criterion, " (archived)" * criterion.archived):
+                    self.say(line)
             return
         criterion = find_criterion(batch, options["name"])
         if action == "rename":

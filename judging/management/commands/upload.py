@@ -8,11 +8,13 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from judging.batches.context import describe_columns
+from judging.batches.definitions import describe_criteria
 from judging.formats.faults import quote
 from judging.formats.layouts.mappings import parse_columns
 from judging.formats.readers.sources import Source, watch
 from judging.kinds.values import Kind
 from judging.management.base import EvalsiteCommand
+from judging.management.criterion_flags import add_criterion_flags
 from judging.uploads.importing import ImportOptions, import_batch
 
 
@@ -47,6 +49,12 @@ class Command(EvalsiteCommand):
         parser.add_argument("--encoding", help="of text files, such as cp1252, gb18030 or utf-16 (default: UTF-8)")
         parser.add_argument("--subject", default="", help="the model whose rate is reported (default: the first)")
         parser.add_argument("--seed", default="", help="fixes the order of sampling (default: made from the name)")
+        criteria = parser.add_argument_group("criteria")
+        criteria.add_argument(
+            "--criterion", default="", metavar="NAME", help="the first criterion's name (default: overall quality)"
+        )
+        add_criterion_flags(criteria)
+        criteria.add_argument("--rubric", default="", metavar="NAME", help="give the batch this rubric's criteria")
 
     def handle(self, *args: Any, **options: Any) -> None:
         sources = [Source.at(path, options["encoding"]) for path in options["files"]]
@@ -54,14 +62,20 @@ class Command(EvalsiteCommand):
         chosen = ImportOptions(
             options["kind"],
             parse_columns(options["map"]),
-            *(options[key] for key in ("subject", "seed", "context", "hide", "keep_thinking")),
+            **{key: options[key] for key in ("subject", "seed", "context", "criterion", "question", "guidelines")},
+            hidden=options["hide"],
+            keeps_thinking=options["keep_thinking"],
+            scale=options["scale"],
+            rubric=options["rubric"],
+            levels=options["level"],
         )
         started = timezone.now()
         with self._progress() as report:
             batch = import_batch(name, watch(sources, report), chosen)
         if batch.created_at < started:
             self.tell("The batch already holds these items, so none were added.")
-        for note in filter(None, [describe_columns(batch.shown_columns, batch.metadata_columns), *batch.notes]):
+        columns = describe_columns(batch.shown_columns, batch.metadata_columns)
+        for note in filter(None, [columns, describe_criteria(batch), *batch.notes]):
             self.tell(quote(note, 5000))
         parts = [f"{batch.item_count} item{pluralize(batch.item_count)} ({batch.kind})"]
         if batch.skipped:

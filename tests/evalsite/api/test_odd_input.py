@@ -17,6 +17,11 @@ ODD = ["", " ", "\0", "a\r\nb", "\ud800", "%s{0}", "x" * 3000, "="]
 ODD += [0, -1, 2**63, 10**30, 1e308, float("nan"), None, True, [], ["\0"], {"\0": [None]}]
 BODIES = {
     "add_criterion": {"name": "tone"},
+    "save_rubric": {"name": "other", "criteria": [{"name": "tone", "scale": "1-5"}]},
+    "change_rubric": {"name": "other", "criteria": [{"name": "tone"}]},
+    "save_criteria": {"name": "other"},
+    "apply_rubric": {"rubric": "house", "judge": "sim"},
+    "forecast_rubric": {"rubric": "house", "judge": "sim"},
     "save_judge": {"name": "sim"},
     "start_run": {"judge": "sim"},
     "forecast": {"judge": "sim"},
@@ -28,6 +33,7 @@ BODIES = {
 }
 FILES = {
     "upload": ("files", [{"prompt": "Q", "answer": "A"}]),
+    "import_rubric": ("file", [{"name": "other"}]),
     "record_verdicts": ("file", [{"id": 1, "order": "ab", "verdict": "tie"}]),
     "import_labels": ("file", [{"id": 1, "label": "a"}]),
 }
@@ -79,6 +85,7 @@ def test_no_route_answers_500(api):
     criterion = record_outcomes(make_pairs(count=4), {1: "a", 2: "conflict"})
     judge = save_judge("sim", provider="simulated")
     sound = {"batch_id": criterion.batch_id, "run_id": criterion.runs.get().pk, "judge_id": judge.pk, "min_rate": 0.5}
+    sound["rubric_id"] = api.post("/rubrics", name="house", criteria=[{"name": "wit"}])["id"]
     described, chance, statuses = api.get("/openapi.json"), random.Random(0), []
     for path, operations in described["paths"].items():
         for method, operation in operations.items() if path != "/api/pick" else []:

@@ -6,6 +6,7 @@ import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from django.apps import apps
@@ -18,6 +19,7 @@ from evalsite.backups.restoring import restore_backup
 from evalsite.backups.tables import APPS, applied_migrations
 from judging.errors import InputError
 from judging.models import Batch, ItemText, Judge, Run
+from judging.rubrics.library import find_rubric, save_rubric
 from reviews.models import Entry, Label, Lease, Sample
 from tests.support.batches import make_pairs
 from tests.support.installations import empty_postgresql, evalsite
@@ -48,6 +50,7 @@ def backup(tmp_path, admin, reviewer):
     Lease.objects.create(sample=sample, entry=entry, user=reviewer, order="ba")
     Label.objects.create(entry=entry, user=reviewer, reviewer="reviewer", value="a", source="queue", note="a\tb\n\\N")
     tokens.create_token(admin, "gate")
+    save_rubric(replace(find_rubric("摘要"), name="ours"))
     write_backup(tmp_path / "backup.gz")
     return tmp_path / "backup.gz"
 
@@ -66,7 +69,7 @@ def contents(home, **variables):
 def original(backup, capsys):
     exec(SHOW_ALL, {})
     tables = json.loads(capsys.readouterr().out)
-    assert (len(tables["judging.Item"]), len(tables["reviews.Label"])) == (30, 1)
+    assert (len(tables["judging.Item"]), len(tables["reviews.Label"]), len(tables["judging.Rubric"])) == (30, 1, 1)
     return tables
 
 
