@@ -8,7 +8,6 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError
-from judging.formats.faults import quote
 from judging.models import Batch, Criterion, Judge, Run
 from judging.rubrics.applying import Application, apply_rubric, plan_rubric
 from judging.rubrics.contents import Contents
@@ -29,6 +28,7 @@ class JointDraft:
     notes: list[str]
     warnings: list[str]
     existing: int  # how many of the runs were started before
+    spent: float  # by those
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ def draft_rubric(
         notes=plan.notes,
         warnings=list(dict.fromkeys(warning for draft in drafts for warning in list_warnings(draft))),
         existing=sum(map(bool, same)),
+        spent=sum(spent),
     )
 
 
@@ -69,14 +70,18 @@ def start_rubric(joint: JointDraft) -> JointStart:
 
 
 def _start(joint: JointDraft, criterion: Criterion, cap: float | None) -> tuple[Run, bool]:
-    try:
-        draft = draft_run(criterion, joint.judge, spending_cap=cap, **joint.options)
-        run, started = start_or_find(draft)
-        if not started:
-            carry_on(run, draft)
-    except InputError as error:
-        raise InputError(_("%(place)s: %(cause)s") % {"place": quote(criterion, 100), "cause": error}) from None
+    draft = draft_run(criterion, joint.judge, spending_cap=cap, **joint.options)
+    run, started = start_or_find(draft)
+    if run.state == Run.State.PAUSED and run.spending_cap is not None and run.spent >= run.spending_cap:
+        raise _ask_for_more(joint.spent)
+    if not started:
+        carry_on(run, draft)
     return run, started
+
+
+def _ask_for_more(spent: float) -> InputError:
+    cause = _("The rubric's runs have spent %(spent)s together. Give a spending cap that is higher than that.")
+    return InputError(cause % {"spent": write_cost(spent)})
 
 
 def _split_cap(cap: float, spent: Sequence[float], forecasts: Sequence[Forecast]) -> list[float | None]:
@@ -84,8 +89,7 @@ def _split_cap(cap: float, spent: Sequence[float], forecasts: Sequence[Forecast]
     if not (unfinished := [forecast for forecast in forecasts if forecast.items]):
         return [None] * len(forecasts)
     if (left := cap - sum(spent)) <= 0:
-        cause = _("The rubric's runs have spent %(spent)s together. Give a spending cap that is higher than that.")
-        raise InputError(cause % {"spent": write_cost(sum(spent))})
+        raise _ask_for_more(sum(spent))
     priced = all(forecast.most.cost for forecast in unfinished)
     weights = [forecast.most.cost if priced else forecast.items for forecast in forecasts]
     return [

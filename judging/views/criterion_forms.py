@@ -57,13 +57,15 @@ class CriterionForm(forms.Form):
 
 
 def check_scale_fields(form: forms.BaseForm) -> None:
-    """Show a mistake beside the one of the two fields that holds it."""
+    """Show a mistake beside the one of the two fields that holds it, and scroll to it: these forms are long."""
     if "scale" in form.cleaned_data:
         with errors_on(form, "scale"):
             read_scale(form.cleaned_data["scale"])
     if {"scale", "levels"} <= form.cleaned_data.keys():
         with errors_on(form, "levels"):
             read_scale(form.cleaned_data["scale"], read_levels(form.cleaned_data["levels"].splitlines()))
+    for name in form.errors.keys() & form.fields.keys():
+        form.fields[name].widget.attrs["autofocus"] = True
 
 
 def read_criterion(form: forms.BaseForm) -> Definition:

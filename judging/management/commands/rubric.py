@@ -162,7 +162,10 @@ class Command(EvalsiteCommand):
             ) from None
         if stopped:
             names = ", ".join(quote(run.criterion.name, 100) for run in stopped)
-            raise CommandError(f"Not judged to the end: {names}. The same command resumes paused runs.")
+            higher = ", with a higher --cap if they have reached it" * any(run.spending_cap for run in stopped)
+            raise CommandError(f"Not judged to the end: {names}. The same command resumes paused runs{higher}.")
+        if joint.options.get("pilot"):
+            self.tell("To go on with all of them, give the same command without --pilot.")
 
     def _watch(self, run: Run) -> bool:
         """Say whether it ended well. One that did not is no reason to leave the others running with nobody at work."""

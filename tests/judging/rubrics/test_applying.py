@@ -13,6 +13,7 @@ from judging.rubrics.applying import apply_rubric
 from judging.rubrics.contents import list_definitions, make_contents
 from judging.rubrics.joint_runs import draft_rubric, start_rubric
 from judging.rubrics.library import change_rubric, delete_rubric, save_rubric
+from reviews.models import Sample
 from tests.support.batches import make_choices, make_pairs, make_rankings, make_singles
 from tests.support.results import run_command
 from tests.support.runs import start
@@ -45,10 +46,11 @@ def test_the_criteria_are_copied_once_in_place_of_the_untouched_default(rubric):
 
 
 def test_a_default_that_was_used_or_edited_stays(rubric, judge):
-    judged, edited = make_singles("judged", 2), make_singles("edited", 2)
+    judged, edited, aimed = (make_singles(name, 2) for name in ("judged", "edited", "aimed"))
+    Sample.objects.create(criterion=aimed.criteria.get(), goal=Sample.Goal.OPEN)
     start(judged, judge)
     edit_criterion(edited.criteria.get(), "overall quality", "", "Be strict.")
-    for batch in (judged, edited):
+    for batch in (judged, edited, aimed):
         apply_rubric(rubric, batch)
         assert names(batch) == ["overall quality", "clarity", "safety"]
 
@@ -97,6 +99,10 @@ def test_the_cap_is_split_by_cost_and_counts_what_was_spent(rubric, judge):
     again = start_rubric(draft_rubric(rubric, batch, judge, spending_cap=2.5))
     assert (again.started, again.runs, again.runs[1].spending_cap) == (0, [long, short], 0.5)
 
+    Run.objects.filter(pk=short.pk).update(spent=0.5, state="paused")
+    with pytest.raises(InputError, match=r"have spent 2\.50 together"):
+        start_rubric(draft_rubric(rubric, batch, judge))
+
 
 def test_if_the_last_run_is_refused_nothing_is_applied_or_started(rubric, judge, monkeypatch):
     batch, real = make_singles(count=2), joint_runs.start_or_find
@@ -107,7 +113,7 @@ def test_if_the_last_run_is_refused_nothing_is_applied_or_started(rubric, judge,
         return real(draft)
 
     monkeypatch.setattr(joint_runs, "start_or_find", refuse_safety)
-    with pytest.raises(InputError, match="safety: No"):
+    with pytest.raises(InputError, match="No"):
         start_rubric(draft_rubric(rubric, batch, judge))
     assert (names(batch), Run.objects.count()) == (["overall quality"], 0)
 
