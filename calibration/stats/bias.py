@@ -57,12 +57,17 @@ def lean(
     return _regress(sample.select(differs), *(term[differs] for term in terms))
 
 
-def score_lean(sample: StratifiedSample, scores: Floats, trait: ArrayLike) -> tuple[Estimate | None, Estimate | None]:
-    """The excess and the lean for single answers, as the gap between those above the trait's median and those below.
+def score_lean(sample: StratifiedSample, scores: Floats, amounts: Floats) -> tuple[Estimate | None, Estimate | None]:
+    """The excess and the lean for single answers, as gaps between those with more than the median amount and the rest.
 
-    The excess is that gap in the judge's score minus people's. The lean is that in its score, at equal people's.
+    The excess is the gap in the judge's score minus people's, and the lean that in its score at equal people's.
+    Both are None where so many amounts are equal that one side would have under a quarter of the items.
     """
-    signs, ones = _read_signs(trait, len(scores)), np.ones((len(scores), 1))
+    median = np.median(amounts)
+    more = min(amounts > median, amounts >= median, key=lambda side: abs(side.mean() - 0.5))
+    if abs(more.mean() - 0.5) > 0.25:
+        return None, None
+    signs, ones = 2.0 * more - 1, np.ones((len(scores), 1))
     halves = (
         _regress(sample, scores - sample.values, signs, ones),
         _regress(sample, scores, signs, np.column_stack([ones, sample.values])),

@@ -40,6 +40,7 @@ def criteria(request: HttpRequest, batch_id: int) -> HttpResponse:
         "models": _tabulate(found, lambda report: {each.model: each for each in report.models}),
         "categories": _tabulate(found, lambda report: report.categories),
         "queue": next((row["scope"] for row, status in zip(rows, statuses, strict=True) if status.waiting), None),
+        "any_run": any(each.run for each in found),
         "is_changing": any(not each.current or (each.run and each.run.has_work) for each in found),
     }
     return render(request, "calibration/criteria.html", context)

@@ -10,7 +10,7 @@ from judging.kinds.values import CONFLICT, FAIL, FAILED, LETTERS, PASS, Kind
 
 class ChoiceSpec(KindSpec):
     kind, sizes, has_rate, exact_match = Kind.CHOICE, range(2, len(LETTERS) + 1), False, True
-    lends = False
+    lends = takes_rubric = False
     columns = {"options": list, "correct": str}
     result_columns = {"judge_score": float}
     call_columns = {"mapping": dict, "original_answer": str, "new_answer": str, "original_choice": str}

@@ -105,12 +105,8 @@ def write_levels(scale: Scale | None) -> str:
     return "\n".join(f"{level} = {said}" for level, said in scale.words) if scale else ""
 
 
-def takes_rubric(spec: "KindSpec") -> bool:
-    return not spec.exact_match
-
-
 def check_takes_rubric(spec: "KindSpec") -> None:
-    if not takes_rubric(spec):
+    if not spec.takes_rubric:
         raise InputError(_("Multiple-choice questions are marked against their right answers, so they take no rubric."))
 
 

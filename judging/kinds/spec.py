@@ -51,6 +51,7 @@ class KindSpec(Asking):
     ranks = False  # the outcome is an order of all the answers
     exact_match = False  # the right answer is known, so the model is marked and nobody labels
     scores: dict[str, float] = {}  # what a verdict or a label adds to the rate
+    takes_rubric = True
     takes_scale = False  # a criterion may have one
     scale: Scale | None = None
 

@@ -15,7 +15,6 @@ from judging.batches.lookups import ready_batches
 from judging.batches.saving import archive_batch, change_batch
 from judging.batches.scope import Scope, read_scope
 from judging.errors import errors_on
-from judging.kinds.scales import takes_rubric
 from judging.models import Run
 from judging.views.criterion_forms import CriterionForm, fill_criterion, read_criterion
 from judging.views.upload_forms import BatchForm
@@ -51,7 +50,6 @@ def edit_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
             return redirect(scope.url("batch-settings"))
     columns = describe_columns(batch.shown_columns, batch.metadata_columns) if batch.text_columns else ""
     page = {"scope": scope, "forms": page_forms, "settled": settled, "columns": columns}
-    page["takes_rubric"] = takes_rubric(batch.spec)
     return render(request, "uploads/settings.html", page)
 
 

@@ -32,7 +32,7 @@ def apply(request: HttpRequest, batch_id: int) -> HttpResponse:
                 messages.info(request, said % {"new": start.started})
             for note in application.notes:
                 messages.warning(request, note)
-            return redirect("batch", batch.pk)
+            return redirect("criteria", batch.pk)
     return render(request, "rubrics/apply.html", {"scope": scope} | _preview(form))
 
 

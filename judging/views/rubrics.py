@@ -12,7 +12,6 @@ from django.views.decorators.http import require_safe
 from judging.access import may_manage, may_view
 from judging.batches.lookups import ready_batches
 from judging.errors import InputError, NotFoundError, errors_on
-from judging.kinds.scales import takes_rubric
 from judging.rubrics import library
 from judging.rubrics.contents import Contents, list_definitions
 from judging.rubrics.rubric_files import read_rubric, send_rubric
@@ -32,7 +31,7 @@ def list_rubrics(request: HttpRequest) -> HttpResponse:
 @require_safe
 def show_rubric(request: HttpRequest, rubric_id: str) -> HttpResponse:
     newest = ready_batches().filter(archived=False)[:_BATCHES_OFFERED]
-    batches = [batch for batch in newest if takes_rubric(batch.spec)]
+    batches = [batch for batch in newest if batch.spec.takes_rubric]
     return render(request, "rubrics/rubric.html", {"rubric": _get(rubric_id), "batches": batches})
 
 

@@ -11,7 +11,6 @@ from judging.batches.context import find_usual_context
 from judging.batches.saving import is_subject_fixed, subject_choices
 from judging.formats.faults import quote
 from judging.kinds import SPECS, KindSpec
-from judging.kinds.scales import takes_rubric
 from judging.kinds.values import Kind
 from judging.models import Batch
 from judging.rubrics.library import offer_rubrics
@@ -112,7 +111,7 @@ class ReadingForm(ContextForm):
         first.label, first.required = _("Name of the criterion"), False
         first.widget.attrs["placeholder"] = _("overall quality")
         self.fields |= fields
-        if not spec or takes_rubric(spec) or options.rubric:
+        if not spec or spec.takes_rubric or options.rubric:
             self.fields["rubric"] = forms.ChoiceField(
                 label=_("Rubric"),
                 required=False,

@@ -43,8 +43,7 @@ def measure_grading(frame: Frame, run: Run, means: Rates) -> Grading:
         return Grading(levels)
     people, head = means.corrected, scored[:HEAD]
     gap = Estimate(*(means.judged.value - end for end in (people.value, people.high, people.low)))
-    lengths = read_traits(head, run)[LENGTH]
-    swayed = score_lean(head.sample, head.scores, lengths - np.median(lengths))
+    swayed = score_lean(head.sample, head.scores, read_traits(head, run)[LENGTH])
     in_points = (each and rescale(each, 0, frame.spec.length) for each in swayed)
     return Grading(levels, correlate(scored.sample, scored.scores), gap, *in_points)
 

@@ -125,7 +125,7 @@ def refuse_columns(table: Table, mapped: Mapping[str, str]) -> InputError:
             lacking = _("No column was found for: %(fields)s.") % {"fields": ", ".join(missing)} if missing else ""
         cause = _(
             "The columns are: %(columns)s. A file needs prompt, answer_a and answer_b (pairs); prompt and answer "
-            "(pass or fail); prompt and answers (rankings); or prompt, options and correct (multiple choice). "
+            "(single answers); prompt and answers (rankings); or prompt, options and correct (multiple choice). "
             "Map its columns on the page, or with --map prompt=COLUMN and so on."
         )
     return table.source.refuse(

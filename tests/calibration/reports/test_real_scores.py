@@ -65,6 +65,7 @@ def test_all_labels_give_the_known_means(shared_data, case):
             people, abs=1e-3
         )
         kinds, gap = {alert["kind"] for alert in found["alerts"]}, (mean - people) / (found["scale"]["high"] - 1)
+        assert name != "hanna" or "length_bias" not in kinds  # its stories are not included
         assert ("harsh_judge" in kinds, "lenient_judge" in kinds) == (gap < -0.1, gap > 0.1)
     if name == "hanna":
         alpha = assess_team(find_criterion(find_batch(name), criterion), None).alpha

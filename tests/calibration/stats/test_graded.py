@@ -117,3 +117,10 @@ def test_ordinal_alpha_is_the_krippendorff_packages(seed):
     table[rng.random(table.shape) < 0.4] = np.nan
     items, given = np.nonzero(~np.isnan(table))[1], table[~np.isnan(table)]
     assert ordinal_alpha(items, given) == pytest.approx(krippendorff.alpha(table, level_of_measurement="ordinal"))
+
+
+def test_answers_at_the_median_length_count_on_one_side():
+    lengths, labels = np.arange(600) % 3, np.arange(600) // 3 % 3 / 4
+    sample = read_sample([0] * 600, labels)
+    assert score_lean(sample, labels + 0.2 * (lengths > 0), np.minimum(lengths, 1))[0].value == pytest.approx(0.2)
+    assert score_lean(sample, labels, np.arange(600) < 60) == (None, None)
