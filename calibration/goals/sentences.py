@@ -45,12 +45,12 @@ def describe_goal(goal: Goal) -> str:
         "noun": spec.noun,
         "model": goal.model or spec.name_subject(criterion.batch),
         "bar": write_bar(goal.min_rate or 0, spec.style),
-        "points": f"{spec.points * (goal.half_width or 0):g}",
+        "points": spec.write_points(goal.half_width or 0),
         "rate": write_estimate(Estimate(**goal.interval), spec.style) if goal.interval else "",
         "labels": f"{goal.labels:,}",
     }
     if goal.min_rate is None:
-        aim = _("The goal is to know the %(noun)s of %(model)s to ±%(points)s points.")
+        aim = _("The goal is to know the %(noun)s of %(model)s to ±%(points)s.")
     else:
         aim = _("The goal is to know whether the %(noun)s of %(model)s is above %(bar)s.")
     states = {

@@ -41,7 +41,7 @@ def number(found: float, style: str = "percent") -> str:
 
 @register.filter
 def points(half_width: float, spec: KindSpec) -> str:
-    return f"{spec.points * half_width:.{2 if spec.points * half_width < 10 else 3}g}"
+    return spec.write_points(half_width, digits=2)
 
 
 register.filter(whole_scale)

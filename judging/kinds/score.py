@@ -5,7 +5,7 @@ from functools import lru_cache
 from statistics import fmean
 from typing import TYPE_CHECKING, TypeVar
 
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from judging.errors import InputError
@@ -68,6 +68,8 @@ class ScoreSpec(ScoreAsking, SingleSpec):
         "Items with no score from the judge: %(count)s. They are left out of its mean, and not of people's."
     )
     alpha_name = _("Krippendorff's alpha, ordinal")
+    in_points = pgettext_lazy("on a scale", "%(points)s points")
+    width_goal = _("The mean score to ± so many points")
     goal_field = _("Score, or points")
     goal_error = _("Give a bar within the scale, or a half-width of less than half the scale.")
     method = (
