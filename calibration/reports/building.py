@@ -104,6 +104,11 @@ class Report:
         )
 
     @property
+    def leads_with_whole(self) -> bool:
+        """Whether the batch's own figure is shown, and not just each model's."""
+        return not self.models or self.grading is not None
+
+    @property
     def plain(self) -> Estimate | None:
         """`unadjusted`, where it is worth showing beside the corrected figure."""
         return self.unadjusted if self.unadjusted != self.rates.corrected else None
