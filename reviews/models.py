@@ -216,6 +216,7 @@ class Draw(models.Model):
     key = models.TextField(blank=True, help_text="Of the request, so that repeating it draws nothing more.")
     entry_ids = models.JSONField(help_text="In the order drawn.")
     shared = models.UUIDField(null=True, blank=True, help_text="Equal for several criteria's draws of the same items.")
+    spared_ids = models.JSONField(default=list, help_text="Entries of a shared draw that were labelled or out already.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -5,6 +5,8 @@
   const answerOf = (row) => row.querySelector("[data-answer]");
   const firstBlank = () => rows().find((row) => !answerOf(row).value);
 
+  let choices = 0;
+
   function open(row) {
     for (const each of rows()) {
       each.ariaCurrent = each === row ? "step" : null;
@@ -18,6 +20,7 @@
 
   function choose(row, choice) {
     answerOf(row).value = choice;
+    row.dataset.chosen = ++choices;
     const next = firstBlank();
     open(next ?? row);
     if (!next) row.closest("form").requestSubmit();
@@ -25,7 +28,8 @@
 
   // A choice that was never sent is simply cleared. The server withdraws one that it has.
   function undo(button) {
-    const row = rows().findLast((each) => answerOf(each).value);
+    const answered = rows().filter((each) => answerOf(each).value);
+    const row = answered.sort((a, b) => (a.dataset.chosen ?? 0) - (b.dataset.chosen ?? 0)).at(-1);
     if (row && !row.hasAttribute("data-saved")) {
       answerOf(row).value = "";
       open(row);

@@ -110,7 +110,7 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
         "user_id": viewer.pk,
         "rubric_id": save_rubric(make_contents("house", "", [Definition("tone")])).id,
         "entry_id": reviewer.labels.get().entry_id,
-        "number": make_draw([run.criterion], 1).number,
+        "number": make_draw(run.criterion, 1).number,
     }
     tokens = {who: create_token(user, "test") for who, user in users.items()}
     return SimpleNamespace(users=users, ids=ids, tokens=tokens, run=run)

@@ -63,7 +63,7 @@ def _compose_alert(alert: Alert) -> _Message:
     subject = _("%(severity)s: %(title)s in “%(batch)s”, judged by %(judge)s") % {
         "severity": alert.get_severity_display(),
         "title": finding.title,
-        "batch": criterion.batch.name,
+        "batch": criterion.title,
         "judge": alert.run.judge,
     }
     lines = [each.message for each in (finding, *finding.effects)]

@@ -25,9 +25,10 @@ def correlate(sample: StratifiedSample, scores: Floats) -> Estimate | None:
     if people is None or judge is None:
         return Estimate(0.0, 0.0, 0.0) if people is not None and np.ptp(scores) < 1e-9 else None
     value = float(np.clip(weights @ (people * judge), -_NEARLY_ONE, _NEARLY_ONE))
-    influence, size = people * judge - value * (people**2 + judge**2) / 2, 1 / float(weights @ weights)
+    influence = (people * judge - value * (people**2 + judge**2) / 2) / (1 - value**2)
+    size = 1 / float(weights @ weights)
     shared = sample.cluster_variance(influence) / len(sample.values) ** 2
-    variance = (float(weights**2 @ influence**2) * small_sample_factor(size) + shared) / (1 - value**2) ** 2
+    variance = float(weights**2 @ influence**2) * small_sample_factor(size) + shared
     # Few labels understate the variance, so it is never taken below that of normal data.
     half = Z * math.sqrt(max(variance, 1 / max(size - 3, 1)))
     return enclose(value, *(math.tanh(math.atanh(value) + side * half) for side in (-1, 1)))

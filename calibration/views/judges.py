@@ -1,6 +1,7 @@
 """Judges side by side, and one judge over time."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -9,7 +10,8 @@ from django.utils.translation import gettext as _
 
 from calibration.alerts.findings import TRAIT_ALERTS, AlertKind
 from calibration.analysis.comparison import compare_runs
-from calibration.display.charts import chart_history
+from calibration.display.charts import BandChart, chart_history
+from calibration.reports.building import Report
 from calibration.reports.cache import read_report
 from calibration.reports.frames import HEAD
 from calibration.results.assessment import Assessment, assess
@@ -62,7 +64,18 @@ def judge_history(request: HttpRequest, judge_id: int) -> HttpResponse:
         (run, read_report(run).report) for run in runs.select_related("judge", "criterion__batch")[:_RUNS_SHOWN]
     )
     rows = [(run, report) for run, report in readings if report]
-    charts = []
+    topics = defaultdict(list)
+    for run, report in rows:
+        topics[run.criterion.topic].append((run, report))
+    charts = [
+        (f"{title} · {topic}" if len(topics) > 1 else title, chart)
+        for topic, own in topics.items()
+        for title, chart in _chart_figures(own)
+    ]
+    return render(request, "calibration/history.html", {"judge": judge, "rows": rows, "charts": charts})
+
+
+def _chart_figures(rows: list[tuple[Run, Report]]) -> Iterator[tuple[str, BandChart]]:
     for title, style, figures in (
         (_("Consistency"), "percent", [report.stability.consistency for _run, report in rows]),
         (_("Position bias"), "signed", [report.stability.position_bias for _run, report in rows]),
@@ -77,5 +90,4 @@ def judge_history(request: HttpRequest, judge_id: int) -> HttpResponse:
         dates = (str(timezone.localdate(run.created_at)) for run, _report in rows)
         points = [(date, figure) for date, figure in zip(dates, figures, strict=True) if figure]
         if len(points) > 1:
-            charts.append((title, chart_history(points[::-1], style)))
-    return render(request, "calibration/history.html", {"judge": judge, "rows": rows, "charts": charts})
+            yield title, chart_history(points[::-1], style)

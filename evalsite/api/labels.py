@@ -10,7 +10,7 @@ from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, describe_file, get_criterion
 from judging.formats.readers.sources import receive
 from judging.formats.writers import send_file
-from reviews.offline import draws, importing
+from reviews.offline import draws, importing, reservations
 from reviews.offline.sheets import write_draw
 from reviews.queue.status import Status, read_status
 
@@ -55,15 +55,16 @@ def read_queue(request: HttpRequest, batch_id: int, criterion: CriterionName = "
 @router.post("/batches/{batch_id}/draw", auth=ADMINS, openapi_extra=describe_file("jsonl", "csv"))
 def draw(request: HttpRequest, batch_id: int, body: DrawIn, criterion: CriterionName = "") -> StreamingHttpResponse:
     """Reserve the queue's next items, and return them without model names or verdicts."""
-    asked = draws.choose_criteria(get_criterion(batch_id, criterion), body.all_criteria)
-    pieces = write_draw(asked[0], draws.make_draw(asked, body.count, body.key), sheet=body.sheet)
+    found = get_criterion(batch_id, criterion)
+    made = draws.make_draw(found, body.count, body.key, all_criteria=body.all_criteria)
+    pieces = write_draw(found, made, sheet=body.sheet)
     return send_file(pieces, "drawn", "csv" if body.sheet else "jsonl")
 
 
-@router.get("/batches/{batch_id}/draws", auth=ADMINS, response=list[draws.OpenDraw])
-def list_draws(request: HttpRequest, batch_id: int, criterion: CriterionName = "") -> list[draws.OpenDraw]:
+@router.get("/batches/{batch_id}/draws", auth=ADMINS, response=list[reservations.OpenDraw])
+def list_draws(request: HttpRequest, batch_id: int, criterion: CriterionName = "") -> list[reservations.OpenDraw]:
     """The draws that still have items reserved, newest first."""
-    return draws.list_open_draws(get_criterion(batch_id, criterion))
+    return reservations.list_open_draws(get_criterion(batch_id, criterion))
 
 
 @router.post("/batches/{batch_id}/release", auth=ADMINS, response=QueueOut)
@@ -76,7 +77,7 @@ def release(
 ) -> Status:
     """Give the reserved items back to the queue: all, those of the draw with this number, or the last so many."""
     found = get_criterion(batch_id, criterion)
-    draws.release_items(found, number, count)
+    reservations.release_items(found, number, count)
     return read_status(found)
 
 

@@ -104,7 +104,11 @@ def _label(criterion: Criterion, count: int) -> None:
 def _label_together(criteria: list[Criterion], count: int) -> None:
     if read_status(criteria[-1]).labelled:
         return
-    items = [entry.item for piece in list_entries(make_draw(criteria, count, "demo"), "item__text") for entry in piece]
+    items = [
+        entry.item
+        for piece in list_entries(make_draw(criteria[0], count, "demo", all_criteria=True), "item__text")
+        for entry in piece
+    ]
     qualities = {item.external_id: round(item.text.extra["quality"][0], 1) for item in items}
     choices: list[Callable[[float], str]] = [
         lambda quality: PASS if quality > 0 else FAIL,

@@ -119,6 +119,11 @@ class Criterion(models.Model):
         """`asked_name` in the reader's language."""
         return _translate_name(self.asked_name)
 
+    @property
+    def title(self) -> str:
+        """With its batch, and without the default name, which says nothing."""
+        return self.batch.name if self.name == DEFAULT_CRITERION else f"{self.batch.name} · {self}"
+
     def same_name_in_runs(self) -> models.Q:
         """Selects the runs whose criterion was asked under the same name, and on the same scale."""
         unchanged = models.Q(criterion__asked_as="", criterion__name=self.asked_name)

@@ -15,6 +15,13 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="draw",
+            name="spared_ids",
+            field=models.JSONField(
+                default=list, help_text="Entries of a shared draw that were labelled or out already."
+            ),
+        ),
+        migrations.AddField(
             model_name="lease",
             name="reading",
             field=models.UUIDField(blank=True, help_text="Equal for the leases that share one screen.", null=True),

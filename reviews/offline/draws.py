@@ -1,8 +1,6 @@
-"""Reserving items for labelling away from the review page, and giving them back."""
+"""Reserving items for labelling away from the review page."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
 from uuid import UUID, uuid4
 
 from django.db.models import Q, QuerySet
@@ -22,31 +20,18 @@ from reviews.sampling.shared_draws import draw_together
 MAX_DRAW = 100_000
 
 
-@dataclass(frozen=True)
-class OpenDraw:
-    """A draw that still has items out."""
-
-    number: int
-    size: int
-    reserved: int
-    created_at: datetime
-
-
-def choose_criteria(criterion: Criterion, all_criteria: bool) -> list[Criterion]:
-    return (list_judged_criteria(criterion.batch) if all_criteria else []) or [criterion]
-
-
-def make_draw(criteria: Sequence[Criterion], count: int, key: str = "") -> Draw | None:
+def make_draw(criterion: Criterion, count: int, key: str = "", *, all_criteria: bool = False) -> Draw | None:
     """Reserve the queue's next items, past the audit if need be. The same key and count give the same draw again.
 
-    Several criteria, oldest first, each get a draw of the same items, and the first one's is returned.
+    With `all_criteria`, each judged criterion of the batch gets a draw of the same items. The first one's is returned.
     """
-    key = _check_request(criteria, count, key)
+    criteria = (list_judged_criteria(criterion.batch) if all_criteria else []) or [criterion]
+    _check_request(criteria, count)
+    key, shared = key and f"{count}{'+' * all_criteria} {key}", uuid4() if all_criteria else None
     with lock_samples(criteria) as samples:
         if key and (same := samples[0].draws.filter(key=key).first()):
             return same
         chosen = _draw_for_all(samples, count) if len(samples) > 1 else [_draw_for_one(samples[0], count)]
-        shared = uuid4() if len(samples) > 1 else None
         made = [_reserve(sample, ids, key, shared) for sample, ids in zip(samples, chosen, strict=True) if ids]
         return made[0] if made else None
 
@@ -63,15 +48,13 @@ def _draw_for_all(samples: Sequence[Sample], count: int) -> list[list[int]]:
     return [_enter(sample, keys) for sample in samples]
 
 
-def _check_request(criteria: Sequence[Criterion], count: int, key: str) -> str:
-    """Return the key that a draw is stored under."""
+def _check_request(criteria: Sequence[Criterion], count: int) -> None:
     for criterion in criteria:
         check_reviewable(criterion)
     if not 1 <= count <= MAX_DRAW:
         raise InputError(_("Draw from 1 to %(most)s items at a time.") % {"most": f"{MAX_DRAW:,}"})
     if not any(catch_up(criterion).strata.exists() for criterion in criteria):
         raise InputError(_("Nothing has been judged yet, so there is nothing to draw. Run a judge first."))
-    return key and f"{count}{'+' * (len(criteria) - 1)} {key}"
 
 
 def _find_abandoned(samples: Sequence[Sample]) -> QuerySet[Entry]:
@@ -92,11 +75,14 @@ def _enter(sample: Sample, keys: Sequence[int]) -> list[int]:
 
 
 def _reserve(sample: Sample, entry_ids: list[int], key: str, shared: UUID | None) -> Draw:
+    spared: list[int] = []
     for piece in in_pieces(entry_ids):
-        Entry.objects.filter(pk__in=piece, drawn=True, labelled=False).update(reserved=True)
+        entries = Entry.objects.filter(pk__in=piece)
+        spared += entries.filter(Q(labelled=True) | Q(reserved=True)).values_list("pk", flat=True)
+        entries.filter(drawn=True, labelled=False).update(reserved=True)
     log_change(gettext_noop("Drew items for offline labelling"), sample.criterion)
     last = sample.draws.values_list("number", flat=True).first() or 0
-    return sample.draws.create(number=last + 1, key=key, entry_ids=entry_ids, shared=shared)
+    return sample.draws.create(number=last + 1, key=key, entry_ids=entry_ids, shared=shared, spared_ids=spared)
 
 
 def explain_short_draw(criterion: Criterion) -> str:
@@ -107,7 +93,7 @@ def explain_short_draw(criterion: Criterion) -> str:
 
 def draw_items(criterion: Criterion, count: int) -> list[Item]:
     """Make a draw and return its items in order, with texts not yet loaded."""
-    return [entry.item for piece in list_entries(make_draw([criterion], count), "item") for entry in piece]
+    return [entry.item for piece in list_entries(make_draw(criterion, count), "item") for entry in piece]
 
 
 def list_entries(draw: Draw | None, related: str) -> Iterator[list[Entry]]:
@@ -129,47 +115,3 @@ def list_sisters(draw: Draw) -> list[Draw]:
         return [draw]
     draws = Draw.objects.filter(sample__criterion__batch=draw.sample.criterion.batch_id, shared=draw.shared)
     return list(draws.select_related("sample__criterion__batch").order_by("sample__criterion"))
-
-
-def list_open_draws(criterion: Criterion) -> list[OpenDraw]:
-    found = _find_reserved(catch_up(criterion)).items()
-    return [OpenDraw(draw.number, len(draw.entry_ids), len(own), draw.created_at) for draw, own in found]
-
-
-def release_items(criterion: Criterion, number: int | None = None, count: int | None = None) -> int:
-    """Give reserved items back to the queue, which serves them first. Their labels can still be imported.
-
-    `number` limits it to one draw, and `count` to the last items drawn, since people work down from the top.
-    Items that were drawn for several criteria go back to each.
-    """
-    if count is not None and count < 1:
-        raise InputError(_("Give back at least one item."))
-    only = None if number is None else find_draw(criterion, number)
-    sharing = Q(pk=criterion.pk) | Q(sample__draws__shared__isnull=False)
-    with lock_samples(criterion.batch.criteria.filter(sharing)) as samples:
-        reserved = {sample.pk: _find_reserved(sample) for sample in samples}
-        own = reserved[next(sample.pk for sample in samples if sample.criterion == criterion)]
-        entry_ids = [pk for draw in own if only in (None, draw) for pk in reversed(own[draw])][:count]
-        freed = set(entry_ids)
-        for draw in (draw for draw in own if draw.shared and not freed.isdisjoint(own[draw])):
-            # Sisters list their entries in the same order, so the last rows of one are the last rows of all.
-            start = min(at for at, pk in enumerate(draw.entry_ids) if pk in freed) if count else 0
-            for sister in list_sisters(draw):
-                freed |= set(reserved[sister.sample_id].get(sister, [])) & set(sister.entry_ids[start:])
-        for piece in in_pieces(freed):
-            Entry.objects.filter(pk__in=piece).update(reserved=False)
-        if entry_ids:
-            log_change(gettext_noop("Released reserved items"), criterion)
-    return len(entry_ids)
-
-
-def _find_reserved(sample: Sample) -> dict[Draw, list[int]]:
-    """Newest draw first. An item that was given back and drawn again belongs to its last draw."""
-    left, found = set(sample.entries.filter(AWAITED, reserved=True).values_list("pk", flat=True)), {}
-    for draw in sample.draws.iterator(20) if left else []:
-        if own := [pk for pk in draw.entry_ids if pk in left]:
-            found[draw] = own
-            left.difference_update(own)
-        if not left:
-            break
-    return found

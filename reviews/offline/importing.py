@@ -17,7 +17,7 @@ from django.utils.translation import gettext_noop, ngettext
 from judging.batches.lookups import in_pieces
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
-from judging.formats.layouts.label_columns import read_label_columns
+from judging.formats.layouts.label_columns import LabelColumns, read_label_columns
 from judging.formats.layouts.verdicts_and_labels import FileRows, LabelRow, read_labels
 from judging.formats.readers.sources import Source
 from judging.formats.spools import Spool
@@ -98,6 +98,7 @@ def _loses(earlier: Label, label: Label) -> bool:
 class _Part:
     """One criterion's labels on their way in."""
 
+    source: str
     planner: _Planner
     spool: Spool[Vote]
     stage: Stage
@@ -108,10 +109,12 @@ class _Part:
 def import_labels_file(criterion: Criterion, source: Source, columns: Sequence[str] = (), **options: Any) -> Imported:
     """A file with a column for each of several criteria goes to those, and any other to `criterion`."""
     criteria = list(criterion.batch.criteria.all())
-    named = {} if columns else read_label_columns(source, [(each.name, each.asked_name) for each in criteria])
-    if not named:
-        return import_labels(criterion, read_labels(source, columns), **options)
-    return _import({criteria[at]: rows for at, rows in named.items()}, **options, names_criteria=True)
+    names = [(each.name, each.asked_name) for each in criteria]
+    named, notes = LabelColumns({}, []) if columns else read_label_columns(source, names)
+    given = {criteria[at]: rows for at, rows in named.items()} or {criterion: read_labels(source, columns)}
+    imported = _import(given, **options, names_criteria=bool(named))
+    imported.notes.extend(notes)
+    return imported
 
 
 def import_labels(criterion: Criterion, rows: Iterable[LabelRow], *how: Any, **options: Any) -> Imported:
@@ -153,8 +156,15 @@ def _import(
         for sample in samples:
             spool, counts = spools[sample.criterion]
             source = _choose_source(sample.criterion.batch, spool, sampling, overrule)
-            planner = _Planner(sample.criterion.spec, sample, source, simulated, replace or overrule, advice)
-            parts[sample] = _Part(planner, spool, stack.enter_context(open_stage(sample)), counts, newest)
+            planner = _Planner(
+                sample.criterion.spec,
+                sample,
+                "" if source == Label.Source.DRAWN else source,
+                simulated,
+                replace or overrule,
+                advice,
+            )
+            parts[sample] = _Part(source, planner, spool, stack.enter_context(open_stage(sample)), counts, newest)
             with _prefixing(prefixes[sample.criterion]):
                 planner.fill(parts[sample].stage, spool.portions())
         results = {}
@@ -188,9 +198,9 @@ def _choose_source(batch: Batch, spool: Spool[Vote], sampling: str | None, overr
 
 def _apply(part: _Part, sample: Sample) -> Imported:
     """The caller holds the sample's lock."""
-    stage, source = part.stage, part.planner.source
+    stage, source = part.stage, part.source
     _plan_again(part.planner, stage, part.spool, part.newest)
-    _check_entries(stage, part.spool, source)
+    _check_entries(stage, part.spool, source, sample)
     added, changed = stage.apply(part.planner.simulated)
     undrawn = stage.count_undrawn()
     if draws := source == Label.Source.RANDOM and bool(undrawn):
@@ -199,7 +209,9 @@ def _apply(part: _Part, sample: Sample) -> Imported:
         Sample.objects.filter(pk=sample.pk).update(revision=F("revision") + 1)
         is_ruling = source == Label.Source.RULING
         log_change(gettext_noop("Overruled labels") if is_ruling else gettext_noop("Imported labels"), sample.criterion)
-    notes = _write_notes(part.counts.blank, 0 if source else sum(undrawn.values()), release_skipped(sample))
+    notes = _write_notes(
+        part.counts.blank, 0 if part.planner.source else sum(undrawn.values()), release_skipped(sample)
+    )
     send_on_commit(labels_imported, criterion_id=sample.criterion_id)
     return Imported(added, changed, part.counts.filled - added - changed, notes)
 
@@ -212,7 +224,7 @@ def _plan_again(planner: _Planner, stage: Stage, spool: Spool[Vote], newest: int
         planner.fill(stage, [{item: votes for item in piece if (votes := spool.find(item))}])
 
 
-def _check_entries(stage: Stage, spool: Spool[Vote], sampling: str | None) -> None:
+def _check_entries(stage: Stage, spool: Spool[Vote], sampling: str, sample: Sample) -> None:
     if sampling == Label.Source.DRAWN:
         flag, cause = "drawn", _("The item was not drawn. Leave it out, or import the file as random or picked.")
     elif sampling == Label.Source.RULING:
@@ -220,10 +232,19 @@ def _check_entries(stage: Stage, spool: Spool[Vote], sampling: str | None) -> No
     else:
         return
     faults = Faults()
-    for item in stage.find_lacking(flag, _ITEMS_REFUSED):
+    lacking = stage.find_lacking(flag, _ITEMS_REFUSED)
+    excused = _find_shared_items(sample) if lacking and sampling == Label.Source.DRAWN else set()
+    for item in (item for item in lacking if item not in excused):
         for vote in spool.find(item):
             faults.add_or_stop(vote.where, cause)
     faults.raise_if_any()
+
+
+def _find_shared_items(sample: Sample) -> set[int]:
+    """Those that `draw` gave out for all criteria, although only another one's sample may have reached them."""
+    entry_ids = (pk for draw in sample.draws.exclude(shared=None) for pk in draw.entry_ids)
+    pieces = (Entry.objects.filter(pk__in=piece) for piece in in_pieces(entry_ids))
+    return {item for entries in pieces for item in entries.values_list("item", flat=True)}
 
 
 def _write_notes(blank: int, picked: int, skipped: int) -> list[str]:

@@ -1,11 +1,13 @@
 """A draw as a file. Neither kind names a model, a verdict or a stratum, and neither has the metadata columns."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
+from operator import or_
 from uuid import uuid5
 
 from judging.answers.material import Material
 from judging.answers.texts import Text, list_turns
-from judging.formats.layouts.label_columns import head_column
+from judging.formats.layouts.label_columns import DONE, head_column
 from judging.formats.readers.messages import write_text
 from judging.formats.writers import write_rows
 from judging.kinds.orders import uploaded_order
@@ -23,20 +25,27 @@ _CELL_UNITS = 32_000
 def write_draw(criterion: Criterion, draw: Draw | None, *, sheet: bool = False) -> Iterator[bytes]:
     """Write JSON Lines with ids and the answers in uploaded order, or a CSV sheet with tickets and shuffled answers.
 
-    A draw that several criteria share gives one file, which asks about each of them.
+    A draw for all criteria gives one file, which names each of them.
     """
-    sisters = list_sisters(draw) if draw else []
-    criteria = [each.sample.criterion for each in sisters] or [criterion]
-    first, draw = criteria[0], sisters[0] if sisters else None
-    context = ["context"] if first.batch.context_columns else []
+    sisters = list_sisters(draw) if draw and draw.shared else []
+    if sisters:
+        criterion, draw = sisters[0].sample.criterion, sisters[0]
+    context = ["context"] if criterion.batch.context_columns else []
     if sheet:
-        return _write_sheet(criteria, draw, context)
-    described = list(map(_describe, criteria))
-    named = [{"name": criterion.name} | each for criterion, each in zip(criteria, described, strict=True)]
-    asked = described[0] if len(criteria) == 1 else {"criteria": named}
-    answers = [name for name in first.batch.spec.columns if name.startswith("answer")]
-    columns = dict.fromkeys(["id", *asked, *context, "prompt", *answers, "reference"], object)
-    return write_rows((line | asked for line in _list_lines(first, draw)), columns, "jsonl")
+        return _write_sheet(criterion, draw, sisters, context)
+    asked = _describe(criterion)
+    cells = ({"criteria": [{"name": each.name} | _describe(each) for each in row]} for row in _list_asked(sisters))
+    answers = [name for name in criterion.batch.spec.columns if name.startswith("answer")]
+    columns = ["id", *(["criteria"] if sisters else asked), *context, "prompt", *answers, "reference"]
+    lines = map(or_, _list_lines(criterion, draw), cells if sisters else repeat(asked))
+    return write_rows(lines, dict.fromkeys(columns, object), "jsonl")
+
+
+def _list_asked(sisters: Sequence[Draw]) -> Iterator[list[Criterion]]:
+    """For each row, the criteria that it needs a label on."""
+    spared = [(each.sample.criterion, set(each.spared_ids)) for each in sisters]
+    for entry_ids in zip(*(each.entry_ids for each in sisters), strict=True):
+        yield [criterion for (criterion, own), pk in zip(spared, entry_ids, strict=True) if pk not in own]
 
 
 def _describe(criterion: Criterion) -> dict[str, object]:
@@ -57,21 +66,22 @@ def _list_lines(criterion: Criterion, draw: Draw | None) -> Iterator[dict[str, o
         }
 
 
-def _write_sheet(criteria: Sequence[Criterion], draw: Draw | None, context: list[str]) -> Iterator[bytes]:
-    first = criteria[0]
-    if len(criteria) == 1:
-        asked, blanks = {name: str(words) for name, words in _describe(first).items()}, ["label", "reviewer", "note"]
-    else:
+def _write_sheet(criterion: Criterion, draw: Draw | None, sisters: list[Draw], context: list[str]) -> Iterator[bytes]:
+    asked, blanks = {name: str(words) for name, words in _describe(criterion).items()}, ["label", "reviewer", "note"]
+    marks: Iterator[dict[str, str]] = repeat({})
+    if criteria := [each.sample.criterion for each in sisters]:
         asked = {"criteria": "\n\n".join(map(_spell_criterion, criteria))}
-        labels, notes = ([head_column(field, each.name) for each in criteria] for field in ("label", "note"))
-        blanks = [*labels, "reviewer", *notes]
+        labels, notes = ({each: head_column(field, each.name) for each in criteria} for field in ("label", "note"))
+        blanks = [*labels.values(), "reviewer", *notes.values()]
+        marks = ({labels[each]: DONE for each in criteria if each not in row} for row in _list_asked(sisters))
     # The columns depend on the longest texts, so the rows are gone through twice.
-    present = {column: None for row in _list_sheet_rows(first, draw, asked) for column in row}
-    sides = [side for side in first.spec.sheet_columns(first.spec.sizes[-1]) if side in present]
+    present = {column: None for row in _list_sheet_rows(criterion, draw, asked) for column in row}
+    sides = [side for side in criterion.spec.sheet_columns(criterion.spec.sizes[-1]) if side in present]
     columns = ["ticket"]
     for name in [*asked, *context, "prompt", "reference", *sides]:
         columns += [name, *(column for column in present if column.startswith(f"{name}_continued_"))]
-    return write_rows(_list_sheet_rows(first, draw, asked), dict.fromkeys(columns + blanks, str), "csv")
+    rows = map(or_, _list_sheet_rows(criterion, draw, asked), marks)
+    return write_rows(rows, dict.fromkeys(columns + blanks, str), "csv")
 
 
 def _spell_criterion(criterion: Criterion) -> str:

@@ -1,11 +1,12 @@
 """Readings: an item is shown once, under a lease for each criterion, and labelled on all of them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from uuid import UUID, uuid4
 
 from django.contrib.auth.models import AbstractUser
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -32,6 +33,7 @@ class Answer(NamedTuple):
     note: str = ""
 
 
+_CURRENT = Q(sample__criterion__archived=False)
 Reading = list[Ask]  # in the order of the criteria; empty when there is nothing to show
 
 
@@ -70,7 +72,7 @@ def undo_reading(batch: Batch, user: AbstractUser, shown: Mapping[UUID, Answer],
     Going by what is on show makes a repeated request harmless. Its notes are kept for when it comes back.
     """
     on_show = _find_leases(batch, user, list(shown)) if shown else []
-    earlier = _own_leases(batch, user).filter(used=True)
+    earlier = _own_leases(batch, user).filter(_CURRENT, used=True)
     if saved_id:
         earlier = earlier.filter(pk=saved_id)
     elif on_show:
@@ -98,7 +100,7 @@ def _find_leases(batch: Batch, user: AbstractUser, ids: Sequence[UUID]) -> list[
 
 
 def _gather(batch: Batch, user: AbstractUser, lease: Lease) -> Reading:
-    leases = _own_leases(batch, user).filter(entry__item=lease.entry.item_id, reading=lease.reading)
+    leases = _own_leases(batch, user).filter(_CURRENT, entry__item=lease.entry.item_id, reading=lease.reading)
     votes = {vote.entry_id: vote for vote in _own_votes(user, lease.entry.item_id)}
     return [Ask(each, votes.get(each.entry_id)) for each in leases]
 
@@ -122,16 +124,19 @@ def _resume(batch: Batch, samples: Sequence[Sample], user: AbstractUser) -> Read
 
 
 def _lease(samples: Sequence[Sample], user: AbstractUser, item: Item) -> Reading:
-    """Ask about each criterion that lacks a label, or awaits this person's vote."""
+    """Ask about each criterion that lacks a label, or awaits this person's vote, unless others are at it."""
     entries = {entry.sample_id: entry for entry in item.entries.filter(sample__in=samples)}
     voted = set(_own_votes(user, item.pk).values_list("entry", flat=True))
     earlier = Lease.objects.filter(entry__in=entries.values(), user_id=user.pk, source=Label.Source.QUEUE)
     notes = dict(earlier.order_by("created_at").values_list("entry", "note"))
+    live = Lease.objects.filter(entry__in=entries.values(), expires_at__gt=timezone.now())
+    held = Counter(live.values_list("entry", flat=True))
     shared = {"reading": uuid4(), "order": shuffle_order(item.size), "expires_at": timezone.now() + LEASE_TIME}
     leases = []
     for sample in samples:
         entry = entries.get(sample.pk) or sample.entries.create(item=item, key=item.key)
-        if entry.pk not in voted and (entry.is_awaited or not entry.labelled):
+        seats = entry.wanted - entry.given if entry.is_awaited else int(not entry.labelled)
+        if entry.pk not in voted and held[entry.pk] < seats:
             entry.item, note = item, notes.get(entry.pk, "")
             leases.append(Lease(sample=sample, entry=entry, user_id=user.pk, queued=True, note=note, **shared))
     return list(map(Ask, Lease.objects.bulk_create(leases)))

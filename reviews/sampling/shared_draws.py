@@ -11,12 +11,12 @@ from reviews.models import MAX_AUDIT, Sample, Stratum
 from reviews.sampling.allocation import OPENING_DRAWS
 from reviews.sampling.drawing import Drawing, list_open_sizes
 
-# After this many draws, a stratum that chance has left without its opening draws goes first.
-_LEFT_TO_CHANCE = 30
+# After this many draws, the strata that chance has left without their opening draws go first, the emptiest of all.
+_LEFT_TO_CHANCE = 10
 
 
 class _Wish(NamedTuple):
-    can_wait: bool
+    opened: int  # of the stratum's opening draws, those that need no hurry
     key: int
 
 
@@ -42,7 +42,7 @@ def _find_wish(drawing: Drawing, past_audit: bool) -> tuple[Stratum, _Wish] | No
     sizes = list_open_sizes(strata, MAX_AUDIT if past_audit else drawing.sample.audit_limit)
     is_early = sum(each.drawn for each in strata if each.audited or each.unsettled) < _LEFT_TO_CHANCE
     wishes = (
-        (each, _Wish(is_early or each.drawn >= OPENING_DRAWS, drawing.peek(each).key))
+        (each, _Wish(OPENING_DRAWS if is_early else min(each.drawn, OPENING_DRAWS), drawing.peek(each).key))
         for each, size in zip(strata, sizes, strict=True)
         if each.drawn < size
     )

@@ -18,8 +18,9 @@ from judging.formats.readers.sources import receive
 from judging.formats.writers import send_file
 from judging.signals import log_change
 from reviews.models import Draw, Label, Sample
-from reviews.offline.draws import choose_criteria, explain_short_draw, list_open_draws, make_draw, release_items
+from reviews.offline.draws import explain_short_draw, make_draw
 from reviews.offline.importing import import_labels_file
+from reviews.offline.reservations import list_open_draws, release_items
 from reviews.offline.sheets import write_draw
 from reviews.queue.assignments import assign_reviewers
 from reviews.queue.status import read_status
@@ -72,10 +73,14 @@ def draw(request: HttpRequest, batch_id: int) -> HttpResponse:
     form = DrawForm(scope.batch, request.POST)
     if form.is_valid():
         with errors_on(form):
-            criteria = choose_criteria(scope.criterion, form.cleaned_data.get("all_criteria", False))
-            if not (made := make_draw(criteria, form.cleaned_data["count"], form.cleaned_data["key"])):
+            given = form.cleaned_data
+            if not (
+                made := make_draw(
+                    scope.criterion, given["count"], given["key"], all_criteria=bool(given.get("all_criteria"))
+                )
+            ):
                 raise InputError(explain_short_draw(scope.criterion))
-            scope = scope if criteria[0] == scope.criterion else Scope(scope.batch, criteria[0])
+            scope = scope if made.sample.criterion == scope.criterion else Scope(scope.batch, made.sample.criterion)
             # The page comes back with the draw in its list and a new key, and starts the download.
             return redirect(f"{scope.url('labelling')}&drawn={made.number}&format={form.cleaned_data['format']}")
     return _show(request, scope, draw_form=form)

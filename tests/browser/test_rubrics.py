@@ -38,7 +38,13 @@ def test_keys_notes_and_undo_work_on_each_criterion(live_server, page, reviewer)
     expect(page.locator(".ask[aria-current]")).to_contain_text("Flawless")
     first = page.inner_text("#material")
 
-    type_keys(page, ["9", "u", "0", "3", "n", "o", "k", "Escape", "f", "c"])
+    page.wait_for_selector("#review[data-ready]")
+    page.locator(".ask").last.get_by_role("button", name="2").click()
+    page.keyboard.type("9u")
+    expect(page.locator("[aria-pressed=true]")).to_have_text("2")
+    page.keyboard.press("u")
+    page.get_by_role("button", name="clarity").click()
+    type_keys(page, ["0", "3", "n", "o", "k", "Escape", "f", "c"])
     assert standing() == [("clarity", "10", ""), ("true", "fail", "ok"), ("tone", "unsure", "")]
     assert page.inner_text("#material") != first
 

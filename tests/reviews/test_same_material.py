@@ -16,7 +16,7 @@ from judging.judges.versions import save_judge
 from judging.kinds.orders import uploaded_order
 from judging.models import Batch, Judge
 from judging.runs.starting import draft_run
-from reviews.offline.draws import release_items
+from reviews.offline.reservations import release_items
 from tests.support.results import read_lines, run_command
 from tests.support.runs import judge_batch
 

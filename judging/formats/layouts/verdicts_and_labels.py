@@ -232,11 +232,9 @@ def _make_votes(record: Record, reviewers: list[str], spellings: Mapping[str, st
     return [LabelRow(record.where, _id(record), label, reviewer) for reviewer, label in labels.items() if label]
 
 
-def make_column_label(record: Record, column: str, notes: str) -> list[LabelRow]:
-    """The label in one criterion's column, with the note in its own column or else the row's."""
-    field = record.fields.get
-    label, note = (
-        _read_label(record.others.get(column), _SPELLINGS),
-        read_string(record.others.get(notes) or field("note")),
-    )
-    return [LabelRow(record.where, _id(record), label, read_name(field("reviewer")), note, read_name(field("ticket")))]
+def make_label(record: Record) -> list[LabelRow]:
+    return _make_labels(record, _SPELLINGS)
+
+
+def is_annotator(column: str) -> bool:
+    return bool(_ANNOTATOR.fullmatch(simplify(column)))

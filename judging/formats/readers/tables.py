@@ -64,6 +64,17 @@ class Table:
         with closing(self._rows()) as rows:
             return all(is_blank(row.get(column)) for _number, row in islice(rows, self._limit))
 
+    def list_all_columns(self) -> list[str]:
+        """`columns` are those of the first rows. In JSON a later row may bring more, so this reads the file."""
+        columns = dict.fromkeys(self.columns)
+        with closing(self._rows()) as rows:
+            for _number, row in () if self.flat else rows:
+                columns.update(dict.fromkeys(row))
+                if len(columns) > limits.COLUMNS:
+                    cause = _("A row may have up to %(limit)s columns.")
+                    raise self.source.refuse(cause % {"limit": f"{limits.COLUMNS:,}"})
+        return list(columns)
+
     def name_place(self, number: int) -> str:
         return self.source.name_line(number) if self.format == "json" else self.source.name_row(number)
 

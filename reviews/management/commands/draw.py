@@ -1,19 +1,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from judging.batches.lookups import find_criterion
 from judging.errors import InputError
 from judging.management.base import BatchCommand
 from judging.models import Criterion
-from reviews.offline.draws import (
-    choose_criteria,
-    explain_short_draw,
-    find_draw,
-    list_open_draws,
-    make_draw,
-    release_items,
-)
+from reviews.offline.draws import explain_short_draw, find_draw, make_draw
+from reviews.offline.reservations import list_open_draws, release_items
 from reviews.offline.sheets import write_draw
+from reviews.sampling.samples import list_judged_criteria
 
 
 class Command(BatchCommand):
@@ -32,26 +26,29 @@ class Command(BatchCommand):
         action.add_argument("--list", action="store_true", help="list the draws that still have items reserved")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        chosen = find_criterion(self.whole_batch(options)) if options["all_criteria"] else self.criterion(options)
-        criteria = choose_criteria(chosen, options["all_criteria"])
-        criterion, count, number = criteria[0], options["count"], options["number"]
+        judged = list_judged_criteria(self.whole_batch(options)) if options["all_criteria"] else []
+        criteria, count, number = judged or [self.criterion(options)], options["count"], options["number"]
+        criterion = criteria[0]
         if options["list"]:
-            for each in list_open_draws(criterion):
-                self.stdout.write(f"Draw {each.number}: {each.reserved} of {each.size} items are reserved.")
+            for listed in criteria:
+                name = f" of {listed.name}" if judged else ""
+                for each in list_open_draws(listed):
+                    self.say(f"Draw {each.number}{name}: {each.reserved} of {each.size} items are reserved.")
         elif options["release"]:
             if options["sheet"]:
                 raise InputError("--release writes no sheet. Release first, then draw with --count and --sheet.")
-            self.stdout.write(f"Items given back to the queue: {release_items(criterion, number, count)}.")
+            releasing = criteria if number is None and count is None else [criterion]
+            freed = sum(release_items(each, number, count) for each in releasing)
+            self.stdout.write(f"Items given back to the queue: {freed}.")
         elif (count is None) == (number is None):
             raise InputError("Give --count for a new draw, or --number for an earlier one, or --release, or --list.")
         elif number is not None:
             self.write_file(write_draw(criterion, find_draw(criterion, number), sheet=options["sheet"]))
         else:
-            self._draw(criteria, count, options["sheet"])
+            self._draw(criterion, count, options["sheet"], options["all_criteria"])
 
-    def _draw(self, criteria: list[Criterion], count: int, sheet: bool) -> None:
-        criterion = criteria[0]
-        if draw := make_draw(criteria, count):
+    def _draw(self, criterion: Criterion, count: int, sheet: bool, all_criteria: bool) -> None:
+        if draw := make_draw(criterion, count, all_criteria=all_criteria):
             self.write_file(write_draw(criterion, draw, sheet=sheet))
         size = len(draw.entry_ids) if draw else 0
         self.tell(f"Items reserved until their labels are imported, or until `draw --release`: {size}.")

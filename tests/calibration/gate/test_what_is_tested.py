@@ -14,7 +14,8 @@ from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import VerdictRow
 from judging.judges.versions import save_judge
 from judging.runs.recorded import record_verdicts
-from reviews.offline.draws import draw_items, release_items
+from reviews.offline.draws import draw_items
+from reviews.offline.reservations import release_items
 from reviews.queue.leases import serve_next
 from reviews.sampling.samples import set_audit_size
 from tests.support.api import Api

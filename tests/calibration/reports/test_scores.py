@@ -145,6 +145,7 @@ def test_each_fault_of_a_judge_raises_its_own_alert(admin_client, judge, alerts)
     vote_on(criterion, {at: people(at) for at in range(240)})
     assert kinds_of(criterion) == alerts
     page = admin_client.get(reverse("alerts")).text
+    assert ("essays · clarity" in page) == bool(alerts)
     assert all(alert["message"].replace("'", "&#x27;") in page for alert in read_report(criterion)["alerts"])
 
 

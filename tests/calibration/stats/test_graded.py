@@ -124,3 +124,8 @@ def test_answers_at_the_median_length_count_on_one_side():
     sample = read_sample([0] * 600, labels)
     assert score_lean(sample, labels + 0.2 * (lengths > 0), np.minimum(lengths, 1))[0].value == pytest.approx(0.2)
     assert score_lean(sample, labels, np.arange(600) < 60) == (None, None)
+
+
+def test_a_perfect_judge_has_a_narrow_correlation_where_items_share_prompts():
+    scores = np.arange(120) % 5 / 4
+    assert correlate(read_sample([0] * 120, scores, np.arange(120) // 3), scores).low > 0.99

@@ -36,7 +36,16 @@ def test_the_gold_score_is_the_mean_unless_votes_are_over_half_the_scale_apart(v
 
 
 @pytest.mark.parametrize(
-    ("text", "label"), [("4", "4"), ("4.0", "4"), ("3,5", "3.5"), ("４", "4"), ("4/5", "4"), ("Cannot tell", "unsure")]
+    ("text", "label"),
+    [
+        ("4", "4"),
+        ("4.0", "4"),
+        ("3,5", "3.5"),
+        ("４", "4"),
+        ("4/5", "4"),
+        ("3.5e+00", "3.5"),
+        ("Cannot tell", "unsure"),
+    ],
 )
 def test_a_score_is_read_however_it_is_spelled(text, label):
     assert read_label(FIVE, 1, text) == label

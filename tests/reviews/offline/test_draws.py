@@ -8,7 +8,7 @@ from django.core.management import CommandError
 from django.urls import reverse
 
 from reviews.models import Entry
-from reviews.offline.draws import list_open_draws
+from reviews.offline.reservations import list_open_draws
 from reviews.queue.status import read_status
 from tests.support.api import Api
 from tests.support.queues import label_ids

@@ -8,8 +8,12 @@ import pytest
 from django.core.management import CommandError
 from django.urls import reverse
 
+from judging.batches.criteria import add_criterion, archive_criterion
+from judging.formats.readers.sources import Source
 from reviews.models import Label
+from reviews.offline.importing import import_labels_file
 from reviews.queue.status import read_status
+from tests.support.queues import begin_run
 from tests.support.results import run_command
 from tests.support.scales import judge_by, make_answers
 
@@ -109,3 +113,71 @@ def test_a_refusal_at_the_last_step_takes_back_the_other_criterions_labels(crite
     with pytest.raises(CommandError, match="not drawn"):
         label(f"id,Clarity,is true\n{drawn},4,pass", "--sampling", "drawn")
     assert not Label.objects.exists()
+
+
+def stored():
+    return sorted(Label.objects.values_list("entry__sample__criterion__name", "reviewer", "value"))
+
+
+def test_a_criterion_that_first_appears_late_in_a_file_is_read(criteria, tmp_path):
+    rows = [{"id": at, "Clarity": 4} | ({"is true": "pass"} if at > 24 else {}) for at in range(30)]
+    (tmp_path / "labels.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert "added: 35." in run_command("label", "essays", tmp_path / "labels.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("text", "labels", "unread"),
+    [
+        ("id,rater1,rater2,Clarity\n1,2,4,3", [("Clarity", "rater1", "2"), ("Clarity", "rater2", "4")], "Clarity"),
+        ("id,label,is true,Label: sure?\n1,2,pass,yes", [("Clarity", "imported", "2")], "is true"),
+        (
+            "id,label: Clarity,is true,tonne\n1,2,pass,3",
+            [("Clarity", "imported", "2"), ("is true", "imported", "pass")],
+            "tonne",
+        ),
+        (
+            "id,Clarity,winner,label: 👍,note: 👍\n1,nan,fail,pass,Hm",
+            [("winner", "imported", "fail"), ("👍", "imported", "pass")],
+            "",
+        ),
+    ],
+)
+def test_no_column_is_misread_or_passed_over_in_silence(criteria, tmp_path, text, labels, unread):
+    for name in ("winner", "👍"):
+        add_criterion(criteria[0].batch, name)
+    (tmp_path / "labels.csv").write_text(text)
+    notes = import_labels_file(criteria[0], Source.at(tmp_path / "labels.csv", None)).notes
+    assert stored() == labels
+    assert [note for note in notes if "not read" in note] == [f"These columns were not read: {unread}."] * bool(unread)
+
+
+def test_a_sheet_for_all_criteria_names_even_a_lone_one(criteria, label):
+    archive_criterion(criteria[0])
+    [row] = draw_sheet("--all-criteria", "--count", 1)
+    label(spell([row | {"label: is true": "pass"}]))
+    assert stored() == [("is true", "imported", "pass")]
+
+
+def test_what_one_criterion_still_waits_for_is_listed_and_released(criteria, label):
+    label(spell([row | {"label: Clarity": "4"} for row in draw_sheet("--all-criteria", "--count", 5)]))
+    assert "Draw 1 of Clarity: 5 of 5" in run_command("draw", "essays", "--all-criteria", "--list")
+    assert run_command("draw", "essays", "--all-criteria", "--release", "--number", 1).endswith(": 5.\n")
+    assert counts(criteria) == [(5, 0, 0), (0, 0, 0)]
+
+
+def test_items_that_are_labelled_or_out_are_marked_done_and_stay_with_their_draw(criteria, label):
+    first = draw_sheet("--criterion", "Clarity", "--count", 10)
+    label(spell([row | {"label": "1"} for row in first[:4]]), "--criterion", "Clarity")
+    rows = draw_sheet("--all-criteria", "--count", 30)
+    assert sum(row["label: Clarity"] == "done" for row in rows) == 10
+    run_command("draw", "essays", "--criterion", "Clarity", "--release", "--number", 2)
+    assert counts(criteria) == [(4, 0, 6), (0, 0, 0)]
+    filled = [row | {"label: Clarity": row["label: Clarity"] or "5", "label: is true": "pass"} for row in rows]
+    assert "added: 50." in label(spell(filled))
+
+
+def test_a_shared_draw_passes_as_drawn_where_a_judge_is_behind(criteria, label):
+    begin_run(criteria[0].batch)
+    rows = [row | {"label: overall quality": "pass"} for row in draw_sheet("--all-criteria", "--count", 3)]
+    label(spell(rows), "--sampling", "drawn")
+    assert list(Label.objects.values_list("source", flat=True)) == ["picked"] * 3

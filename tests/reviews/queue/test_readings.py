@@ -14,6 +14,7 @@ from reviews.models import Entry, Label
 from reviews.queue.leases import serve_next
 from reviews.queue.readings import Answer, save_reading, serve_reading, undo_reading
 from reviews.queue.status import read_status
+from reviews.sampling import shared_draws
 from reviews.sampling.samples import set_audit_size, set_overlap
 from tests.support.batches import make_pairs
 from tests.support.queues import expire_leases, in_key_order
@@ -70,14 +71,19 @@ def check_samples(batch):
             assert drawn == [True] * stratum.drawn + [False] * (stratum.size - stratum.drawn)
 
 
-def test_each_item_is_shown_once_and_every_label_counts(batch, reviewer):
+@pytest.fixture
+def left_to_chance(monkeypatch):
+    monkeypatch.setattr(shared_draws, "_LEFT_TO_CHANCE", 100)
+
+
+def test_each_item_is_shown_once_and_every_label_counts(batch, reviewer, left_to_chance):
     assert read_items(batch, reviewer, 20) == in_key_order(batch)[:20]
     check_samples(batch)
     assert Counter(Label.objects.values_list("source", "entry__drawn")) == {("queue", True): 60}
     assert [read_report(named(batch, name))["labels"] for name in SAID] == [20] * 3
 
 
-def test_it_ends_with_the_audits_and_asks_the_others_about_what_one_criterion_draws(batch, reviewer):
+def test_it_ends_with_the_audits_and_asks_the_others_about_what_one_criterion_draws(batch, reviewer, left_to_chance):
     for name, size in zip(SAID, (12, 8, 8), strict=True):
         set_audit_size(named(batch, name), size)
     assert len(read_items(batch, reviewer)) == 12
@@ -109,7 +115,7 @@ def test_a_stratum_that_chance_leaves_out_gets_its_labels(reviewer):
     last = {int(item.external_id) for item in in_key_order(batch)[-2:]}
     judge_by(batch, "clarity", lambda at: 3)
     judge_by(batch, "true", lambda at: "fail" if at in last else "pass", scale="")
-    assert {int(item.external_id) for item in read_items(batch, reviewer, 32)[30:]} == last
+    assert {int(item.external_id) for item in read_items(batch, reviewer, 12)[10:]} == last
     check_samples(batch)
 
 
@@ -146,6 +152,27 @@ def test_a_second_vote_is_asked_only_where_it_is_wanted(batch, people):
     [item] = read_items(batch, people[0], 1)
     again = serve_reading(batch, people[1])
     assert (again[0].lease.entry.item, asked(again)) == (item, ["tone"])
+
+
+def test_two_people_on_one_item_share_only_the_criterion_that_wants_both(batch, people):
+    set_overlap(named(batch, "tone"), 100, 2)
+    assert [asked(serve_reading(batch, user)) for user in people[:2]] == [list(SAID), ["tone"]]
+
+
+def test_a_criterion_that_is_archived_midway_is_neither_asked_nor_undone(batch, reviewer):
+    read_items(batch, reviewer, 1)
+    serve_reading(batch, reviewer)
+    archive_criterion(named(batch, "tone"))
+    shown = serve_reading(batch, reviewer)
+    assert asked(shown) == ["clarity", "true"]
+    undo_reading(batch, reviewer, answer(shown), None)
+    assert [name for name, _value, _note in standing()] == ["clarity", "tone"]
+
+
+def test_twenty_readings_give_every_criterion_a_result(batch, reviewer):
+    read_items(batch, reviewer, 20)
+    check_samples(batch)
+    assert all(stratum.drawn for name in SAID for stratum in named(batch, name).sample.strata.all())
 
 
 def test_all_answers_are_saved_or_none_and_once(batch, people):
