@@ -91,6 +91,8 @@ def _ask_more_often(run: Run) -> Link:
 
 
 def _rerun(run: Run, text: str, **options: object) -> Link:
+    if run.spending_cap is not None:
+        options["spending_cap"] = run.spending_cap
     query = urlencode({"criterion": run.criterion_id, "judge": run.judge_id} | options)
     return Link(text, f"{reverse('run-new', args=[run.criterion.batch_id])}?{query}")
 
