@@ -17,21 +17,8 @@ from judging.network import hide_passwords
 
 # The order of the work. Commands that are not named here follow, by name.
 _ORDER = [
-    *(
-        "demo",
-        "serve",
-        "upload",
-        "addcriterion",
-        "rubric",
-        "addjudge",
-        "testjudge",
-        "judge",
-        "run",
-        "goal",
-        "draw",
-        "label",
-    ),
-    *("borrow", "report", "export", "gate", "status", "archive"),
+    *("demo", "serve", "upload", "addcriterion", "criteria", "rubric", "addjudge", "judges", "testjudge", "judge"),
+    *("run", "goal", "draw", "label", "borrow", "report", "export", "gate", "status", "archive"),
     *("adduser", "signin", "token", "worker", "beat", "backup", "restore"),
 ]
 

@@ -21,6 +21,7 @@ def test_help_lists_evalsites_commands_with_a_line_each(tmp_path, arguments):
     assert not {"runserver", "startapp", "flush"} & listed.keys()
     assert all(listed.values())
     assert list(listed).index("upload") < list(listed).index("report") < list(listed).index("backup")
+    assert list(listed)[-1] == "restore"  # A command that has no place in the order would follow it.
 
 
 def test_the_version_needs_no_home(tmp_path):
