@@ -61,6 +61,11 @@ class RunOut(Schema):
         return read_progress(run)
 
 
+class RecordedRunOut(RunOut):
+    skipped: int = Field(description="How many of the file's rows were left out.")
+    notes: list[str] = Field(description="Which rows and why, and anything else to know about the file.")
+
+
 @dataclass(frozen=True)
 class ForecastOut(Forecast):
     warnings: list[str]
@@ -93,7 +98,7 @@ def forecast(request: HttpRequest, batch_id: int, body: RunIn, criterion: Criter
     }
 
 
-@router.post("/batches/{batch_id}/verdicts", auth=ADMINS, response=RunOut)
+@router.post("/batches/{batch_id}/verdicts", auth=ADMINS, response=RecordedRunOut)
 def record_verdicts(
     request: HttpRequest,
     batch_id: int,
@@ -105,7 +110,10 @@ def record_verdicts(
     """Store verdicts that were given elsewhere as a finished run. The judge is created."""
     found = get_criterion(batch_id, criterion)
     with receive(file, encoding) as source:
-        return recorded.record_verdicts(found, judge, read_verdicts(source))
+        rows = read_verdicts(source)
+        run = recorded.record_verdicts(found, judge, rows, rows.skips)
+    vars(run).update(skipped=rows.skips.count, notes=rows.notes)  # They describe this file, and are not stored.
+    return run
 
 
 @router.get("/runs/{run_id}", auth=VIEWERS, response=RunOut)

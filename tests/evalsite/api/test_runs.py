@@ -94,6 +94,16 @@ def test_recorded_verdicts_become_a_finished_run(api):
     run = api.send(f"{path}/verdicts", file=jsonl_file("v.jsonl", rows), judge="elsewhere")
     assert (run["judge"], run["state"], run["strategy"]) == ("elsewhere", "finished", "swap")
     assert api.get(f"{path}/report", judge="elsewhere")["conflicts"] == 2
+    assert (run["skipped"], run["notes"]) == (0, [])
+
+
+def test_an_import_of_verdicts_says_which_rows_it_skipped(api):
+    judged = {"question_id": 1, "model_1": "new", "g1_winner": "model_1", "g2_winner": "model_1"}
+    file = jsonl_file("v.jsonl", [judged | {"model_2": "old"}, judged | {"model_2": "other"}])
+    run = api.send(f"/batches/{make_pairs(count=1).pk}/verdicts", file=file, judge="elsewhere")
+    assert (run["progress"]["concluded"], run["skipped"]) == (1, 1)
+    [note] = run["notes"]
+    assert "line 2: It is about a model that is not in the batch." in note
 
 
 def test_the_best_candidate_is_picked_and_its_calls_are_kept(api, judge_server):
