@@ -12,7 +12,7 @@ from django.utils.translation import gettext_noop
 
 from calibration.alerts.findings import AlertKind, Finding, group_findings, read_finding
 from calibration.models import Alert, DriftCheck, Severity
-from judging.batches.lookups import FAILURE_LIMIT
+from judging.batches.lookups import FAILURE_LIMIT, not_archived
 from judging.models import Run
 from judging.signals import log_change
 
@@ -32,7 +32,7 @@ def list_alerts() -> QuerySet[Alert]:
 
 
 def list_current_alerts() -> QuerySet[Alert]:
-    return list_alerts().filter(run__criterion__batch__archived=False, run__criterion__archived=False)
+    return list_alerts().filter(not_archived("run__criterion__"))
 
 
 def list_judges_alerts(run: Run) -> QuerySet[Alert]:

@@ -13,6 +13,7 @@ from calibration.alerts.findings import read_finding
 from calibration.alerts.lifecycle import list_current_alerts
 from calibration.goals.sentences import describe_goal
 from calibration.models import Alert, Goal, Severity
+from judging.batches.lookups import not_archived
 from judging.batches.scope import Scope
 
 logger = logging.getLogger(__name__)
@@ -51,9 +52,7 @@ def _list_due(column: str) -> Iterator[tuple[Model, str, _Message]]:
     alerts = list_current_alerts().filter(state=Alert.State.OPEN).exclude(**{column: F("severity")})
     for alert in alerts.exclude(**{column: Severity.CRITICAL}):
         yield alert, alert.severity, _compose_alert(alert)
-    goals = Goal.objects.filter(
-        criterion__batch__ready=True, criterion__batch__archived=False, criterion__archived=False
-    )
+    goals = Goal.objects.filter(not_archived("criterion__"), criterion__batch__ready=True)
     for goal in goals.exclude(result=Goal.Result.OPEN).exclude(**{column: F("result")}):
         yield goal, goal.result, _compose_goal(goal)
 

@@ -17,6 +17,7 @@ from calibration.reports.building import MIN_EVIDENCE, list_served_models
 from calibration.reports.frames import HEAD, Frame, load_frame
 from calibration.stats.drift import Change, paired_change
 from calibration.stats.estimates import rescale
+from judging.batches.lookups import not_archived
 from judging.errors import InputError
 from judging.kinds.values import FAILED
 from judging.models import Provider, Run
@@ -101,9 +102,7 @@ def start_check(watch: Watch) -> Run:
 
 def start_due_checks() -> None:
     now = timezone.now()
-    current = Watch.objects.filter(
-        run__criterion__batch__archived=False, run__criterion__archived=False, run__judge__archived=False
-    )
+    current = Watch.objects.filter(not_archived("run__criterion__"), run__judge__archived=False)
     for watch in current.filter(every_days__isnull=False, run__criterion__batch__ready=True):
         last = watch.checked_at or watch.run.created_at
         due = now - last >= timedelta(days=watch.every_days or 0)

@@ -17,7 +17,7 @@ from calibration.reports.building import MIN_EVIDENCE, Report
 from calibration.reports.cache import read_stored_reports
 from calibration.results.assessment import Assessment, assess
 from calibration.results.headline import write_headline
-from judging.batches.lookups import choose_run, count_failures
+from judging.batches.lookups import annotate_failures, choose_run, not_archived
 from judging.batches.scope import Scope
 from judging.models import Criterion, Run
 from reviews.queue.status import Status, read_statuses
@@ -66,8 +66,7 @@ class StandingSummary:
 
 
 def filter_criteria(archived: bool) -> QuerySet[Criterion]:
-    current = Q(archived=False, batch__archived=False)
-    return Criterion.objects.filter(~current if archived else current, batch__ready=True)
+    return Criterion.objects.filter(~not_archived() if archived else not_archived(), batch__ready=True)
 
 
 def list_standings(search: str = "", archived: bool = False) -> list[Standing]:
@@ -79,7 +78,7 @@ def list_standings(search: str = "", archived: bool = False) -> list[Standing]:
     criteria = {each.pk: each for each in found.select_related("batch").order_by("-batch_id", "pk")}
     runs, alerts = defaultdict(list), defaultdict(list)
     evaluations = Run.objects.filter(criterion__in=criteria, purpose=Run.Purpose.EVALUATION).select_related("judge")
-    for run in count_failures(evaluations):
+    for run in annotate_failures(evaluations):
         run.criterion = criteria[run.criterion_id]
         runs[run.criterion_id].append(run)
     for alert in list_alerts().filter(run__criterion__in=criteria, state=Alert.State.OPEN):

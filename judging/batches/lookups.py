@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
 
-from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from judging.errors import NotFoundError
@@ -19,6 +19,11 @@ _T = TypeVar("_T")
 
 def ready_batches() -> QuerySet[Batch]:
     return Batch.objects.filter(ready=True)
+
+
+def not_archived(path: str = "") -> Q:
+    """Neither the criterion nor its batch is archived. `path` leads to the criterion, such as "run__criterion__"."""
+    return Q(**{f"{path}archived": False, f"{path}batch__archived": False})
 
 
 def find_batch(name: str) -> Batch:
@@ -66,19 +71,19 @@ def find_run(criterion: Criterion, judge_name: str | None = None) -> Run | None:
     runs = evaluations(criterion)
     if judge_name:
         runs = runs.filter(judge__name=judge_name)
-    run = choose_run(count_failures(runs))
+    run = choose_run(annotate_failures(runs))
     if run is None and judge_name:
         raise NotFoundError(_("No judge called “%(name)s” has judged this batch.") % {"name": judge_name})
     return run
 
 
-def count_failures(runs: QuerySet[Run]) -> QuerySet[Run]:
+def annotate_failures(runs: QuerySet[Run]) -> QuerySet[Run]:
     failed = Outcome.objects.filter(run=OuterRef("pk"), value=FAILED).values("run").annotate(count=Count("*"))
     return runs.annotate(failures=Subquery(failed.values("count")))
 
 
 def choose_run(runs: Iterable[Any]) -> Run | None:
-    """Of one criterion's evaluations, as `count_failures` gives them."""
+    """Of one criterion's evaluations, as `annotate_failures` gives them."""
 
     def merit(run: Any) -> tuple[int, ...]:
         failed = (run.failures or 0) / run.concluded if run.concluded else 1

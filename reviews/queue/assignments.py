@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils.translation import gettext_noop
 
 from judging.access import MANAGE, REVIEW
+from judging.batches.lookups import not_archived
 from judging.models import Batch, Criterion
 from judging.signals import log_change
 from judging.sql import select
@@ -38,9 +39,7 @@ def read_rights(user: AbstractUser, batch: Batch) -> Rights:
 def open_criteria(user: AbstractUser) -> list[tuple[Criterion, Rights]]:
     """The criteria whose queues are open to this person, newest batch first. Archived batches are left out."""
     criteria = (
-        Criterion.objects.filter(batch__ready=True, batch__archived=False, archived=False)
-        .select_related("batch")
-        .order_by("-batch_id", "pk")
+        Criterion.objects.filter(not_archived(), batch__ready=True).select_related("batch").order_by("-batch_id", "pk")
     )
     assignments = list(Assignment.objects.all())
     return [(each, rights) for each in criteria if (rights := _choose_rights(user, each.batch, assignments)).any]
