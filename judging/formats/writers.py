@@ -23,7 +23,7 @@ MEDIA_TYPES = {
 # With its open quotation mark it is neither JSON nor CSV. Nor is it the footer that Parquet ends with.
 FAILURE_MARK = b'"INCOMPLETE FILE: Evalsite failed while writing it.\n'
 _BLOCK_ROWS = 100
-_ROW_GROUP_CHARACTERS = 8_000_000
+_ROW_GROUP_CHARACTERS = 2_000_000
 _CELL_CHARACTERS = 50  # what a cell counts for, besides its text
 
 Block = Mapping[str, Sequence[Any]]  # some rows, by column
