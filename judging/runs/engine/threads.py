@@ -28,12 +28,21 @@ class LaneThread(threading.Thread):
         self.lease = lease
         self.deadline: float | None = None
         self._worker = LaneWorker(awaited_only, lambda: self.deadline)
+        self._ended = threading.Event()
 
     def run(self) -> None:
-        # A window holds thousands of objects. At Python's default of 700, collecting took a fifth of a call's time.
-        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-        _allow_open_files()
-        _run_loop(self._worker.work(self.lease))
+        try:
+            # A window holds thousands of objects. At Python's default of 700, collecting takes a fifth of the time.
+            gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+            _allow_open_files()
+            _run_loop(self._worker.work(self.lease))
+        finally:
+            self._ended.set()
+
+    def join(self, timeout: float | None = None) -> None:
+        """In Python 3.11, Ctrl-C in `Thread.join` marks a running thread as ended, and nothing waits for it."""
+        if self._ended.wait(timeout):
+            super().join()
 
 
 def _allow_open_files() -> None:

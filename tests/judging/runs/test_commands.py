@@ -12,6 +12,7 @@ from django.core.management import CommandError, call_command
 from benchmarks.servers import wait_until
 from judging.judges.versions import save_judge
 from judging.models import Call, Run
+from judging.runs.engine.lane_leases import held_lanes
 from tests.support.batches import make_pairs
 from tests.support.judge_server import HANG, error, prefer_longest, verdict
 from tests.support.runs import longest_answers, read_outcomes, start
@@ -186,6 +187,19 @@ def test_ctrl_c_pauses_cleanly_and_running_again_repeats_no_stored_call(server, 
     server.respond, server.requests = prefer_longest, []
     evalsite("judge pairs --judge served")
     assert (len(server.requests), read_outcomes(Run.objects.get())) == (14, longest_answers(batch))
+
+
+@pytest.mark.slow
+def test_ctrl_c_waits_for_the_replies_that_are_on_their_way(server):
+    make_pairs(count=10)
+    server.latency = 1
+    with run_command("judge", "pairs", "--judge", "served", output=subprocess.PIPE) as process:
+        wait_until(lambda: len(server.requests) >= 4, 120)
+        process.send_signal(signal.SIGINT)
+        _out, err = process.communicate(timeout=60)
+    assert "Traceback" not in err
+    assert Call.objects.filter(state="done").count() == Run.objects.get().calls_made == len(server.requests)
+    assert not held_lanes().exists()
 
 
 def test_a_terminal_gets_a_bar_with_the_rate_and_the_time_left(server):
