@@ -78,7 +78,7 @@ class LaneStore:
         self._runners: dict[int, StrategyRunner] = {}
         self._versions: dict[int, Judge] = {}
         self._has_verdict: dict[int, bool] = {}
-        self._faults: dict[int, Mapping[int, str]] = {}  # by run, as they are stored
+        self._stored: dict[int, Delivery] = {}  # by run: the last one
         self._runs = runs_of_lane(lease.name)
         if awaited_only:
             self._runs = self._runs.filter(awaited_at__gt=Now() - _AWAITED_WITHIN)
@@ -89,11 +89,12 @@ class LaneStore:
     def exchange(self, deliveries: dict[int, Delivery], wants_more: bool) -> Statement:
         """Store what has finished and fetch what comes next. After an outage, it can be called with the same again."""
         for run_id, delivery in deliveries.items():
-            if delivery.finished or delivery.losses or delivery.faults != self._faults.get(run_id, {}):
+            last = self._stored.get(run_id, Delivery())
+            if delivery is not last and (delivery.finished or delivery.losses or delivery.faults != last.faults):
                 with self._pausing_on_error(run_id), self._changing(run_id) as run:
                     if run:
                         self._store(run, delivery)
-                self._faults[run_id] = delivery.faults
+                self._stored[run_id] = delivery
             if delivery.pause_reason:
                 self._pause(run_id, delivery.pause_reason)
         if self._lease.age > 0.1:
@@ -108,7 +109,7 @@ class LaneStore:
                 supplies[run.pk] = self._supply(run, versions, deliveries.get(run.pk, Delivery()))
         self._runners = {pk: runner for pk, runner in self._runners.items() if pk in supplies}
         self._has_verdict = {pk: known for pk, known in self._has_verdict.items() if pk in supplies}
-        self._faults = {pk: faults for pk, faults in self._faults.items() if pk in supplies}
+        self._stored = {pk: last for pk, last in self._stored.items() if pk in supplies or pk in deliveries}
         return Statement(supplies, versions[-1] if versions else None)
 
     def pause_all(self, error: Exception) -> None:

@@ -126,6 +126,21 @@ def test_a_commit_whose_answer_was_lost_is_not_counted_twice(judge_server, monke
     assert not losses
 
 
+def test_calls_that_left_no_reply_are_counted_once_across_an_outage(judge_server, monkeypatch):
+    exchange, outages = database_sync.LaneStore.exchange, [OperationalError("connection lost")]
+
+    def lose(self, deliveries, wants_more):
+        statement = exchange(self, deliveries, wants_more)
+        if outages and any(delivery.losses for delivery in deliveries.values()):
+            raise outages.pop()
+        return statement
+
+    monkeypatch.setattr(database_sync.LaneStore, "exchange", lose)
+    judge_server.respond = lambda asked: HANG if len(judge_server.requests) == 1 else prefer_longest(asked)
+    run = judge_batch(make_pairs(count=1), judge_server.add_judge(timeout=0.5, concurrency=1))
+    assert (run.state, run.calls_lost, outages) == ("finished", len(judge_server.requests) - 2, [])
+
+
 def test_the_rate_limit_outlasts_a_holder(judge_server):
     judge = judge_server.add_judge(requests_per_minute=60)
     batches, began = [make_pairs(name, 1) for name in "xy"], time.monotonic()
