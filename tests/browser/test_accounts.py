@@ -14,6 +14,7 @@ def create_account(page, link, username):
     page.get_by_role("button", name="Create the account").click()
 
 
+@pytest.mark.slow
 def test_the_first_admin_invites_a_reviewer_and_deactivates_them(page, browser, live_server):
     create_account(page, first_start_link(live_server.url), "ada")
     page.get_by_role("link", name="People").click()
@@ -39,6 +40,7 @@ def test_the_first_admin_invites_a_reviewer_and_deactivates_them(page, browser, 
     ("path", "button"),
     [("account", "Make a token"), ("people", "Make an invitation link"), ("people", "Password link")],
 )
+@pytest.mark.slow
 def test_a_new_secret_outlives_a_switch_of_language_but_not_a_reload(page, live_server, admin, viewer, path, button):
     log_in(page, live_server.url, "admin")
     page.goto(f"{live_server.url}/{path}/")

@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from judging.models import Judge
 from tests.support.browsers import log_in
 
 
+@pytest.mark.slow
 def test_adding_testing_and_mending_a_judge(page, live_server, admin, judge_server):
     log_in(page, live_server.url, "admin")
     page.goto(f"{live_server.url}/judges/")

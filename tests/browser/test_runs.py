@@ -31,6 +31,7 @@ def open_form(page, site, admin_client):
     return open_for
 
 
+@pytest.mark.slow
 def test_a_run_is_forecast_piloted_mended_and_finished(page, open_form, server):
     batch = make_pairs(count=60)
     open_form(batch)
@@ -52,6 +53,7 @@ def test_a_run_is_forecast_piloted_mended_and_finished(page, open_form, server):
     assert read_outcomes(Run.objects.get()) == longest_answers(batch)
 
 
+@pytest.mark.slow
 def test_rankings_and_questions_are_rotated_from_the_page(page, open_form, server):
     for batch, calls in [(make_rankings(count=5), 15), (make_choices(count=5), 20)]:
         open_form(batch)

@@ -49,6 +49,7 @@ def test_the_first_release_is_kept():
 
 
 @each_release
+@pytest.mark.slow
 def test_an_embedded_database_opens_whole(release, tmp_path):
     with closing(sqlite3.connect(tmp_path / "evalsite.sqlite3")) as database:
         database.executescript(gzip.decompress((release / "sqlite.sql.gz").read_bytes()).decode())

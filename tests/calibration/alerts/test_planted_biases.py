@@ -66,6 +66,7 @@ def make_varied_pairs():
         ({"failure_rate": 0.1}, "failed_calls"),
     ],
 )
+@pytest.mark.slow
 def test_a_planted_bias_raises_its_own_alert_and_no_other(planted, kind):
     batch = make_varied_pairs()
     judge = save_judge("sim", provider="simulated", model="gpt-4", parameters={"noise": 0.2} | planted, concurrency=64)

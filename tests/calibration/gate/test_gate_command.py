@@ -58,7 +58,7 @@ def test_json_and_another_model(labelled):
         ("--min-rate=55", "from 0 to 1"),
         ("--min-rate=nan", "from 0 to 1"),
         ("--judge=x", "“x”"),
-        ("--model=x", "has a rate for: new, old"),
+        ("--model=x", "has a result for: new, old"),
         ("--criterion=x", "no criterion “x”"),
     ],
 )
@@ -86,6 +86,7 @@ def test_a_crash_is_neither_a_pass_nor_a_fail(labelled, monkeypatch):
     assert gate("pairs", "--min-rate=0.5") == (4, "The gate crashed, so nothing was decided.")
 
 
+@pytest.mark.slow
 def test_a_server_decides_the_same_with_no_database_here(site, labelled, viewer, reviewer, tmp_path, monkeypatch):
     token = create_token(viewer, "ci")
     asked = evalsite(tmp_path, "gate", "pairs", "--min-rate=0.95", "--url", site.url, EVALSITE_TOKEN=token)

@@ -111,7 +111,7 @@ def test_two_models_single_answers_are_not_pooled(tmp_path, admin_client):
     )
     assert found["headline"].startswith("good passes most often: 90%") and found["model_plan"]["model"] == "poor"
     assert [run_gate(criterion, 0.6, model=model).result for model in ("good", "poor")] == ["pass", "fail"]
-    with pytest.raises(InputError, match="a rate for: good, poor"):
+    with pytest.raises(InputError, match="a result for: good, poor"):
         run_gate(criterion, 0.5)
     assert "For the rate of poor" in admin_client.get(f"/batches/{batch.pk}/").text
 

@@ -106,8 +106,8 @@ def test_the_page_and_the_api_set_and_remove_it(batch, admin, admin_client):
         (["pairs", "--min-rate=55"], "0 (and|to) 1"),
         (["pairs", "--half-width=5"], "between 0 and 0.5"),
         (["pairs", "--half-width=nan"], "between 0 and 0.5"),
-        (["pairs", "--min-rate=0.5", "--model=x"], "a rate for: new, old"),
-        (["rankings", "--min-rate=0.5", "--model=A"], "a rate for: new, old, small"),
+        (["pairs", "--min-rate=0.5", "--model=x"], "a result for: new, old"),
+        (["rankings", "--min-rate=0.5", "--model=A"], "a result for: new, old, small"),
         (["choices", "--min-rate=0.5"], "take no labels"),
     ],
 )

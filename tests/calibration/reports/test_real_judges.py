@@ -202,6 +202,7 @@ def test_the_probabilities_of_qags_narrow_its_interval(shared_data, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["llmbar", "vicuna80"])
+@pytest.mark.slow
 def test_the_benchmarks_use_the_predictors_that_a_report_does(shared_data, ready, tmp_path, name):
     judge(ready / name, *JUDGES[name])
     label_from_queue(name, ready / name, 100, tmp_path)

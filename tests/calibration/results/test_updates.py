@@ -3,6 +3,8 @@
 These tests commit nothing, so no signal is sent: the site is as a killed process would leave it.
 """
 
+from dataclasses import replace
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -16,6 +18,7 @@ from evalsite.accounts.invitations import sign_in_link
 from evalsite.accounts.models import Change
 from evalsite.accounts.tokens import create_token
 from judging.models import Judge, Run
+from judging.rubrics.library import find_rubric, save_rubric
 from judging.runs.control import cancel_run, pause_run
 from judging.uploads.staging import receive_upload
 from reviews.models import Entry, Label, Lease, Stratum
@@ -77,6 +80,7 @@ def test_no_get_changes_anything_and_the_worker_does(runs, admin, admin_client):
         "entry_id": admin.labels.get().entry_id,
         "lease": admin.leases.first().pk,
         "number": 1,
+        "rubric_id": save_rubric(replace(find_rubric("摘要"), name="ours")).id,
     }
     before, statuses = read_state(), {}
     assert (before["loans"], before["alerts"], before["leases"]) == ([], [], [])

@@ -69,6 +69,7 @@ def test_the_forecast_at_100_labels_comes_true_at_400(rng, judge):
 
 
 @pytest.mark.parametrize(("name", "half_width", "untold"), CASES)
+@pytest.mark.slow
 def test_following_the_plan_keeps_its_promise_with_shared_prompts_and_cannot_tell(judges, name, half_width, untold):
     case = judges[name], judges[name].predictors(judges.values()), half_width, untold, 100
     ratios = np.array([followed[0] for seed in range(40) if (followed := follow_plan(seed, *case))])

@@ -94,6 +94,7 @@ def test_there_is_no_corrected_board_while_a_model_lacks_labels():
 
 
 @pytest.mark.parametrize("prompts", [None, 30])
+@pytest.mark.slow
 def test_twenty_equal_models_share_a_rank(rng, prompts):
     shared = 0
     for _ in range(100):

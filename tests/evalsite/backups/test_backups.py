@@ -77,6 +77,7 @@ def test_every_app_with_tables_is_covered():
     assert {model._meta.app_label for model in apps.get_models()} - APPS == {"auth", "contenttypes", "sessions"}
 
 
+@pytest.mark.slow
 def test_a_restore_gives_back_every_value_and_refuses_to_run_twice(backup, original, tmp_path):
     rows = sum(map(len, original.values()))
     assert succeed(tmp_path / "new", "restore", backup) == f"Restored {rows} rows.\n"

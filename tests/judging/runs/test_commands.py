@@ -202,6 +202,7 @@ def test_ctrl_c_waits_for_the_replies_that_are_on_their_way(server):
     assert not held_lanes().exists()
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_with_the_rate_and_the_time_left(server):
     make_pairs(count=12)
     server.latency = 0.15

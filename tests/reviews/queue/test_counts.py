@@ -24,6 +24,7 @@ def dispute(criterion, *ids):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_the_list_says_how_many_items_the_queue_then_serves(criterion, people, client, seed):
     chance, me = random.Random(seed), people[0]
     set_audit_size(criterion, chance.choice([0, 12, 30, 200]))

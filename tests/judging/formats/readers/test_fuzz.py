@@ -69,6 +69,7 @@ def test_damaged_bytes(save, format):
 
 
 @pytest.mark.parametrize("number", range(len(SHAPES)))
+@pytest.mark.slow
 def test_odd_values_in_each_layout(save, number):
     chance, shape = random.Random(number), SHAPES[number]
     readable = 0

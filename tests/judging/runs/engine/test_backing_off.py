@@ -125,6 +125,7 @@ def test_a_wrong_address_pauses_the_run_and_fails_nothing(judge_server):
 
 
 @pytest.mark.parametrize("failure", [error(500, "Broken."), error(429, "Busy."), RESET])
+@pytest.mark.slow
 def test_a_server_that_goes_down_and_stays_down_pauses_the_run(judge_server, monkeypatch, failure):
     monkeypatch.setattr(retries, "PATIENCE_SECONDS", 1)
     judge_server.respond = lambda asked: failure if len(judge_server.requests) > 60 else prefer_longest(asked)

@@ -122,6 +122,7 @@ def test_a_worker_that_is_stopped_hands_over_and_repeats_nothing(judge_server, r
     assert len(judge_server.requests) == 400
 
 
+@pytest.mark.slow
 def test_no_key_reaches_the_database_or_the_log(judge_server, redis_url, stack, tmp_path):
     key = "sk-test-4f9a1c77e2b04d55a6c3"
     with (tmp_path / "log").open("w") as log:
