@@ -13,6 +13,7 @@ from judging.formats.readers.sources import Source
 from reviews.models import Label
 from reviews.offline.importing import import_labels_file
 from reviews.queue.status import read_status
+from tests.support.files import spell_workbook
 from tests.support.queues import begin_run
 from tests.support.results import run_command
 from tests.support.scales import judge_by, make_answers
@@ -65,6 +66,17 @@ def test_one_sheet_labels_every_criterion(criteria, label):
         ("4", "", "drawn"),
         ("pass", "Checked", "drawn"),
     }
+
+
+def test_a_sheet_that_was_saved_as_a_workbook_gives_the_same_labels(criteria, tmp_path):
+    rows = draw_sheet("--all-criteria", "--count", 3)
+    for row, score in zip(rows, (4, 2.0, None), strict=True):
+        row |= {"label: Clarity": score, "label: is true": "Fail"}
+    grid = [["Labels for June"], [], list(rows[0]), *(list(row.values()) for row in rows)]
+    (tmp_path / "labels.xlsx").write_bytes(spell_workbook(grid))
+    run_command("label", "essays", tmp_path / "labels.xlsx")
+    assert counts(criteria) == [(2, 0, 1), (3, 0, 0)]
+    assert sorted(Label.objects.values_list("value", flat=True)) == ["2", "4", "fail", "fail", "fail"]
 
 
 def test_lines_name_each_criterion_and_are_released_from_all(criteria):
