@@ -13,9 +13,8 @@ from evalsite.api.conventions import Body, Paging, get_batch
 from evalsite.api.criteria import CriterionIn, CriterionOut, DefinitionOut
 from evalsite.api.runs import ForecastOut, RunIn, RunOut
 from judging.errors import InputError
-from judging.kinds.scales import check_takes_rubric
 from judging.rubrics import applying, library
-from judging.rubrics.contents import Contents, list_definitions, make_contents, read_contents
+from judging.rubrics.contents import Contents, copy_criteria, read_contents
 from judging.rubrics.joint_runs import JointDraft, draft_rubric, start_rubric
 from judging.rubrics.rubric_files import MEDIA_TYPE, read_rubric, send_rubric
 
@@ -138,9 +137,7 @@ def forecast_rubric(request: HttpRequest, batch_id: int, body: RubricRunsIn) -> 
 @router.post("/batches/{batch_id}/rubric/save", auth=ADMINS, response=RubricOut)
 def save_criteria(request: HttpRequest, batch_id: int, body: RubricName, replace: _Replace = False) -> Contents:
     """Save the batch's criteria, but for archived ones, as a rubric."""
-    batch = get_batch(batch_id)
-    check_takes_rubric(batch.spec)
-    return library.save_rubric(make_contents(body.name, body.description, list_definitions(batch)), replace)
+    return library.save_rubric(copy_criteria(get_batch(batch_id), body.name, body.description), replace)
 
 
 def _draft(batch_id: int, body: RubricRunsIn) -> JointDraft:

@@ -4,6 +4,7 @@ import re
 from types import EllipsisType
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -24,7 +25,7 @@ def add_criterion(
 ) -> Criterion:
     """Adding the very same criterion again returns the one that is there."""
     name, question, guidelines = clean_name(name, 100), clean_wording(question), clean_wording(guidelines)
-    check_scale(batch, scale)
+    check_scale(batch.spec, scale)
     with transaction.atomic():
         lock_batch(batch)
         criterion, made = batch.criteria.get_or_create(
@@ -43,11 +44,14 @@ def lock_batch(batch: Batch) -> None:
         raise NotFoundError(_("The batch has been deleted."))
 
 
-def check_scale(batch: Batch, scale: Scale | None) -> None:
-    check_scale_fits(batch.spec, scale)
+def lock_criterion(rows: QuerySet[Criterion]) -> Criterion | None:
+    """Until the transaction ends, hold back a run that is being started on it and a label that is being saved."""
+    found = rows.select_for_update().first()
+    rows.filter(sample__isnull=False).select_related("sample").select_for_update(of=["sample"]).first()
+    return found
 
 
-def check_scale_fits(spec: KindSpec, scale: Scale | None) -> None:
+def check_scale(spec: KindSpec, scale: Scale | None) -> None:
     if scale and not spec.takes_scale:
         raise InputError(_("A scale scores one answer at a time, and this batch's items have several."))
 
@@ -91,7 +95,7 @@ def _change_scale(criterion: Criterion, scale: Scale | None, settled: bool) -> N
         raise InputError(
             _("This criterion has runs or labels, so its scale and levels are fixed. Add a criterion instead.")
         )
-    check_scale(criterion.batch, scale)
+    check_scale(criterion.batch.spec, scale)
     for field, value in Criterion.scaled(scale).items():
         setattr(criterion, field, value)
 
@@ -114,10 +118,7 @@ def archive_criterion(criterion: Criterion, archived: bool = True) -> None:
 @transaction.atomic
 def delete_criterion(criterion: Criterion) -> None:
     _keep_another(criterion)
-    # These locks hold back a run that is being started and a label that is being saved.
-    for stored in Criterion.objects.select_for_update().filter(pk=criterion.pk):
-        sampled = Criterion.objects.filter(pk=stored.pk, sample__isnull=False)
-        sampled.select_related("sample").select_for_update(of=["sample"]).first()
+    if stored := lock_criterion(Criterion.objects.filter(pk=criterion.pk)):
         if is_settled(stored):
             raise InputError(_("This criterion has runs or labels, which would be lost. Archive it instead."))
         log_change(gettext_noop("Deleted a criterion"), stored)

@@ -15,6 +15,7 @@ from judging.batches.criteria import (
     clean_wording,
     is_settled,
     lock_batch,
+    lock_criterion,
 )
 from judging.errors import InputError
 from judging.formats.faults import quote
@@ -56,7 +57,7 @@ def match_criteria(batch: Batch, definitions: Sequence[Definition]) -> list[Crit
     spare = _find_spare(batch, definitions)
     own = {criterion.name: criterion for criterion in batch.criteria.all() if criterion != spare}
     for wanted in definitions:
-        check_scale(batch, wanted.scale)
+        check_scale(batch.spec, wanted.scale)
         if wanted.name in own:
             _check_same(Definition.of(own[wanted.name]), wanted)
     return [own.get(wanted.name) or Criterion(pk=0, batch=batch, **wanted.columns) for wanted in definitions]
@@ -66,10 +67,7 @@ def match_criteria(batch: Batch, definitions: Sequence[Definition]) -> list[Crit
 def adopt_criteria(batch: Batch, definitions: Sequence[Definition]) -> list[Criterion]:
     """Give the batch all of these or none, in place of a default criterion that nobody has touched."""
     lock_batch(batch)
-    # These locks hold back a run that is being started and a label that is being saved.
-    default = _defaults(batch)
-    default.select_for_update().first()
-    default.filter(sample__isnull=False).select_related("sample").select_for_update(of=["sample"]).first()
+    lock_criterion(_defaults(batch))
     matched = match_criteria(batch, definitions)
     if spare := _find_spare(batch, definitions):
         log_change(gettext_noop("Deleted a criterion"), spare)

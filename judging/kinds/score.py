@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from judging.errors import InputError
 from judging.kinds.scales import Scale, write_score
-from judging.kinds.score_asking import ScoreAsking
+from judging.kinds.score_asking import ScoreAsking, are_far_apart, gather_scores
 from judging.kinds.single import SingleSpec
 from judging.kinds.spec import SAMPLE_METHOD, Button, KindSpec
 from judging.kinds.values import FAILED, UNSURE
@@ -106,10 +106,9 @@ class ScoreSpec(ScoreAsking, SingleSpec):
 
     def choose_gold(self, votes: Sequence[str]) -> str:
         """The mean, if most of the votes are scores and none are over half the scale apart."""
-        scores = [float(vote) for vote in votes if vote != UNSURE]
-        if 2 * len(scores) <= len(votes):
-            return super().choose_gold(votes) if len(scores) < len(votes) else ""
-        return write_score(fmean(scores)) if round(2 * (max(scores) - min(scores)), 6) <= self.scale.length else ""
+        if not (scores := gather_scores(votes)):
+            return super().choose_gold(votes)
+        return "" if are_far_apart(scores, self.length) else write_score(fmean(scores))
 
     def write_ballot(self, gold: str, votes: Sequence[str], ruled: bool) -> str:
         return super().write_ballot(gold if ruled or gold == UNSURE else "", votes, ruled)

@@ -80,3 +80,8 @@ def gather_scores(verdicts: Sequence[str]) -> list[float]:
     """The scores among the verdicts, or none unless more than half are scores."""
     scores = [float(verdict) for verdict in verdicts if verdict[:1].isdigit()]
     return scores if 2 * len(scores) > len(verdicts) else []
+
+
+def are_far_apart(scores: Sequence[float], length: float) -> bool:
+    """By over half of a scale of this length."""
+    return round(2 * (max(scores) - min(scores)), 6) > length

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -14,6 +15,7 @@ from judging.answers.texts import clean_values
 from judging.batches.lookups import find_batch, find_criterion, find_judged_criterion, ready_batches
 from judging.errors import InputError, NotFoundError
 from judging.formats.faults import quote
+from judging.formats.whole_files import open_whole
 from judging.models import Batch, Criterion
 
 _NAMES_SHOWN = 10
@@ -24,6 +26,16 @@ def migrate_if_needed() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def _save(pieces: Iterable[bytes], path: Path) -> None:
+    try:
+        with open_whole(path) as file:
+            file.writelines(pieces)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{quote(path, 300)} cannot be written: {error.strerror}.") from None
 
 
 class EvalsiteCommand(BaseCommand):
@@ -68,9 +80,11 @@ class EvalsiteCommand(BaseCommand):
             hint = f"The newest are: {quote(names, 500)}." if names else "Make one with `evalsite upload`."
             raise NotFoundError(f"{error} {hint}") from None
 
-    def write_file(self, pieces: Iterable[bytes]) -> None:
-        """Write bytes where the stream takes them, so that the file is UTF-8 whatever the locale."""
-        if buffer := getattr(self.stdout, "buffer", None):
+    def write_file(self, pieces: Iterable[bytes], path: Path | None = None) -> None:
+        """To the path, or else to stdout: as bytes where it takes them, so that it is UTF-8 whatever the locale."""
+        if path:
+            _save(pieces, path)
+        elif buffer := getattr(self.stdout, "buffer", None):
             buffer.writelines(pieces)
         else:
             self.stdout.write(b"".join(pieces).decode(), ending="")

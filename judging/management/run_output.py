@@ -21,7 +21,7 @@ from judging.runs.starting import Draft
 from judging.runs.strategies import count_kept_in_order
 
 _SECONDS_BETWEEN_LINES = 5
-_INTERRUPTED = 130
+INTERRUPTED = 130
 
 
 def watch_run(command: EvalsiteCommand, run: Run) -> None:
@@ -35,7 +35,7 @@ def watch_run(command: EvalsiteCommand, run: Run) -> None:
             pause_run(run)
         raise CommandError(
             f"Interrupted. Run {run.pk} is paused and keeps what it has. To go on: evalsite run resume {run.pk}",
-            returncode=_INTERRUPTED,
+            returncode=INTERRUPTED,
         ) from None
     report_run(command, run)
 

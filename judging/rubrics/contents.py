@@ -12,7 +12,7 @@ from judging.batches.definitions import Definition
 from judging.batches.saving import clean_name
 from judging.errors import InputError
 from judging.formats.faults import quote
-from judging.kinds.scales import read_scale
+from judging.kinds.scales import check_takes_rubric, read_scale
 from judging.models import Batch
 
 MAX_CRITERIA = 20
@@ -63,6 +63,11 @@ def read_contents(document: Mapping[str, Any]) -> Contents:
 
 def make_contents(name: str, description: str, criteria: Sequence[Definition]) -> Contents:
     return read_contents({"name": name, "description": description, "criteria": list(map(write_criterion, criteria))})
+
+
+def copy_criteria(batch: Batch, name: str, description: str) -> Contents:
+    check_takes_rubric(batch.spec)
+    return make_contents(name, description, list_definitions(batch))
 
 
 def list_definitions(batch: Batch) -> list[Definition]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from judging.batches.criteria import check_scale_fits, clean_wording
+from judging.batches.criteria import check_scale, clean_wording
 from judging.batches.definitions import Definition, adopt_criteria
 from judging.batches.saving import clean_name
 from judging.errors import InputError
@@ -27,7 +27,7 @@ class FirstCriteria:
     def check(self, spec: KindSpec) -> list[str]:
         """Refuse what a batch with this spec cannot have, and return notes on what it would leave out."""
         if self.own:
-            check_scale_fits(spec, self.own.scale)
+            check_scale(spec, self.own.scale)
         return fit_rubric(self.rubric, spec)[1] if self.rubric else []
 
     def name_first(self, batch: Batch) -> None:

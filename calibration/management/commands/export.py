@@ -1,7 +1,6 @@
 import gc
 import sys
 from argparse import ArgumentParser
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +8,6 @@ from calibration.exports.files import FORMATS, open_export
 from calibration.exports.quality import measure_quality
 from judging.batches.lookups import find_run
 from judging.errors import InputError
-from judging.formats.faults import quote
-from judging.formats.whole_files import open_whole
 from judging.management.base import BatchCommand
 
 _SUFFIXES = sorted({format for formats in FORMATS.values() for format in formats})
@@ -36,20 +33,7 @@ class Command(BatchCommand):
         export = open_export(criterion, find_run(criterion, options["judge"]), options["content"], format)
         if export.format == "parquet" and not path and sys.stdout.isatty():
             raise InputError("Parquet is not text. Name a file with --output.")
-        if path:
-            _save(export.pieces, path)
-        else:
-            self.write_file(export.pieces)
+        self.write_file(export.pieces, path)
         if export.preferences:
             for note in measure_quality(export.preferences).notes:
                 self.tell(note)
-
-
-def _save(pieces: Iterator[bytes], path: Path) -> None:
-    try:
-        with open_whole(path) as file:
-            file.writelines(pieces)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"{quote(path, 300)} cannot be written: {error.strerror}.") from None

@@ -8,23 +8,19 @@ from django.core.management import CommandError
 from judging.batches.definitions import describe_criteria
 from judging.errors import InputError
 from judging.formats.faults import quote
-from judging.formats.whole_files import open_whole
-from judging.kinds.scales import check_takes_rubric
 from judging.management.base import EvalsiteCommand
 from judging.management.criterion_flags import list_criterion
-from judging.management.run_output import watch_run
+from judging.management.run_output import INTERRUPTED, watch_run
 from judging.models import Run
 from judging.rubrics import library
 from judging.rubrics.applying import apply_rubric
-from judging.rubrics.contents import Contents, list_definitions, make_contents
+from judging.rubrics.contents import Contents, copy_criteria
 from judging.rubrics.joint_runs import JointDraft, draft_rubric, start_rubric
 from judging.rubrics.rubric_files import open_rubric, write_rubric
 from judging.runs.control import pause_run
 from judging.runs.cost_forecast import explain_basis, list_figures
 from judging.runs.starting import PILOT_SIZE
 from judging.runs.strategies import STRATEGIES
-
-_INTERRUPTED = 130
 
 
 class Command(EvalsiteCommand):
@@ -87,14 +83,12 @@ class Command(EvalsiteCommand):
             case "apply":
                 self._apply(library.find_rubric(options["name"]), options)
             case "save":
-                batch = self.batch(options["batch"])
-                check_takes_rubric(batch.spec)
-                rubric = make_contents(options["name"], options["description"], list_definitions(batch))
+                rubric = copy_criteria(self.batch(options["batch"]), options["name"], options["description"])
                 self._list(library.save_rubric(rubric, options["replace"]))
             case "import":
                 self._list(library.save_rubric(open_rubric(options["file"], options["name"]), options["replace"]))
             case "export":
-                self._export(library.find_rubric(options["name"]), options["output"])
+                self.write_file([write_rubric(library.find_rubric(options["name"]))], options["output"])
             case "delete":
                 library.delete_rubric(library.find_rubric(options["name"]))
                 self.say(f"{options['name']}: deleted")
@@ -111,16 +105,6 @@ class Command(EvalsiteCommand):
         for criterion in rubric.criteria:
             for line in ["", *list_criterion(criterion), *(f"  {line}" for line in criterion.guidelines.splitlines())]:
                 self.say(line)
-
-    def _export(self, rubric: Contents, path: Path | None) -> None:
-        if path is None:
-            self.write_file([write_rubric(rubric)])
-            return
-        try:
-            with open_whole(path) as file:
-                file.write(write_rubric(rubric))
-        except OSError as error:
-            raise InputError(f"“{quote(path, 200)}” cannot be written ({error.strerror}).") from None
 
     def _apply(self, rubric: Contents, options: dict[str, Any]) -> None:
         batch = self.batch(options["batch"])
@@ -158,7 +142,7 @@ class Command(EvalsiteCommand):
                     pause_run(run)
             raise CommandError(
                 "Interrupted. The runs are paused and keep what they have. To go on, give the same command again.",
-                returncode=_INTERRUPTED,
+                returncode=INTERRUPTED,
             ) from None
         if stopped:
             names = ", ".join(quote(run.criterion.name, 100) for run in stopped)
@@ -173,7 +157,7 @@ class Command(EvalsiteCommand):
         try:
             watch_run(self, run)
         except CommandError as error:
-            if error.returncode == _INTERRUPTED:
+            if error.returncode == INTERRUPTED:
                 raise KeyboardInterrupt from None
             self.tell(str(error))
             return False

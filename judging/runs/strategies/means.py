@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from judging.kinds import KindSpec
-from judging.kinds.score_asking import gather_scores
+from judging.kinds.score_asking import are_far_apart, gather_scores
 from judging.kinds.values import FAILED
 from judging.models import Call, Item
 from judging.runs.strategies.rounds import plan_rounds
@@ -19,5 +19,4 @@ def take_mean(spec: KindSpec, verdicts: Sequence[str]) -> Conclusion:
     """A call that failed adds nothing to the mean, but counts against the majority that must have given a score."""
     if not (scores := gather_scores(verdicts)):
         return Conclusion(FAILED)
-    low, high = spec.span
-    return Conclusion(f"{fmean(scores):.12f}", flipped=round(2 * (max(scores) - min(scores)), 6) > high - low)
+    return Conclusion(f"{fmean(scores):.12f}", flipped=are_far_apart(scores, spec.length))
