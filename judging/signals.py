@@ -8,7 +8,11 @@ from django.dispatch import Signal
 
 # Carries `criterion_id`. A run has finished, paused or been cancelled.
 run_stopped = Signal()
-# Carries `action` and `things`. Unlike the others it is sent at once, so that it rolls back with the change.
+# Carries `batch` and `last`, the one before it in its series. The new batch has just got that one's criteria.
+batch_inherited = Signal()
+# Carries `batch`, which is in a series. It and those before it have their fingerprints.
+batch_joined = Signal()
+# Carries `action` and `things`. It is sent at once, so that it rolls back with the change.
 changed = Signal()
 
 

@@ -40,6 +40,7 @@ class BatchOut(Schema):
     shown_columns: list[str] = Field(description="The columns that the judge and reviewers see.")
     metadata_columns: list[str] = Field(description="The extra columns that neither sees.")
     keep_thinking: bool = Field(validation_alias="keeps_thinking")
+    series: str | None
     live: bool
     archived: bool
     seed: str
@@ -49,6 +50,10 @@ class BatchOut(Schema):
     @staticmethod
     def resolve_subject(batch: Batch) -> str | None:
         return batch.subject or None
+
+    @staticmethod
+    def resolve_series(batch: Batch) -> str | None:
+        return batch.series.name if batch.series else None
 
 
 class UploadIn(Schema):
@@ -67,6 +72,7 @@ class UploadIn(Schema):
     scale: str = Field("", description="That criterion's, such as 1-5. Single answers only.")
     level: list[str] = Field([], description="LEVEL=WORDS, for levels of the scale.")
     rubric: str = Field("", description="The name of a rubric whose criteria the batch gets.")
+    series: str = Field("", description="The batch is the next version in this series, which is made on first use.")
 
 
 class UploadOut(Schema):
@@ -94,6 +100,7 @@ def upload(request: HttpRequest, options: Form[UploadIn], files: File[list[Uploa
         scale=options.scale,
         levels=options.level,
         rubric=options.rubric,
+        series=options.series,
     )
     chosen.read_criteria()  # A large upload's mistakes would otherwise wait for a worker.
     started = start_upload(receive_upload(files, options.name, chosen, options.encoding))
@@ -114,7 +121,7 @@ def list_batches(
     request: HttpRequest, name: Annotated[str | None, Query(description="Only the batch of this name.")] = None
 ) -> QuerySet[Batch]:
     """Newest first."""
-    batches = ready_batches().prefetch_related("criteria")
+    batches = ready_batches().select_related("series").prefetch_related("criteria")
     return batches if name is None else batches.filter(name=name)
 
 

@@ -45,6 +45,7 @@ class RubricOut(Schema):
 
 
 class RubricRunsIn(RunIn):
+    judge: str = Field(description="A judge's name. Its newest version is used.")
     """The fields of a run hold for every criterion's run."""
 
     rubric: str = Field(description="A rubric's name.")

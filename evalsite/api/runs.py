@@ -19,12 +19,13 @@ from judging.runs import control, recorded, starting
 from judging.runs.cost_forecast import Forecast, forecast_run
 from judging.runs.progress import Progress, read_progress
 from judging.runs.strategies import STRATEGIES
+from judging.series.inheritance import draft_named_or_inherited
 
 router = Router(tags=["Runs"])
 
 
 class RunIn(Body):
-    judge: str = Field(description="A judge's name. Its newest version is used.")
+    judge: str | None = Field(None, description="A judge's name. Its newest version is used. Default: the series'.")
     strategy: Literal[*STRATEGIES] | None = None  # type: ignore[valid-type]
     rounds: int | None = None
     panel: list[str] = Field([], max_length=starting.MAX_PANEL, description="The other members' names.")
@@ -81,7 +82,7 @@ def list_runs(request: HttpRequest, batch_id: int) -> QuerySet[Run]:
 @router.post("/batches/{batch_id}/runs", auth=ADMINS, response={200: RunOut, 201: RunOut})
 def start_run(request: HttpRequest, batch_id: int, body: RunIn, criterion: CriterionName = "") -> Status[Run]:
     """Start judging and return at once. Asking again gives the same run with 200, and resumes it if it is paused."""
-    draft = starting.draft_run(get_criterion(batch_id, criterion), **body.model_dump())
+    draft = draft_named_or_inherited(get_criterion(batch_id, criterion), **body.model_dump())
     run, started = starting.start_or_find(draft)
     if not started:
         starting.carry_on(run, draft)
@@ -91,7 +92,7 @@ def start_run(request: HttpRequest, batch_id: int, body: RunIn, criterion: Crite
 @router.post("/batches/{batch_id}/forecast", auth=ADMINS, response=ForecastOut)
 def forecast(request: HttpRequest, batch_id: int, body: RunIn, criterion: CriterionName = "") -> dict[str, object]:
     """The calls, tokens and cost that starting this run would take. Nothing is called."""
-    draft = starting.draft_run(get_criterion(batch_id, criterion), **body.model_dump())
+    draft = draft_named_or_inherited(get_criterion(batch_id, criterion), **body.model_dump())
     same = starting.find_same_run(draft)
     return asdict(forecast_run(starting.Draft.of(same) if same else draft)) | {
         "warnings": starting.list_warnings(draft)

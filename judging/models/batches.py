@@ -12,6 +12,7 @@ from judging.kinds.orders import stable_key
 from judging.kinds.scales import Scale
 from judging.kinds.score import find_spec
 from judging.kinds.values import Kind
+from judging.models.series import Series
 
 DEFAULT_CRITERION = "overall quality"
 
@@ -44,6 +45,9 @@ class Batch(models.Model):
     context_columns = models.JSONField(default=list, help_text="The extra columns that judge and reviewers see.")
     keeps_thinking = models.BooleanField(default=False, help_text="A <think> block counts as part of its answer.")
     archived = models.BooleanField(default=False, help_text="Kept whole, but off the lists of current work.")
+    series = models.ForeignKey(Series, models.SET_NULL, null=True, blank=True, related_name="batches")
+    numbered = models.BooleanField(default=False, help_text="Its files had no ids, so the rows were numbered.")
+    fingerprinted = models.TextField(blank=True, help_text="What was shown of its items when they got fingerprints.")
     created_at = models.DateTimeField(auto_now_add=True)
     touched_at = models.DateTimeField(null=True, blank=True, help_text="While hidden: when it was last worked on.")
 
@@ -188,3 +192,15 @@ class ItemText(models.Model):
 
     def __str__(self) -> str:
         return f"text of item {self.pk}"
+
+
+class Fingerprint(models.Model):
+    """Hashes of what is shown of an item, by which other batches' items are matched to it. They can be made again."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="fingerprint")
+    question = models.BigIntegerField(help_text="The prompt without its system turn.")
+    setting = models.BigIntegerField(help_text="The question with its context.")
+    whole = models.BigIntegerField(db_index=True, help_text="All that judge and reviewers see.")
+
+    def __str__(self) -> str:
+        return f"fingerprint of item {self.pk}"

@@ -31,9 +31,9 @@ class FirstCriteria:
         return fit_rubric(self.rubric, spec)[1] if self.rubric else []
 
     def name_first(self, batch: Batch) -> None:
-        """For a batch that is still hidden, before anything has answered its one criterion."""
-        if self.own:
-            batch.criteria.update(**self.own.columns)
+        """For a batch that is still hidden, before anything has answered its first criterion."""
+        if self.own and (first := batch.criteria.first()):
+            batch.criteria.filter(pk=first.pk).update(**_complete(self.own, batch).columns)
 
     def add_to(self, batch: Batch) -> None:
         """Call it in a transaction. The batch keeps what it has, so an upload can be repeated."""

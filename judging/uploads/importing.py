@@ -16,6 +16,8 @@ from judging.formats.readers.sources import Source
 from judging.kinds import SPECS
 from judging.models import Batch, Run
 from judging.runs.recorded import announce_run, dropping_unused_judges
+from judging.series.inheritance import inherit_setup, inherit_subject
+from judging.series.membership import carry_over, find_last_version, join_series
 from judging.signals import log_change
 from judging.uploads.first_criteria import FirstCriteria, read_first_criteria
 from judging.uploads.judgments import Judgments
@@ -37,6 +39,7 @@ class ImportOptions:
     scale: str = ""
     levels: Sequence[str] = ()  # LEVEL=WORDS
     rubric: str = ""  # its name
+    series: str = ""  # its name; it is made on first use
 
     def read_criteria(self) -> FirstCriteria:
         return read_first_criteria(self.criterion, self.question, self.guidelines, self.scale, self.levels, self.rubric)
@@ -57,10 +60,15 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
     reading = Reading(open_tables(sources, options.mapping), options.kind)
     criteria.check(SPECS[reading.kind])
     judgments = Judgments([given.table.source for given in reading.inputs if given.judged])
+    last = find_last_version(options.series, reading.kind) if options.series else None
     is_new = False
 
     def prepare(batch: Batch) -> None:
+        if last:
+            inherit_setup(batch, last, criteria.own.name if criteria.own else "")
+            batch.subject = options.subject or inherit_subject(batch, last)
         criteria.name_first(batch)
+        batch.numbered = not any("id" in given.bound for given in reading.inputs)
         batch.text_columns = reading.text_columns
         batch.context_columns = choose_context(
             batch.context_columns, batch.extra_columns, options.context, options.hidden
@@ -75,6 +83,8 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
         is_new = True
         log_change(gettext_noop("Imported a batch"), batch)
         criteria.add_to(batch)
+        if options.series:
+            join_series(batch, options.series)
         for run in Run.objects.filter(criterion__batch=batch).order_by("pk"):
             announce_run(run)
 
@@ -85,7 +95,7 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
             reading.rows(),
             subject=options.subject,
             seed=options.seed,
-            keeps_thinking=options.keeps_thinking,
+            keeps_thinking=options.keeps_thinking or bool(last and last.keeps_thinking),
             prepare=prepare,
             announce=announce,
         )
@@ -93,5 +103,9 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
         with transaction.atomic():
             criteria.add_to(batch)
             change_context(batch, options.context, options.hidden)
+            if options.series:
+                join_series(batch, options.series)
         judgments.record(batch)
+    if options.series:
+        carry_over(batch)
     return batch

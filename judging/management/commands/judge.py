@@ -15,12 +15,12 @@ from judging.runs.starting import (
     PILOT_SIZE,
     Draft,
     carry_on,
-    draft_run,
     find_same_run,
     list_warnings,
     start_or_find,
 )
 from judging.runs.strategies import STRATEGIES
+from judging.series.inheritance import draft_named_or_inherited
 
 
 class Command(BatchCommand):
@@ -28,7 +28,9 @@ class Command(BatchCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--judge", required=True, metavar="NAME", help="the judge; its newest version is used")
+        parser.add_argument(
+            "--judge", metavar="NAME", help="the judge; its newest version is used (default: the series' judge)"
+        )
 
         recorded = parser.add_argument_group("verdicts recorded elsewhere")
         recorded.add_argument(
@@ -87,6 +89,8 @@ class Command(BatchCommand):
         if options["verdicts"] is not None:
             if given:
                 raise InputError(f"--verdicts imports a finished run, so leave out {next(iter(given.values()))}.")
+            if options["judge"] is None:
+                raise InputError("Name the judge that gave these verdicts, with --judge NAME.")
             rows = read_verdicts(Source.at(options["verdicts"], options["encoding"]))
             run = record_verdicts(criterion, options["judge"], rows, rows.skips)
             for note in rows.notes:
@@ -95,7 +99,8 @@ class Command(BatchCommand):
             return
         if options["strategy"] == "panel" and not options["panel"]:
             raise InputError("A panel needs more judges. Name each of the others with --panel NAME.")
-        draft = draft_run(criterion, options["judge"], **{name: options[name] for name in given if name != "estimate"})
+        chosen = {name: options[name] for name in given if name != "estimate"}
+        draft = draft_named_or_inherited(criterion, options["judge"], **chosen)
         for warning in list_warnings(draft):
             self.tell(f"Warning: {quote(warning, 1000)}")
         if options["estimate"]:

@@ -26,6 +26,9 @@ class Command(EvalsiteCommand):
             "files", nargs="+", type=Path, metavar="FILE", help="items, or questions and an answer file per model"
         )
         parser.add_argument("--name", help="the batch's name (default: the first file's)")
+        parser.add_argument(
+            "--series", default="", metavar="NAME", help="the next version in this series, which is made on first use"
+        )
         parser.add_argument("--kind", choices=Kind.values, default="", help="default: as the columns suggest")
         parser.add_argument(
             "--map",
@@ -67,6 +70,7 @@ class Command(EvalsiteCommand):
             keeps_thinking=options["keep_thinking"],
             scale=options["scale"],
             rubric=options["rubric"],
+            series=options["series"],
             levels=options["level"],
         )
         started = timezone.now()
@@ -78,6 +82,8 @@ class Command(EvalsiteCommand):
         for note in filter(None, [columns, describe_criteria(batch), *batch.notes]):
             self.tell(quote(note, 5000))
         parts = [f"{batch.item_count} item{pluralize(batch.item_count)} ({batch.kind})"]
+        if batch.series:
+            parts.append(f"series: {quote(batch.series.name, 200)}")
         if batch.skipped:
             parts.append(f"{batch.skipped} skipped")
         if batch.model_names:

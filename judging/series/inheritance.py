@@ -1,0 +1,76 @@
+"""What a new batch takes over from the one before it: its criteria, what is shown, and how it is judged."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from judging.batches.context import find_usual_context
+from judging.batches.definitions import Definition
+from judging.batches.lookups import annotate_failures, choose_run, evaluations
+from judging.batches.saving import subject_choices
+from judging.errors import InputError
+from judging.models import Batch, Criterion, Provider, Run
+from judging.runs.selection import list_columns
+from judging.runs.starting import Draft, draft_run
+from judging.series.membership import list_earlier
+from judging.signals import batch_inherited
+
+
+def inherit_setup(batch: Batch, last: Batch, first: str = "") -> None:
+    """For a new batch that nothing has answered. The caller saves it. `first` names the criterion to put first."""
+    batch.criteria.all().delete()
+    inherited = sorted(last.criteria.filter(archived=False), key=lambda criterion: criterion.name != first)
+    if first and inherited[0].name != first:
+        batch.criteria.create(name=first)
+    for each in inherited:
+        batch.criteria.create(**Definition.of(each).columns, asked_as=each.asked_as, revised_at=each.revised_at)
+    hidden = set(find_usual_context(last.extra_columns)) - set(last.context_columns)
+    shown = [name for name in last.context_columns if {name, name.partition(".")[0]} & set(batch.extra_columns)]
+    batch.context_columns = [name for name in dict.fromkeys([*shown, *batch.context_columns]) if name not in hidden]
+    batch_inherited.send(None, batch=batch, last=last)
+
+
+def inherit_subject(batch: Batch, last: Batch) -> str:
+    """The last batch's subject or, where only its opponent is still there, the model that has taken its place."""
+    choices = subject_choices(batch)
+    if last.subject in choices:
+        return last.subject
+    newcomers = [model for model in choices if model not in last.model_names]
+    return newcomers[0] if last.subject and len(newcomers) == 1 else batch.subject
+
+
+def find_last_run(criterion: Criterion) -> Run | None:
+    """The run that is shown for the criterion on the newest earlier batch where Evalsite called a judge."""
+    alike = Run.objects.filter(criterion.same_name_in_runs(), purpose=Run.Purpose.EVALUATION)
+    called = alike.filter(criterion__batch__in=list_earlier(criterion.batch)).exclude(judge__provider=Provider.RECORDED)
+    if newest := called.order_by("-criterion__batch").first():
+        return choose_run(annotate_failures(evaluations(newest.criterion).exclude(judge__provider=Provider.RECORDED)))
+    return None
+
+
+def inherit_judging(criterion: Criterion) -> dict[str, Any]:
+    """The arguments of `draft_run`: the judge that was chosen for the series, or else the last run's, in its way."""
+    series, run = criterion.batch.series, find_last_run(criterion)
+    chosen = series and series.judge
+    if run is None or (chosen and chosen.name != run.judge.name):
+        return {"judge": chosen} if chosen else {}
+    columns = list_columns(criterion.batch) if run.context_columns else []
+    return run.method | {
+        "judge": chosen or run.judge,
+        "panel": list(run.panel.order_by("pk")),
+        "context_columns": [name for name in run.context_columns if name in columns],
+        "spending_cap": run.spending_cap,
+    }
+
+
+def draft_named_or_inherited(criterion: Criterion, judge: str | None, **options: Any) -> Draft:
+    """`draft_run`, where no judge means the series' own. Another strategy sets the rest of its method aside too."""
+    if judge:
+        return draft_run(criterion, judge, **options)
+    if not (inherited := inherit_judging(criterion)):
+        raise InputError(_("Name a judge. It can be left out only in a series that has one."))
+    given = {name: value for name, value in options.items() if value is not None and value not in ([], ())}
+    given = {name: value for name, value in given.items() if value is not False}
+    if given.keys() & {"strategy", "rounds", "panel"}:
+        inherited = {name: inherited[name] for name in ("judge", "spending_cap") if name in inherited}
+    return draft_run(criterion, **inherited | given)
