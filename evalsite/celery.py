@@ -20,6 +20,7 @@ app.conf.beat_schedule = {
     for task, seconds in [
         ("judging.tasks.sweep", 5),
         ("judging.tasks.resume_uploads", 30),
+        ("judging.tasks.tend_streams", 10),
         ("calibration.tasks.refresh_reports", 10),
         ("calibration.tasks.start_drift_checks", 600),
     ]

@@ -12,6 +12,8 @@ run_stopped = Signal()
 batch_inherited = Signal()
 # Carries `batch`, which is in a series. It and those before it have their fingerprints.
 batch_joined = Signal()
+# Carries `batch`, a stream's period. It is sent at once, in the transaction that closes it.
+period_closed = Signal()
 # Carries `action` and `things`. It is sent at once, so that it rolls back with the change.
 changed = Signal()
 

@@ -12,6 +12,7 @@ from judging.batches.deletion import purge_abandoned
 from judging.models import Batch
 from judging.runs.engine import threads
 from judging.runs.engine.sweep import offer_idle_lanes
+from judging.streams.period_runs import advance_streams
 from judging.uploads.staging import sweep_uploads, work_upload
 
 
@@ -30,6 +31,11 @@ def sweep() -> None:
 @worker_shutdown.connect
 def _give_back_lanes(**_details: object) -> None:
     threads.stop_lanes(threads.list_lanes())
+
+
+@shared_task
+def tend_streams() -> None:
+    advance_streams()
 
 
 @shared_task

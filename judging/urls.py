@@ -1,6 +1,6 @@
 from django.urls import path
 
-from judging.views import batch_settings, housekeeping, judges, new_runs, rubric_runs, rubrics, runs, uploads
+from judging.views import batch_settings, housekeeping, judges, new_runs, rubric_runs, rubrics, runs, streams, uploads
 
 urlpatterns = [
     path("upload/", uploads.choose_files, name="upload"),
@@ -12,6 +12,7 @@ urlpatterns = [
     path("batches/<int:batch_id>/criterion/", housekeeping.manage_criterion, name="criterion-manage"),
     path("batches/<int:batch_id>/rubric/", rubric_runs.apply, name="rubric-apply"),
     path("batches/<int:batch_id>/rubric/forecast/", rubric_runs.show_forecast, name="rubric-forecast"),
+    path("series/<int:series_id>/stream/", streams.edit_stream, name="stream-edit"),
     path("rubrics/", rubrics.list_rubrics, name="rubrics"),
     path("rubrics/new/", rubrics.add_rubric, name="rubric-new"),
     path("rubrics/upload/", rubrics.upload_rubric, name="rubric-upload"),

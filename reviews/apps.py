@@ -1,6 +1,8 @@
+from typing import Any
+
 from django.apps import AppConfig
 
-from judging.signals import run_stopped
+from judging.signals import period_closed, run_stopped
 
 
 class ReviewsConfig(AppConfig):
@@ -8,6 +10,13 @@ class ReviewsConfig(AppConfig):
 
     def ready(self) -> None:
         run_stopped.connect(_join_outcomes)
+        period_closed.connect(_fix_samples)
+
+
+def _fix_samples(batch: Any, **details: object) -> None:
+    from reviews.sampling.samples import fix_period_samples
+
+    fix_period_samples(batch)
 
 
 def _join_outcomes(criterion_id: int, **details: object) -> None:

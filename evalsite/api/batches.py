@@ -1,6 +1,6 @@
 """Uploading, listing and deleting batches."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -14,6 +14,7 @@ from ninja.pagination import paginate
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Paging, get_batch
 from evalsite.api.criteria import CriterionOut
+from evalsite.api.streams import DeliveredOut
 from judging.batches import deletion
 from judging.batches.lookups import ready_batches
 from judging.batches.saving import archive_batch
@@ -41,7 +42,9 @@ class BatchOut(Schema):
     metadata_columns: list[str] = Field(description="The extra columns that neither sees.")
     keep_thinking: bool = Field(validation_alias="keeps_thinking")
     series: str | None
-    live: bool
+    live: bool = Field(description="It still grows: a stream's open period, or the batch of live picks.")
+    starts_on: date | None = Field(description="A period's first day.")
+    late: int = Field(description="Rows that joined this period because their own had closed.")
     archived: bool
     seed: str
     notes: list[str]
@@ -73,6 +76,7 @@ class UploadIn(Schema):
     level: list[str] = Field([], description="LEVEL=WORDS, for levels of the scale.")
     rubric: str = Field("", description="The name of a rubric whose criteria the batch gets.")
     series: str = Field("", description="The batch is the next version in this series, which is made on first use.")
+    every: Literal["", "day", "week"] = Field("", description="The series is a stream, with a batch for each period.")
 
 
 class UploadOut(Schema):
@@ -80,7 +84,8 @@ class UploadOut(Schema):
     state: str = Field(description="waiting, importing, done or failed")
     progress: float
     error: str
-    batch: BatchOut | None
+    batch: BatchOut | None = Field(description="For a stream, the newest period that got rows.")
+    delivered: DeliveredOut | None = Field(description="For a stream, what became of the rows.")
 
 
 @router.post("/uploads", auth=ADMINS, response={201: UploadOut, 202: UploadOut})
@@ -101,6 +106,7 @@ def upload(request: HttpRequest, options: Form[UploadIn], files: File[list[Uploa
         levels=options.level,
         rubric=options.rubric,
         series=options.series,
+        every=options.every,
     )
     chosen.read_criteria()  # A large upload's mistakes would otherwise wait for a worker.
     started = start_upload(receive_upload(files, options.name, chosen, options.encoding))

@@ -94,6 +94,10 @@ def clean_name(name: str, length: int = 200) -> str:
     return name
 
 
+def make_seed(name: str) -> str:
+    return blake2b(name.encode(), digest_size=8).hexdigest()
+
+
 def create_batch(
     name: str, kind: str, rows: Iterable[ItemRow], *, subject: str = "", seed: str = "", live: bool = False
 ) -> Batch:
@@ -128,7 +132,7 @@ def store_batch(
         batch = Batch.objects.create(
             name=hidden_name(),
             kind=kind,
-            seed=seed or blake2b(name.encode(), digest_size=8).hexdigest(),
+            seed=seed or make_seed(name),
             live=live,
             keeps_thinking=keeps_thinking,
             touched_at=timezone.now(),
@@ -267,15 +271,21 @@ def add_item(batch: Batch, row: ItemRow) -> Item:
             raise InputError(_("Items can be added only to a live batch."))
         if locked.items.filter(key=locked.key_of(row.id)).exists():
             raise InputError(_("The batch already has an item with the id “%(id)s”.") % {"id": quote(row.id)})
-        contents = _Contents(
-            locked.item_count,
-            models=dict.fromkeys(locked.model_names),
-            categories=dict.fromkeys(locked.categories),
-            columns=dict.fromkeys(locked.extra_columns),
-        )
-        contents.add(row)
-        contents.describe(batch)
-        batch.save(update_fields=["item_count", "model_names", "categories", "extra_columns"])
-        equal = batch.spec.has_sides and are_equal(row.answers, batch.keeps_thinking)
-        [pk] = insert_items(batch, [NewItem(len(row.answers), equal, pack_row(row))])
+        [pk] = append_rows(locked, [row])
+        grown = ["item_count", "model_names", "categories", "extra_columns"]
+        locked.save(update_fields=grown)
+        vars(batch).update({name: getattr(locked, name) for name in grown})
     return Item.objects.select_related("text").get(pk=pk)
+
+
+def append_rows(batch: Batch, rows: Iterable[ItemRow]) -> list[int]:
+    """Add clean rows to a batch that the caller has locked and will save. Return their items' primary keys."""
+    contents = _Contents(
+        batch.item_count,
+        models=dict.fromkeys(batch.model_names),
+        categories=dict.fromkeys(batch.categories),
+        columns=dict.fromkeys(batch.extra_columns),
+    )
+    keys = [pk for piece in contents.pack(rows, batch.spec, batch.keeps_thinking) for pk in insert_items(batch, piece)]
+    contents.describe(batch)
+    return keys

@@ -10,7 +10,19 @@ from django.utils.translation import gettext_lazy as _
 from judging.errors import InputError
 from judging.kinds.asking import Asking
 from judging.kinds.scales import Scale
-from judging.kinds.values import CONFLICT, FAIL, FAILED, PASS, POOLED, TIE, UNSURE, WITHDRAWN, Kind, is_letter
+from judging.kinds.values import (
+    CONFLICT,
+    FAIL,
+    FAILED,
+    PASS,
+    POOLED,
+    TIE,
+    UNSETTLED,
+    UNSURE,
+    WITHDRAWN,
+    Kind,
+    is_letter,
+)
 
 if TYPE_CHECKING:
     from judging.models import Batch
@@ -85,6 +97,7 @@ class KindSpec(Asking):
         UNSURE: _("cannot tell"),
         WITHDRAWN: _("withdrawn"),
         POOLED: _("any outcome"),
+        UNSETTLED: _("conflict or no verdict"),
     }
     # By what the figure rests on: "corrected", "borrowed" or "judged".
     headlines: dict[str, Words] = {}

@@ -20,6 +20,7 @@ TIE, PASS, FAIL = "tie", "pass", "fail"
 CONFLICT, FAILED = "conflict", "failed"  # outcomes only
 UNSURE, WITHDRAWN = "unsure", "withdrawn"  # labels only
 EQUAL = "equal"  # the stratum of pairs whose answers read the same
+UNSETTLED = "unsettled"  # the stratum of a period's conflicts and failures, which are audited like the rest
 POOLED = "pooled"  # the one stratum of a run whose outcomes may have been fitted to the sample
 
 

@@ -1,4 +1,4 @@
-from judging.models.batches import Batch, Criterion, Fingerprint, Item, ItemText
+from judging.models.batches import Batch, Criterion, Fingerprint, Item, ItemText, Receipt
 from judging.models.judges import Judge, Provider
 from judging.models.lanes import Heartbeat, Lane
 from judging.models.rubrics import Rubric
@@ -18,6 +18,7 @@ __all__ = [
     "Lane",
     "Outcome",
     "Provider",
+    "Receipt",
     "Reply",
     "Rubric",
     "Run",

@@ -4,6 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -31,7 +32,7 @@ class Batch(models.Model):
     seed = models.CharField(max_length=64)
     # Items are written in short transactions, so as not to lock reviewers out. Until the last, the batch is hidden.
     ready = models.BooleanField(default=False)
-    # A live batch grows by one item with each "pick the best" call.
+    # A live batch grows by one item with each "pick the best" call, or is a stream's open period.
     live = models.BooleanField(default=False)
     digest = models.CharField(max_length=64, blank=True, help_text="Of the items, not of the file's bytes.")
     item_count = models.PositiveIntegerField(default=0)
@@ -48,11 +49,19 @@ class Batch(models.Model):
     series = models.ForeignKey(Series, models.SET_NULL, null=True, blank=True, related_name="batches")
     numbered = models.BooleanField(default=False, help_text="Its files had no ids, so the rows were numbered.")
     fingerprinted = models.TextField(blank=True, help_text="What was shown of its items when they got fingerprints.")
+    # Only a stream's period has these.
+    starts_on = models.DateField(null=True, blank=True)
+    ends_at = models.DateTimeField(null=True, blank=True)
+    closes_at = models.DateTimeField(null=True, blank=True, help_text="Unless another row comes first.")
+    late = models.PositiveIntegerField(default=0, db_default=0, help_text="Rows whose own period had closed.")
     created_at = models.DateTimeField(auto_now_add=True)
     touched_at = models.DateTimeField(null=True, blank=True, help_text="While hidden: when it was last worked on.")
 
     class Meta:
         ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(fields=["series", "starts_on"], condition=models.Q(ready=True), name="period_once")
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -68,6 +77,19 @@ class Batch(models.Model):
     @property
     def metadata_columns(self) -> list[str]:
         return [column for column in self.extra_columns if column not in self.context_columns]
+
+    @property
+    def is_period(self) -> bool:
+        return self.starts_on is not None
+
+    @property
+    def is_open_period(self) -> bool:
+        return self.is_period and self.live
+
+    @property
+    def is_over(self) -> bool:
+        """False only for the period of the present."""
+        return not (self.live and self.ends_at) or self.ends_at <= timezone.now()
 
     def key_of(self, external_id: str) -> int:
         return stable_key(self.seed, external_id)
@@ -192,6 +214,20 @@ class ItemText(models.Model):
 
     def __str__(self) -> str:
         return f"text of item {self.pk}"
+
+
+class Receipt(models.Model):
+    """A stream has stored this row."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="receipt")
+    series = models.ForeignKey(Series, models.CASCADE, related_name="receipts", db_index=False)
+    key = models.BigIntegerField(help_text="A hash of all that the row said.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["series", "key"], name="row_once")]
+
+    def __str__(self) -> str:
+        return f"receipt for item {self.pk}"
 
 
 class Fingerprint(models.Model):

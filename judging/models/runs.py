@@ -56,6 +56,9 @@ class Run(models.Model):
     live = models.BooleanField(default=False, help_text="Takes items as they are submitted, so it never finishes.")
     planned = models.PositiveIntegerField(default=0, help_text="Items whose first calls have been written down.")
     last_key = models.BigIntegerField(default=-1, help_text="Items are planned in key order, and this far.")
+    last_item = models.BigIntegerField(
+        null=True, blank=True, help_text="Set if it covers a stream's period: all items up to this id are planned."
+    )
     recent_items = models.FloatField(default=0, help_text="With `recent_seconds`, a fading measure of the rate.")
     recent_seconds = models.FloatField(default=0)
 
@@ -106,6 +109,15 @@ class Run(models.Model):
     def is_representative(self) -> bool:
         """Whether the run is meant to cover the whole batch, or a random part of it."""
         return not self.selection.keys() & {"items", "category", "where", "recorded"}
+
+    @property
+    def covers_period(self) -> bool:
+        return self.last_item is not None
+
+    @property
+    def spending_limit(self) -> float | None:
+        """The part of the cap that may be spent by now. See runs/following.py."""
+        return self.spending_cap and (self.spending_cap / 2 if self.live and self.covers_period else self.spending_cap)
 
     @property
     def has_work(self) -> bool:

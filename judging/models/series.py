@@ -18,6 +18,8 @@ class Series(models.Model):
     judge = models.ForeignKey(
         Judge, models.SET_NULL, null=True, blank=True, related_name="series", help_text="Empty: the last batch's."
     )
+    spending_cap = models.FloatField(null=True, blank=True, help_text="A stream's, for each period.")
+    labels = models.PositiveIntegerField(default=20, help_text="How many each period of a stream asks for.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -31,6 +31,7 @@ class Upload(models.Model):
     progress = models.FloatField(default=0, help_text="The share of the files that has been read.")
     error = models.TextField(blank=True)
     batch = models.ForeignKey(Batch, models.CASCADE, null=True, blank=True, related_name="uploads")
+    delivered = models.JSONField(null=True, blank=True, help_text="For a stream: a deliveries.Delivered.")
     touched_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -88,7 +88,7 @@ def pick_best(
 
 def _open_batch(name: str) -> Batch:
     batch = ready_batches().filter(name=clean_name(name)).first() or create_batch(name, Kind.RANKING, [], live=True)
-    if not batch.live:
+    if not batch.live or batch.is_period:
         raise InputError(_("“%(name)s” is an uploaded batch, which cannot grow. Name another.") % {"name": batch.name})
     return batch
 

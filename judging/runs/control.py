@@ -15,7 +15,7 @@ from judging.judges.spending_caps import check_cap
 from judging.judges.versions import follow_newest
 from judging.kinds.values import FAILED
 from judging.models import Call, Provider, Reply, Run
-from judging.runs.engine.states import CAP_REACHED, lock_run, update_state
+from judging.runs.engine.states import CAP_HELD, CAP_REACHED, lock_run, update_state
 from judging.runs.engine.wakeups import wake
 from judging.signals import log_change, run_stopped, send_on_commit
 
@@ -26,7 +26,8 @@ def set_cap(run: Run, spending_cap: float | None) -> None:
         check_cap(spending_cap, current.judges)
         if spending_cap != current.spending_cap:
             current.spending_cap = spending_cap
-            if current.pause_reason == CAP_REACHED and current.spent < (spending_cap or math.inf):
+            is_capped = current.pause_reason in (CAP_REACHED, CAP_HELD)
+            if is_capped and current.spent < (current.spending_limit or math.inf):
                 current.pause_reason = ""
             update_state(current)
             log_change(gettext_noop("Set a run’s cap") if spending_cap else gettext_noop("Removed a run’s cap"), run)

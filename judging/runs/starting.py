@@ -17,7 +17,7 @@ from judging.judges.prompts.custom import explain_misfit
 from judging.judges.spending_caps import check_cap
 from judging.kinds import KindSpec
 from judging.kinds.values import TIE
-from judging.models import Criterion, Judge, Provider, Run
+from judging.models import Batch, Criterion, Judge, Provider, Run
 from judging.models.batches import Briefing
 from judging.runs import engine
 from judging.runs.control import resume_run, set_cap
@@ -75,6 +75,9 @@ def start_or_find(draft: Draft) -> tuple[Run, bool]:
     """
     with transaction.atomic():
         Criterion.objects.select_for_update(no_key=True).filter(pk=draft.run.criterion_id).first()
+        if draft.run.live and draft.run.covers_period:  # It may have grown or closed since the draft.
+            now = Batch.objects.values_list("live", "item_count").get(pk=draft.run.criterion.batch_id)
+            draft.run.live, draft.run.total = now
         same = find_same_run(draft)
         if same and draft.run.spending_cap is not None:
             set_cap(same, draft.run.spending_cap)
@@ -138,16 +141,25 @@ def draft_run(
         pilot=pilot,
         spending_cap=spending_cap,
     )
+    if batch.is_period and run.purpose == Run.Purpose.EVALUATION and not run.selection:
+        run.live, run.last_item = batch.live, 0
+        run.spending_cap = share_cap(batch) if spending_cap is None else spending_cap
     draft = Draft(run, sorted(map(_find, panel), key=lambda member: member.pk))
     _check_judges(draft)
     _check_options(run)
-    check_cap(spending_cap, draft.judges)
+    check_cap(run.spending_cap, draft.judges)
     for column in run.context_columns:
         check_column(batch, column)
     run.total = selected_items(run).count() if run.selection else batch.item_count
     if not run.total:
         raise InputError(_("No item matches the selection. Check the category and the filters."))
     return draft
+
+
+def share_cap(period: Batch) -> float | None:
+    """Each criterion's part of what a stream may spend on a period."""
+    cap = period.series and period.series.spending_cap
+    return cap / max(1, period.criteria.filter(archived=False).count()) if cap else None
 
 
 def _find(judge: Judge | str) -> Judge:
@@ -193,8 +205,8 @@ def _check_options(run: Run) -> None:
 def find_same_run(draft: Draft) -> Run | None:
     """Return the newest run, unless it was cancelled, that differs from the draft at most in its pilot and cap."""
     wanted = draft.run
-    runs = wanted.criterion.runs.filter(judge=wanted.judge, purpose=wanted.purpose, live=False)
-    if wanted.criterion.batch.live:  # It may have grown since.
+    runs = wanted.criterion.runs.filter(judge=wanted.judge, purpose=wanted.purpose, live=wanted.live)
+    if wanted.criterion.batch.live and not wanted.live:  # It may have grown since.
         runs = runs.filter(total=wanted.total)
     for run in runs.exclude(state=Run.State.CANCELLED):
         # Nobody changed the briefing of a run that began without one, so it goes on as it began.

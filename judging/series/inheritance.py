@@ -43,7 +43,7 @@ def find_last_run(criterion: Criterion) -> Run | None:
     """The run that is shown for the criterion on the newest earlier batch where Evalsite called a judge."""
     alike = Run.objects.filter(criterion.same_name_in_runs(), purpose=Run.Purpose.EVALUATION)
     called = alike.filter(criterion__batch__in=list_earlier(criterion.batch)).exclude(judge__provider=Provider.RECORDED)
-    if newest := called.order_by("-criterion__batch").first():
+    if newest := called.order_by("-criterion__batch__starts_on", "-criterion__batch__pk").first():
         return choose_run(annotate_failures(evaluations(newest.criterion).exclude(judge__provider=Provider.RECORDED)))
     return None
 
@@ -59,7 +59,7 @@ def inherit_judging(criterion: Criterion) -> dict[str, Any]:
         "judge": chosen or run.judge,
         "panel": list(run.panel.order_by("pk")),
         "context_columns": [name for name in run.context_columns if name in columns],
-        "spending_cap": run.spending_cap,
+        "spending_cap": None if series and series.spending_cap else run.spending_cap,  # A stream's own comes first.
     }
 
 

@@ -23,12 +23,13 @@ def find_series(name: str) -> Series:
 
 def list_batches(series: Series | int) -> QuerySet[Batch]:
     """Oldest first."""
-    return ready_batches().filter(series=series).order_by("pk")
+    return ready_batches().filter(series=series).order_by("starts_on", "pk")
 
 
 def list_earlier(batch: Batch) -> QuerySet[Batch]:
     """The batches before it in its series, newest first."""
-    return list_batches(batch.series_id).filter(pk__lt=batch.pk).reverse() if batch.series_id else Batch.objects.none()
+    before = {"starts_on__lt": batch.starts_on} if batch.is_period else {"pk__lt": batch.pk}
+    return list_batches(batch.series_id).filter(**before).reverse() if batch.series_id else Batch.objects.none()
 
 
 def find_last_version(name: str, kind: str) -> Batch | None:

@@ -40,6 +40,7 @@ class ImportOptions:
     levels: Sequence[str] = ()  # LEVEL=WORDS
     rubric: str = ""  # its name
     series: str = ""  # its name; it is made on first use
+    every: str = ""  # day or week: the series is a stream
 
     def read_criteria(self) -> FirstCriteria:
         return read_first_criteria(self.criterion, self.question, self.guidelines, self.scale, self.levels, self.rubric)

@@ -11,6 +11,8 @@ from judging.formats.readers.paths import list_paths
 from judging.formats.readers.tables import Table
 from judging.kinds import SPECS
 from judging.models import Upload
+from judging.streams.arrivals import split_time
+from judging.uploads.deliveries import is_for_stream, read_for_stream
 from judging.uploads.importing import ImportOptions
 from judging.uploads.staging import list_sources
 
@@ -47,9 +49,10 @@ def preview_upload(upload: Upload) -> Preview:
     preview, options, sources = Preview(), ImportOptions(**upload.options), list_sources(upload)
     try:
         # Many files share the allowance, so that the page takes about as long for any upload.
-        files = open_tables(sources, options.mapping, max(200, _ROWS_CHECKED // max(1, len(sources) // 4)))
+        limit, is_streamed = max(200, _ROWS_CHECKED // max(1, len(sources) // 4)), is_for_stream(options)
+        files = open_tables(sources, split_time(options.mapping)[0] if is_streamed else options.mapping, limit)
         preview.files, preview.columns = files, offer_columns([file.table for file in files])
-        reading = Reading(files, options.kind)
+        reading = read_for_stream(sources, options, limit) if is_streamed else Reading(files, options.kind)
         preview.notes = reading.assumptions
         preview.inputs, preview.kind = reading.inputs, reading.kind
         if _read(preview, reading) and not reading.cut_short:

@@ -18,6 +18,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from judging.batches.lookups import ready_batches
 from judging.batches.saving import clean_name
 from judging.errors import InputError, NotFoundError
 from judging.formats import limits
@@ -26,6 +27,8 @@ from judging.formats.readers.sources import Source, save_file, watch
 from judging.models import Upload
 from judging.runs.engine.wakeups import wake_workers
 from judging.signals import log_change
+from judging.streams.periods import find_stream
+from judging.uploads.deliveries import deliver_rows, is_for_stream
 from judging.uploads.importing import ImportOptions, import_batch
 
 BYTES_IN_A_REQUEST = 2 * limits.MB
@@ -135,12 +138,24 @@ def _import(upload: Upload, report: Callable[[float], None]) -> None:
         try:
             if upload.attempts > _ATTEMPTS:
                 raise InputError(_("The import was cut short three times. The worker's log may say why."))
-            batch = import_batch(upload.name, watch(list_sources(upload), report), ImportOptions(**upload.options))
+            done = _store(upload.name, watch(list_sources(upload), report), ImportOptions(**upload.options))
         except InputError as error:
             _held(upload).update(state=Upload.State.FAILED, error=str(error), touched_at=timezone.now())
             return
-    if _held(upload).update(state=Upload.State.DONE, batch=batch, progress=1, touched_at=timezone.now()):
+    if _held(upload).update(state=Upload.State.DONE, **done, progress=1, touched_at=timezone.now()):
         shutil.rmtree(upload.folder, ignore_errors=True)
+
+
+def _store(name: str, sources: Sequence[Source], options: ImportOptions) -> dict[str, object]:
+    """Return the fields of the upload that say what became of it."""
+    if not is_for_stream(options):
+        return {"batch": import_batch(name, sources, options)}
+    delivered = deliver_rows(sources, options)
+    periods = ready_batches().filter(series=find_stream(options.series)).order_by("starts_on")
+    return {
+        "batch": periods.filter(name__in=delivered.batches).last() or periods.last(),
+        "delivered": asdict(delivered),
+    }
 
 
 @contextmanager

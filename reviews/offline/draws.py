@@ -12,8 +12,9 @@ from judging.batches.lookups import in_pieces
 from judging.errors import InputError, NotFoundError
 from judging.models import Criterion, Item
 from judging.signals import log_change
+from judging.streams.periods import close_if_over
 from reviews.models import AWAITED, Draw, Entry, Lease, Sample
-from reviews.sampling.drawing import draw_entries
+from reviews.sampling.drawing import draw_entries, select_fixed_strata
 from reviews.sampling.samples import catch_up, check_reviewable, list_judged_criteria, lock_samples
 from reviews.sampling.shared_draws import draw_together
 
@@ -55,6 +56,9 @@ def _check_request(criteria: Sequence[Criterion], count: int) -> None:
         raise InputError(_("Draw from 1 to %(most)s items at a time.") % {"most": f"{MAX_DRAW:,}"})
     if not any(catch_up(criterion).strata.exists() for criterion in criteria):
         raise InputError(_("Nothing has been judged yet, so there is nothing to draw. Run a judge first."))
+    close_if_over(batch := criteria[0].batch)
+    if batch.is_period and not select_fixed_strata([catch_up(criterion).pk for criterion in criteria]):
+        raise InputError(_("A period's items can be drawn once it has closed and its run has ended."))
 
 
 def _find_abandoned(samples: Sequence[Sample]) -> QuerySet[Entry]:

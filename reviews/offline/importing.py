@@ -193,6 +193,8 @@ def _prefixing(prefix: str) -> Iterator[None]:
 def _choose_source(batch: Batch, spool: Spool[Vote], sampling: str | None, overrule: bool) -> str:
     if overrule:
         return Label.Source.RULING.value
+    if batch.is_open_period and sampling == Label.Source.RANDOM:
+        raise InputError(_("A period has no random sample until it closes. Import the labels then, or as picked."))
     return Label.Source.RANDOM.value if spool.item_count == batch.item_count and not batch.live else sampling or ""
 
 

@@ -17,7 +17,7 @@ from judging.batches.lookups import in_pieces
 from judging.kinds.values import CONFLICT, FAILED, UNSURE
 from judging.models import Criterion, Run
 from reviews.models import AWAITED, DEADLOCKED, Entry, Label, Lease, Sample, Stratum
-from reviews.sampling.drawing import count_audit_left, foresee_draws
+from reviews.sampling.drawing import count_audit_left, foresee_draws, select_fixed_strata
 from reviews.sampling.samples import join_runs
 
 _Counts = dict[int, Counter[str]]  # by sample
@@ -74,7 +74,7 @@ def read_statuses(
     join_runs(criteria if join else [])
     samples = {sample.pk: sample for sample in Sample.objects.filter(criterion__in=criteria)}
     strata: dict[int, list[Stratum]] = defaultdict(list)
-    for stratum in Stratum.objects.filter(sample__in=samples):
+    for stratum in select_fixed_strata(list(samples)):
         strata[stratum.sample_id].append(stratum)
     votes = Label.objects.filter(standing=True, reviewer=user.get_username() if user else "").exclude(source=_RULING)
     counts: _Counts = defaultdict(Counter)

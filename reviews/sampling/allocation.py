@@ -10,7 +10,7 @@ OPENING_DRAWS = 2
 
 def default_spread(stratum: str) -> float:
     """The spread that a stratum starts with."""
-    return CONFLICT_SPREAD if stratum == "conflict" else DEFAULT_SPREAD
+    return CONFLICT_SPREAD if stratum in ("conflict", "unsettled") else DEFAULT_SPREAD
 
 
 def next_stratum(sizes: Sequence[int], drawn: Sequence[int], spreads: Sequence[float]) -> int | None:

@@ -5,6 +5,7 @@ from copy import copy
 from typing import NamedTuple
 
 from judging.batches.lookups import in_pieces
+from judging.runs.engine.states import CAP_REACHED
 from judging.sql import execute, fetch, select, slots
 from reviews.models import Sample, Stratum
 from reviews.sampling.allocation import next_stratum
@@ -15,6 +16,17 @@ _LEAST_PART_OF_SHARE = 0.25
 _UNDRAWN = """
     SELECT id, labelled, key FROM reviews_entry WHERE stratum_id = %s AND drawn = %s AND key > %s ORDER BY key LIMIT %s
 """
+# A period's rows are judged in the order of time. A draw must wait until the run has made up for that.
+_GROWING = """
+    SELECT 1 FROM judging_run r WHERE r.id = reviews_stratum.run_id AND r.last_item IS NOT NULL
+    AND (r.state = 'running' OR (r.state = 'paused' AND (r.live OR r.pause_reason <> %s)))
+"""
+
+
+def select_fixed_strata(sample_ids: Sequence[int]) -> list[Stratum]:
+    """The strata that can be drawn from."""
+    fixed = f"WHERE sample_id IN {slots(sample_ids)} AND NOT EXISTS ({_GROWING}) ORDER BY id"
+    return select(Stratum, fixed, *sample_ids, CAP_REACHED) if sample_ids else []
 
 
 def mark_drawn(sample: Sample, entry_ids: Sequence[int], drawn_before: int) -> None:
@@ -93,7 +105,7 @@ class Drawing:
     def __init__(self, sample: Sample, expected: int) -> None:
         self.sample, self._page = sample, min(expected, 500)
         is_open = sample.goal != Sample.Goal.SETTLED
-        self.strata = select(Stratum, "WHERE sample_id = %s ORDER BY id", sample.pk) if is_open else []
+        self.strata = select_fixed_strata([sample.pk]) if is_open else []
         self._walks: dict[Stratum, Iterator[Undrawn]] = {}
         self._heads: dict[Stratum, Undrawn] = {}
         self._reached: list[tuple[Stratum, Undrawn]] = []

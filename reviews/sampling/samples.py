@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import count
 
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError, NotFoundError
@@ -79,10 +79,22 @@ def _spell_lock() -> str:
 
 def _get_sample(criterion: Criterion, lock: str = "") -> Sample:
     while not (found := select(Sample, f"WHERE criterion_id = %s{lock}", criterion.pk)):
-        if not Criterion.objects.filter(pk=criterion.pk).exists():
+        if not (batch := Batch.objects.filter(criteria=criterion.pk).first()):
             raise NotFoundError(_("The batch has been deleted."))
-        Sample.objects.get_or_create(criterion_id=criterion.pk)
+        Sample.objects.get_or_create(criterion_id=criterion.pk, defaults=_size_for_period(batch))
     return found[0]
+
+
+def _size_for_period(batch: Batch) -> dict[str, int]:
+    if not (batch.is_period and batch.series):
+        return {}
+    return {"audit_size": batch.series.labels, "planned": max(1, batch.series.labels)}
+
+
+def fix_period_samples(period: Batch) -> None:
+    """It has closed, and asks for the stream's number of labels whatever the period before it asked for."""
+    for criterion in period.criteria.all():
+        Sample.objects.filter(criterion=criterion).update(**_size_for_period(period), revision=F("revision") + 1)
 
 
 def join_runs(criteria: Sequence[Criterion]) -> None:

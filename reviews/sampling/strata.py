@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from django.db import connection
 from django.db.models import F
 
-from judging.kinds.values import EQUAL, FAILED, POOLED
+from judging.kinds.values import CONFLICT, EQUAL, FAILED, POOLED, UNSETTLED
 from judging.models import Criterion, Item, Outcome, Run
 from reviews.models import Bookmark, Entry, Sample, Stratum
 from reviews.sampling.allocation import default_spread
@@ -72,10 +72,12 @@ def join_outcomes(sample: Sample, criterion: Criterion, run_id: int, revision: i
 
 def _merge_thin(sample: Sample, ordered: Sequence[str], run_id: int, revision: int) -> None:
     """Once the run has ended, and only before its first draw: strata drawn at different rates make no one sample."""
-    if not (ordered and Run.objects.filter(pk=run_id, revision=revision, concluded=F("total")).exists()):
+    if not (
+        ordered and Run.objects.filter(pk=run_id, revision=revision, concluded=F("total")).exclude(live=True).exists()
+    ):
         return
     waves = defaultdict(list)
-    for stratum in sample.strata.filter(run_id=run_id).exclude(outcome__in=[FAILED, POOLED]):
+    for stratum in sample.strata.filter(run_id=run_id).exclude(outcome__in=[FAILED, POOLED, UNSETTLED]):
         waves[stratum.wave].append(stratum)
     for strata in waves.values():
         if any(stratum.drawn or stratum.outcome not in ordered for stratum in strata):
@@ -147,12 +149,13 @@ def _find_homes(
     # A live batch starts a wave each time it doubles, so that early labels never speak for all later traffic.
     wave = (
         (sum(stratum.size for stratum in strata.values()) // _FIRST_LIVE_WAVE).bit_length()
-        if criterion.batch.live
+        if criterion.batch.live and not criterion.batch.is_period  # Nothing is drawn from that until it closes.
         else 0
     )
     homes, pools = [], _is_pooled(sample, criterion, run_id, {name for name, _wave in strata} - {EQUAL})
     for value, lineup, failed_in in groups:
         name = criterion.spec.choose_stratum(value, Item(lineup=lineup).model_names, criterion.batch)
+        name = UNSETTLED if criterion.batch.is_period and name in (CONFLICT, FAILED) else name
         name = POOLED if pools and value != EQUAL else name
         home = (name, max(wave, failed_in + 1))
         if home not in strata:

@@ -63,6 +63,8 @@ def open_tables(sources: Sequence[Source], mapping: Mapping[str, str], limit: in
 class Reading:
     """The kind is known at once. `skipped` and `notes` are complete when `rows` has run out."""
 
+    numbers_rows = True  # where a file has no ids
+
     def __init__(self, files: Sequence[MappedTable], kind: str) -> None:
         _check_choices(files, kind)
         self.inputs = [recognise(file.table, kind, file.chosen) for file in files]
@@ -142,11 +144,7 @@ class Reading:
         )
         for where, given in found:
             try:
-                row = clean_row(given, self.kind)
-                if hash(row.id) in seen:
-                    raise InputError(
-                        _("An earlier row has the same id. To number the rows, map id to no column (--map id=).")
-                    )
+                row = self._accept(given, seen)
             except InputError as error:
                 self._faults.add_or_stop(where(), str(error))
                 continue
@@ -162,10 +160,16 @@ class Reading:
         if not seen and not self.cut_short:  # the starts of two files need not have a prompt in common
             raise InputError("\n".join([_("No row could be made into an item."), *self._skips.describe()]))
 
+    def _accept(self, given: ItemRow, seen: set[int]) -> ItemRow:
+        row = clean_row(given, self.kind)
+        if hash(row.id) in seen:
+            raise InputError(_("An earlier row has the same id. To number the rows, map id to no column (--map id=)."))
+        return row
+
     def _read_each(self) -> Iterator[Placed]:
         several = len(self._parts) > 1
         for given in self._parts:
-            numbered, stem = "id" not in given.bound, given.table.source.stem
+            numbered, stem = self.numbers_rows and "id" not in given.bound, given.table.source.stem
             for count, record in enumerate(given.records(), 1):
                 if numbered and "id" not in record.fields:
                     record.fields["id"] = f"{stem}:{count}" if several else str(count)

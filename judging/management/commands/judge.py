@@ -21,6 +21,7 @@ from judging.runs.starting import (
 )
 from judging.runs.strategies import STRATEGIES
 from judging.series.inheritance import draft_named_or_inherited
+from judging.streams.periods import close_if_over
 
 
 class Command(BatchCommand):
@@ -106,6 +107,7 @@ class Command(BatchCommand):
         if options["estimate"]:
             self._estimate(draft)
             return
+        close_if_over(criterion.batch)
         run, started = start_or_find(draft)
         if started:
             figures = list_figures(forecast_run(draft))

@@ -9,12 +9,16 @@ from django.utils import timezone
 
 from judging.batches.context import describe_columns
 from judging.batches.definitions import describe_criteria
+from judging.batches.lookups import ready_batches
+from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.formats.layouts.mappings import parse_columns
 from judging.formats.readers.sources import Source, watch
 from judging.kinds.values import Kind
 from judging.management.base import EvalsiteCommand
 from judging.management.criterion_flags import add_criterion_flags
+from judging.models import Series
+from judging.uploads.deliveries import deliver_rows, is_for_stream
 from judging.uploads.importing import ImportOptions, import_batch
 
 
@@ -28,6 +32,12 @@ class Command(EvalsiteCommand):
         parser.add_argument("--name", help="the batch's name (default: the first file's)")
         parser.add_argument(
             "--series", default="", metavar="NAME", help="the next version in this series, which is made on first use"
+        )
+        parser.add_argument(
+            "--every",
+            choices=Series.Every.values,
+            default="",
+            help="the series is a stream: each row goes to the batch of its `time`, or of now",
         )
         parser.add_argument("--kind", choices=Kind.values, default="", help="default: as the columns suggest")
         parser.add_argument(
@@ -72,7 +82,11 @@ class Command(EvalsiteCommand):
             rubric=options["rubric"],
             series=options["series"],
             levels=options["level"],
+            every=options["every"],
         )
+        if is_for_stream(chosen):
+            self._deliver(sources, chosen, options["name"])
+            return
         started = timezone.now()
         with self._progress() as report:
             batch = import_batch(name, watch(sources, report), chosen)
@@ -91,6 +105,17 @@ class Command(EvalsiteCommand):
         if options["subject"]:
             parts.append(f"subject: {quote(batch.subject, 200)}")
         self.stdout.write(f"{quote(batch.name, 200)}: {'; '.join(parts)}")
+
+    def _deliver(self, sources: list[Source], chosen: ImportOptions, name: str | None) -> None:
+        if name is not None:
+            raise InputError("A stream names its own batches, so leave out --name.")
+        with self._progress() as report:
+            delivered = deliver_rows(watch(sources, report), chosen)
+        for note in delivered.notes:
+            self.tell(quote(note, 5000))
+        self.say(f"{chosen.series}: {delivered.added} added, {delivered.repeated} repeated, {delivered.late} late")
+        for batch in ready_batches().filter(name__in=delivered.batches).order_by("starts_on"):
+            self.say(f"{batch.name}: {batch.item_count} item{pluralize(batch.item_count)} ({batch.kind})")
 
     @contextmanager
     def _progress(self) -> Iterator[Callable[[float], None]]:

@@ -138,8 +138,8 @@ class LaneStore:
         runner = self._find_runner(run)
         judges = {judge.pk: judge for judge in versions if judge in runner.judges}
         allowance = math.inf
-        if run.spending_cap is not None:
-            allowance = (run.spending_cap - run.spent) / len({judge.name for judge in runner.judges})
+        if run.spending_limit is not None:
+            allowance = (run.spending_limit - run.spent) / len({judge.name for judge in runner.judges})
 
         if run.pk not in self._has_verdict:
             self._has_verdict[run.pk] = run.calls.filter(judge__in=judges, state=Call.State.DONE).exists()

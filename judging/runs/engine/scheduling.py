@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
+from django.db.models import Exists, OuterRef
+
 from judging.models import Call, Item, Outcome, Run
 from judging.runs.engine.bulk_sql import insert_rows, read_models
 from judging.runs.progress import note_progress
@@ -35,7 +37,10 @@ def plan_items(run: Run, runner: StrategyRunner, wanted: int) -> None:
 
 def _begin_next(run: Run, runner: StrategyRunner, wanted: int) -> None:
     rest = selected_items(runner.run).filter(key__gt=run.last_key).order_by("key")
-    if run.live:
+    if run.covers_period:  # It goes through the keys again whenever rows have come.
+        begun = [model.objects.filter(run=run.pk, item=OuterRef("pk")) for model in (Call, Outcome)]
+        rest = rest.filter(*(~Exists(rows) for rows in begun), pk__gt=run.last_item)
+    elif run.live:
         rest = rest.exclude(calls__run=run)
     items = (
         list(rest.select_related("text")[:wanted])

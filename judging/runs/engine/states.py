@@ -10,6 +10,9 @@ from judging.signals import run_stopped, send_on_commit
 # Stored in English and translated when shown.
 PILOT_DONE = gettext_noop("The pilot is done. Look at its results, then resume the run to judge the rest.")
 CAP_REACHED = gettext_noop("The spending cap is reached. Resume the run with a higher cap to judge the rest.")
+CAP_HELD = gettext_noop(
+    "Half of the spending cap is used. The rest is kept for a random sample of the whole period, once it closes."
+)
 
 
 def working_runs() -> QuerySet[Run]:
@@ -34,7 +37,8 @@ def update_state(run: Run) -> None:
     elif run.state == Run.State.RUNNING:
         if run.pilot is not None and run.concluded >= run.pilot:
             run.state, run.pause_reason = Run.State.PAUSED, PILOT_DONE
-        elif run.spending_cap is not None and run.spent >= run.spending_cap:
-            run.state, run.pause_reason = Run.State.PAUSED, CAP_REACHED
+        elif run.spending_limit is not None and run.spent >= run.spending_limit:
+            is_held = run.spending_limit != run.spending_cap
+            run.state, run.pause_reason = Run.State.PAUSED, CAP_HELD if is_held else CAP_REACHED
     if run.state != before:
         send_on_commit(run_stopped, criterion_id=run.criterion_id)
