@@ -14,7 +14,7 @@ from calibration.stats.arrays import Floats
 _NEWTON_STEPS = 5
 _TINY = 1e-12
 # Each round tries this many pulls, evenly spaced in their logarithm, and the next round looks between two of them.
-_STEPS = np.linspace(0.0, 1.0, 20)
+_STEPS = np.linspace(0.0, 1.0, 36)
 _ROUNDS = 2
 _WEAKEST_PULL, _STRONGEST_PULL_PER_ITEM = 0.01, 1000.0
 
