@@ -110,6 +110,7 @@ class Loan(models.Model):
     run = models.OneToOneField(Run, models.CASCADE, related_name="loan")
     batch_name = models.TextField(help_text="Of the lender, which may since have been deleted.")
     category = models.TextField(blank=True)
+    periods = models.PositiveSmallIntegerField(default=0, help_text="How many of a stream's lent together.")
     q1 = models.FloatField()
     q0 = models.FloatField()
     m1 = models.FloatField()

@@ -19,6 +19,8 @@ STALE_AFTER = timedelta(days=30)
 # Checks recur, so one in twenty would cry wolf too often for a critical alert.
 _CRITICAL_P = 0.01
 _MIX_LIMIT = 0.15
+# Every period of a stream has a spot check, and together with rate_drop they may cry wolf once in a hundred.
+_PERIOD_LOAN_P = 0.002
 
 
 def find_drift(run: Run, report: Report) -> Iterator[Finding]:
@@ -34,8 +36,10 @@ def find_drift(run: Run, report: Report) -> Iterator[Finding]:
             yield Finding(
                 AlertKind.DRIFT, severity, spell_estimate(check[1].changes[topic].difference, "signed"), topic
             )
-    if report.borrowed and report.borrowed.state == "withdrawn":
-        yield Finding(AlertKind.DRIFT, Severity.CRITICAL, {"batch": report.borrowed.batch}, "loan")
+    if (loan := report.borrowed) and loan.state == "withdrawn" and (not loan.periods or loan.p_value < _PERIOD_LOAN_P):
+        yield Finding(AlertKind.DRIFT, Severity.CRITICAL, {"batch": loan.batch}, "loan")
+    if run.criterion.batch.is_period:
+        return  # Its mix changes by the day, and its calibration is renewed as the stream goes on.
     if not report.calibrated and report.judged >= MIN_EVIDENCE and report.rates.judged:
         yield from _find_mix_shifts(run, report, earlier)
     yield from _find_staleness(run, report, last_measured(run, check))

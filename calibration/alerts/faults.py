@@ -59,6 +59,7 @@ def list_tested(report: Report) -> set[str]:
         AlertKind.FAILED_CALLS: report.judged >= MIN_EVIDENCE,
         AlertKind.DRIFT: True,
         AlertKind.STALE_CALIBRATION: True,
+        AlertKind.RATE_DROP: report.level and report.judged - report.failed >= MIN_EVIDENCE,
     }
     for trait, bias in report.biases.items():
         tested[TRAIT_ALERTS[trait]] = bias.excess and bias.lean and bias.labels >= MIN_EVIDENCE

@@ -26,6 +26,7 @@ class AlertKind(TextChoices):
     FAILED_CALLS = "failed_calls", _("Failed calls")
     DRIFT = "drift", _("Drift")
     STALE_CALIBRATION = "stale_calibration", _("Stale calibration")
+    RATE_DROP = "rate_drop", _("Rate drop")
 
 
 TRAIT_ALERTS = {
@@ -77,6 +78,22 @@ _MESSAGES = {
     "stale_calibration": _(
         "The judge was last measured against people on %(date)s, over 30 days ago. "
         "Run a drift check, or label a newer batch."
+    ),
+    "rate_drop": _(
+        "By the judge, the result has fallen from %(before)s to %(figure)s. "
+        "People's labels cannot tell yet: that takes some on this batch and on those before it."
+    ),
+    "rate_drop open": _(
+        "By the judge, the result has fallen from %(before)s to %(figure)s. "
+        "People's labels cannot tell yet: by them the change is %(change)s points (%(least)s to %(most)s)."
+    ),
+    "rate_drop confirmed": _(
+        "By the judge, the result has fallen from %(before)s to %(figure)s. "
+        "People's labels confirm a fall: by them the change is %(change)s points (%(least)s to %(most)s)."
+    ),
+    "rate_drop denied": _(
+        "By the judge, the result has fallen from %(before)s to %(figure)s. "
+        "People's labels deny so large a fall: by them the change is %(change)s points (%(least)s to %(most)s)."
     ),
 }
 

@@ -19,12 +19,13 @@ from django.db.models import (
     When,
 )
 
-from calibration.reports.cache import find_probe
+from calibration.reports.cache import find_probe, read_report
 from calibration.reports.drift_checks import find_last_check
+from calibration.reports.frames import is_mirrored
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE, find_kin, measure_kinship
 from judging.batches.scope import Scope
 from judging.kinds import KindSpec
-from judging.kinds.values import CONFLICT, FAILED, UNSURE
+from judging.kinds.values import CONFLICT, FAILED, TIE, UNSURE
 from judging.models import Item, Run
 from reviews.models import Sample
 
@@ -39,7 +40,7 @@ class ItemFilter:
     outcome: str = ""
     category: str = ""
     label: str = ""  # labelled, unlabelled or disagrees
-    bias: str = ""  # a trait, position, anchoring or drift
+    bias: str = ""  # a trait, position, anchoring, drift or low
     after: int | None = None
 
 
@@ -100,10 +101,22 @@ def _spell_agreement(spec: KindSpec, sample: Sample) -> Q:
     return reduce(or_, backed)
 
 
+def _filter_low(items: QuerySet[Any], run: Run) -> QuerySet[Any]:
+    """The fails, the subject's losses, or the scores under the mean."""
+    batch, report = run.criterion.batch, read_report(run).report
+    bar = min(report.level.value + 1e-9, 1) if report and report.level else 0.5
+    lineups = batch.items.values_list("lineup", flat=True).distinct()
+    mirrored = Q(lineup__in=[lineup for lineup in lineups if is_mirrored(lineup, batch.subject)])
+    low = (~mirrored & Q(result__score__lt=bar)) | (mirrored & Q(result__score__gt=1 - bar))
+    return items.filter(low).exclude(outcome__in=[FAILED, CONFLICT, TIE])
+
+
 def _filter_bias(items: QuerySet[Any], run: Run, bias: str, shown_label: Q | None) -> QuerySet[Any]:
     """Keep the items on which the judge leaned toward the trait: further than people did, once there are labels."""
     if bias == "position":
         return items.filter(Q(result__flipped=True) | Q(outcome=CONFLICT))
+    if bias == "low":
+        return _filter_low(items, run)
     if bias == "drift":
         check = find_last_check(run)
         again = check[0].outcomes.exclude(value=FAILED) if check else run.outcomes.none()

@@ -10,6 +10,7 @@ from calibration.reports.building import MIN_EVIDENCE, Report
 from calibration.reports.cache import read_report
 from calibration.reports.drift_checks import find_last_check, last_measured
 from calibration.reports.figures.rates import MAX_CATEGORIES, Rates
+from calibration.reports.period_loans import borrow_from_periods
 from calibration.stats.borrowing import SPOT_CHECK_LABELS
 from judging.errors import InputError
 from judging.models import Batch, Provider, Run
@@ -68,6 +69,9 @@ def borrow_calibration(run: Run | None, source: Batch | Run | None, category: st
 
 def borrow_if_alike(run: Run) -> None:
     """Give a run with under 30 labels the newest earlier calibration of the same categories, if it has no loan."""
+    if run.criterion.batch.is_period:
+        borrow_from_periods(run)
+        return
     # A name given to imported verdicts is no proof that the same judge gave them.
     if run.judge.provider == Provider.RECORDED or Loan.objects.filter(run=run).exists():
         return

@@ -21,6 +21,7 @@ from calibration.reports.predictors import read_estimator_input
 from calibration.reports.traits import read_traits
 from calibration.stats.clustering import design_effect
 from calibration.stats.estimates import Estimate, mean_rate
+from calibration.stats.rate_drops import Level
 from calibration.stats.sample import StratifiedSample
 from calibration.stats.stratified import estimate_mean, labels_alone
 from judging.kinds.values import CONFLICT, FAILED, PASS, POOLED, UNSURE
@@ -63,6 +64,7 @@ class Report:
     labels: LabelCounts = field(default_factory=LabelCounts)
     stability: Stability = field(default_factory=Stability)
     rates: Rates = field(default_factory=Rates)
+    level: Level | None = None  # the judge's figure from 0 to 1, without the items that it failed on
     unadjusted: Estimate | None = None  # the corrected rate without predictors
     categories: dict[str, Rates] = field(default_factory=dict)
     unequal: dict[str, Rates] | None = None  # by category and under "", where q1 and q0 above take in equal answers
@@ -166,7 +168,7 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         )
     if spec.ranks:
         return report
-    report = _MEASURES[spec.figure](report, frame, estimated, run)
+    report = _MEASURES[spec.figure](replace(report, level=rate_figures.measure_level(frame)), frame, estimated, run)
     if sample is None:
         always_right = report.rates.judged and mean_rate(frame.outcomes.equals(PASS), frame.prompts)
         return replace(report, always_right=always_right)

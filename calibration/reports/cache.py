@@ -18,7 +18,7 @@ from reviews.sampling.samples import find_sample
 # Up to this many items, a page works the report out itself.
 INLINE_ITEMS = 5_000
 # Raise it whenever a figure's meaning or the fields of a report change.
-_FORMAT = "4"
+_FORMAT = "5"
 _REPORTS = TypeAdapter(Report)
 
 

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from numpy.typing import DTypeLike, NDArray
 
 from calibration.stats.arrays import Codes, Flags, Floats
@@ -28,6 +28,8 @@ HEAD = 10_000
 SKIPPED = Q(trail="", item__equal=True)  # the outcomes for which Frame.asked is false
 BALLOT = ("gold", "votes", "ruled")  # an entry's columns for KindSpec.write_ballot
 _ROWS_AT_ONCE = 5_000
+# An open period's newest rows always wait. Where more do, a short run of judged ones at the start is mere luck.
+_NEARLY_ALL, _FEWEST_BY_CHANCE = 0.95, 30
 
 
 @dataclass(frozen=True)
@@ -187,8 +189,20 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
     for name in ("scores", "labels"):
         np.subtract(1.0, columns[name], out=columns[name], where=columns["mirrored"])
     order = np.argsort(columns["keys"])
+    order = order[: _count_random(run, columns["keys"])]
     # A column at a time, so that a large run is never in memory twice.
     return Frame(spec, **{name: columns.pop(name)[order] for name in list(columns)})
+
+
+def _count_random(run: Run, keys: Codes) -> int:
+    """How many of the first items in key order are a random sample. Past a gap, a period has only its early rows."""
+    batch = run.criterion.batch
+    if not run.covers_period or len(keys) >= batch.item_count * (_NEARLY_ALL if batch.live else 1):
+        return len(keys)
+    unjudged = batch.items.exclude(Exists(run.outcomes.filter(item=OuterRef("pk"))))
+    gap = unjudged.order_by("key").values_list("key", flat=True).first()
+    count = len(keys) if gap is None else int((keys < gap).sum())
+    return 0 if batch.live and count < _FEWEST_BY_CHANCE else count
 
 
 def _read_columns(rows: Iterable[tuple[Any, ...]], numbers: list[str], words: list[str]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from calibration.stats.budgets import calibration_budget_share, split_labels
 from judging.access import MANAGE, REVIEW, VIEW
 from judging.batches.scope import Scope
 from judging.models import Run
+from judging.runs.following import has_spent_period
 from reviews.models import Sample
 from reviews.queue.status import Status
 
@@ -34,7 +35,11 @@ def choose_step(assessment: Assessment, status: Status) -> Step:
     scope = Scope(batch, assessment.criterion, run)
     if run is None:
         return Step(_("Choose a judge to go through the batch."), _("Start a run"), scope.url("run-new"), MANAGE)
-    if run.state in (Run.State.RUNNING, Run.State.PAUSED):
+    if batch.is_open_period and run.state == Run.State.RUNNING:
+        text = _("Rows are judged as they come: %(done)s of %(total)s. Labelling begins when the period closes.")
+        counts = {"done": f"{run.concluded:,}", "total": f"{run.total:,}"}
+        return Step(text % counts, _("See the run"), reverse("run", args=[run.pk]), VIEW)
+    if run.state in (Run.State.RUNNING, Run.State.PAUSED) and not has_spent_period(run):
         running = run.state == Run.State.RUNNING
         text = _("Judging: %(done)s of %(total)s items.") if running else _("Paused at %(done)s of %(total)s items.")
         counts = {"done": f"{run.concluded:,}", "total": f"{run.total:,}"}
@@ -54,7 +59,7 @@ def _choose_labelling_step(assessment: Assessment, status: Status, scope: Scope)
         )
     if status.goal == Sample.Goal.OPEN and status.waiting:
         text = _("Label items until the goal is settled.")
-    elif borrowed_rate(report):
+    elif borrowed_rate(report) and not assessment.batch.is_period:
         text = _("Check the borrowed calibration: label %(count)s more items.")
         text %= {"count": max(1, SPOT_CHECK_LABELS - report.labels.counted)}
     elif report.judged and not (report.agreement or report.rates.corrected):

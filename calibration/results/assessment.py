@@ -6,6 +6,7 @@ from calibration.alerts.drift import find_drift
 from calibration.alerts.faults import find_faults
 from calibration.alerts.findings import Finding, group_findings
 from calibration.alerts.lifecycle import list_judges_alerts
+from calibration.alerts.rate_drops import find_rate_drop
 from calibration.models import Alert
 from calibration.reports.building import Report, count_labels
 from calibration.reports.cache import read_report
@@ -46,6 +47,7 @@ def assess(criterion: Criterion, run: Run | None, *, wait: bool = False) -> Asse
         return Assessment(criterion, run, Report(), [], current=False)
     raised = set(list_judges_alerts(run).exclude(state=Alert.State.RESOLVED).values_list("kind", flat=True))
     findings = [*find_faults(reading.report, criterion.spec, raised), *find_drift(run, reading.report)]
+    findings += find_rate_drop(run, reading.report, wait=wait)
     findings.sort(key=lambda finding: finding.severity)
     return Assessment(criterion, run, reading.report, findings, reading.current)
 

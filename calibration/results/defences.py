@@ -25,6 +25,7 @@ _FILTERS: dict[str, dict[str, str]] = {
     "drift judge": {"bias": "drift"},
     "drift loan": {"label": "disagrees"},
     "drift mix": {},
+    AlertKind.RATE_DROP: {"bias": "low"},
 }
 
 
@@ -47,6 +48,7 @@ def choose_defence(run: Run, problem: str) -> Link:
     upkeep = {
         AlertKind.FAILED_CALLS: Link(_("See the errors"), reverse("run", args=[run.pk])),
         AlertKind.STALE_CALIBRATION: Link(_("Check the calibration"), _scope(run).url("batch") + "#watch"),
+        AlertKind.RATE_DROP: Link(_("Ask for labels"), _scope(run).url("labelling")),
         "drift judge": Link(_("This judge over time"), reverse("judge-history", args=[run.judge_id])),
         **dict.fromkeys(
             ["drift loan", "drift mix"], Link(_("Label this batch"), reverse("review", args=[run.criterion_id]))

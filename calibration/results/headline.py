@@ -7,17 +7,34 @@ from django.utils.translation import gettext as _
 from calibration.display.formatting import write_estimate, write_value
 from calibration.reports.building import Report
 from calibration.results.assessment import Assessment
+from calibration.stats.borrowing import SPOT_CHECK_LABELS
 from calibration.stats.estimates import Estimate
 from judging.kinds.spec import KindSpec, Words
 
 
 def borrowed_rate(report: Report) -> Estimate | None:
-    """The borrowed rate while it is the best there is: once it has been checked, the batch has its own."""
-    return report.borrowed.rate if report.borrowed and report.borrowed.state == "unchecked" else None
+    """The borrowed rate while it is the best there is: once it has been checked, the batch has its own.
+
+    A stream's period is checked on so few labels that its own rate may still be the less certain one.
+    """
+    loan, own = report.borrowed, report.rates.corrected
+    if not (loan and loan.rate):
+        return None
+    is_few = loan.periods and report.rates.labels < SPOT_CHECK_LABELS
+    is_better = is_few and (own is None or loan.rate.half_width < own.half_width)
+    return loan.rate if is_better or (loan.state == "unchecked" and not loan.periods) else None
+
+
+def is_held_back(assessment: Assessment) -> bool:
+    """Only a period's early rows are judged."""
+    run = assessment.run
+    return bool(run and run.covers_period and run.concluded and assessment.current and not assessment.report.judged)
 
 
 def write_headline(assessment: Assessment) -> str:
     spec, report = assessment.criterion.spec, assessment.report
+    if is_held_back(assessment):
+        return _("The rows that are judged so far are no random sample of the period, so there is no figure yet.")
     if not (assessment.run and report.judged):
         return _("Nothing has been judged yet.") if assessment.current else _("The figures are being worked out.")
     if not report.has_verdicts:

@@ -7,17 +7,19 @@ from django.utils.translation import ngettext
 
 from calibration.display.formatting import write_estimate, write_number
 from calibration.reports.building import Report, speaks_for_batch
-from calibration.reports.figures.borrowed import Borrowed
+from calibration.reports.figures.borrowed import Borrowed, count_check_labels
 from calibration.reports.model_rates import has_model_rates
 from calibration.results.assessment import Assessment
-from calibration.stats.borrowing import SPOT_CHECK_LABELS
-from judging.models import Criterion, Run
+from calibration.results.headline import is_held_back, write_headline
+from judging.models import Batch, Criterion, Run
 from reviews.sampling.skips import describe_skipped
 
 
 def write_notes(assessment: Assessment) -> list[str]:
     """Everything: what a page shows as caveats, and the reasons that it gives beside each missing figure."""
     criterion, report = assessment.criterion, assessment.report
+    if is_held_back(assessment):
+        return [write_headline(assessment)]
     if not report.judged:
         return [_("Nothing has been judged yet, so there are no figures. Start a run, or import recorded verdicts.")]
     reasons = [explain_no_rate(report, criterion), explain_no_accuracy(report), explain_no_stability(report, criterion)]
@@ -42,7 +44,7 @@ def write_caveats(assessment: Assessment) -> list[str]:
     batch, run, report = assessment.batch, assessment.run, assessment.report
     if run is None or not report.judged:
         return []
-    caveats = [*_describe_run(run, report), *_describe_labels(report)]
+    caveats = [*_describe_period(batch), *_describe_run(run, report), *_describe_labels(report)]
     if report.borrowed:
         caveats.append(_describe_loan(report.borrowed))
     if pooling := explain_pooling(assessment.criterion):
@@ -60,6 +62,13 @@ def write_caveats(assessment: Assessment) -> list[str]:
         )
         caveats.append(text % {"count": batch.skipped})
     return caveats
+
+
+def _describe_period(batch: Batch) -> Iterator[str]:
+    if batch.is_open_period:
+        yield _("The period is still open, so the figures are about its rows so far.")
+    if batch.late:
+        yield _("Rows that came late, and are from an earlier period: %(count)s.") % {"count": f"{batch.late:,}"}
 
 
 def _describe_run(run: Run, report: Report) -> Iterator[str]:
@@ -113,7 +122,10 @@ def _describe_labels(report: Report) -> Iterator[str]:
 
 
 def _describe_loan(loan: Borrowed) -> str:
-    parts = {"source": f"{loan.batch} / {loan.category}" if loan.category else loan.batch, "least": SPOT_CHECK_LABELS}
+    parts = {
+        "source": f"{loan.batch} / {loan.category}" if loan.category else loan.batch,
+        "least": count_check_labels(loan.periods),
+    }
     if loan.rate:
         parts["rate"] = write_estimate(loan.rate)
     sentences = {

@@ -20,6 +20,7 @@ from calibration.results.headline import write_headline
 from judging.batches.lookups import annotate_failures, choose_run, not_archived
 from judging.batches.scope import Scope
 from judging.models import Criterion, Run
+from judging.runs.following import has_spent_period
 from reviews.queue.status import Status, read_statuses
 from reviews.sampling.skips import count_skipped, describe_skipped
 
@@ -136,7 +137,7 @@ def _check_runs(runs: list[Any]) -> Iterator[Reason]:
         yield Reason(Urgency.WAITING, _("No run has been started."))
         return
     newest, names = runs[0], {"judge": runs[0].judge, "done": f"{runs[0].concluded:,}", "total": f"{runs[0].total:,}"}
-    if newest.state == Run.State.PAUSED:
+    if newest.state == Run.State.PAUSED and not has_spent_period(newest):
         yield Reason(Urgency.WARNING, _("The run of %(judge)s is paused at %(done)s of %(total)s items.") % names)
     elif newest.failures == newest.concluded < MIN_EVIDENCE:  # On more items, it has an alert.
         yield Reason(Urgency.WARNING, _("The run of %(judge)s has no verdicts.") % names)

@@ -6,8 +6,10 @@ when a worker finds that the run's stamp has changed.
 
 import logging
 import time
-from collections import Counter
+from collections import Counter, deque
 from datetime import timedelta
+from itertools import groupby
+from operator import itemgetter
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import IntegrityError
@@ -21,8 +23,12 @@ from calibration.models import Snapshot
 from calibration.reports.allocation import adapt_allocation
 from calibration.reports.borrowing import borrow_if_alike
 from calibration.reports.cache import INLINE_ITEMS, read_stamps
+from calibration.reports.predecessors import list_successors
 from calibration.results.assessment import assess
+from calibration.stats.rate_drops import PERIODS_KEPT
+from judging.kinds.orders import stable_key
 from judging.models import Criterion, Run
+from judging.runs.engine.states import working_runs
 from judging.runs.progress import read_progress
 from judging.runs.starting import visible_runs
 from reviews.models import Sample
@@ -38,6 +44,7 @@ _REST_FACTOR = 3
 _RACING_REST_FACTOR = 9
 _SOON_SECONDS = 30
 _REPORTABLE = Q(purpose=Run.Purpose.EVALUATION, concluded__gt=0)
+_BY_TIME = ("criterion__batch__starts_on", "criterion__batch__pk", "pk")
 
 
 def update_criterion(criterion_id: int) -> None:
@@ -45,13 +52,34 @@ def update_criterion(criterion_id: int) -> None:
     runs = _reportable_runs().filter(criterion=criterion_id)
     for sample in Sample.objects.filter(criterion=criterion_id):
         adapt_allocation(sample)
-    for run in _reportable_runs().filter(judge__in=runs.values("judge"), loan=None).exclude(snapshot__calibrated=True):
+    borrowers = _reportable_runs().filter(judge__in=runs.values("judge"), loan=None, criterion__batch__starts_on=None)
+    for run in borrowers.exclude(snapshot__calibrated=True):
         borrow_if_alike(run)
-    for judge in set(runs.values_list("judge__name", flat=True)):
-        if not runs.filter(judge__name=judge, concluded__gt=INLINE_ITEMS).exists():
-            _update_alerts(criterion_id, judge)
+    _update_small_runs(runs)
+    for criterion in Criterion.objects.filter(pk=criterion_id, batch__ready=True):
+        if criterion.batch.series_id:
+            _update_successors(criterion)
     for criterion in Criterion.objects.filter(pk=criterion_id, batch__ready=True, goal__isnull=False):
         check_goal(criterion)
+
+
+def _update_small_runs(runs: QuerySet[Run]) -> None:
+    """All are of one criterion."""
+    for run in runs.filter(criterion__batch__starts_on__isnull=False, concluded__lte=INLINE_ITEMS):
+        borrow_if_alike(run)
+    for criterion_id, judge in set(runs.values_list("criterion", "judge__name")):
+        if not runs.filter(judge__name=judge, concluded__gt=INLINE_ITEMS).exists():
+            _update_alerts(criterion_id, judge)
+
+
+def _update_successors(criterion: Criterion) -> None:
+    """Later batches rest on this one. While a worker is judging more of the series, its sweep sees to them."""
+    later = _reportable_runs().filter(
+        criterion.same_name_in_runs(), criterion__batch__in=list_successors(criterion.batch)
+    )
+    if not working_runs().filter(criterion__batch__series=criterion.batch.series_id, awaited_at__isnull=False).exists():
+        for pk in dict.fromkeys(later.order_by(*_BY_TIME).values_list("criterion", flat=True)):
+            _update_small_runs(_reportable_runs().filter(criterion=pk))
 
 
 def update_small_goal(criterion_id: int) -> None:
@@ -86,18 +114,35 @@ def _reportable_runs() -> QuerySet[Run]:
 def _find_outdated() -> dict[int, str]:
     """A run is due when its report is outdated, when a run of its judge ends or is calibrated, and once a day.
 
-    This takes two queries, however many runs there are.
+    In a series, it is also due when a batch just before it changes, and for a stream's period that is the only
+    other cause. This takes three queries, however many runs there are.
     """
-    runs = visible_runs().annotate(reportable=_REPORTABLE).order_by("pk")
+    runs, (pasts, periods) = visible_runs().annotate(reportable=_REPORTABLE).order_by("pk"), _stamp_pasts()
     columns = ("pk", "judge__name", "reportable", "snapshot__alerts_stamp", "state", "snapshot__calibrated")
     rows, stamps, today = list(runs.values_list(*columns)), read_stamps(visible_runs()), timezone.localdate()
     ended = Counter(judge for _pk, judge, *_rest, state, _calibrated in rows if state != Run.State.RUNNING)
     calibrated = Counter(judge for _pk, judge, *_rest, has_labels in rows if has_labels)
-    return {
-        pk: stamp
-        for pk, judge, reportable, stored, *_rest in rows
-        if reportable and stored != (stamp := f"{stamps.get(pk)} {ended[judge]} {calibrated[judge]} {today}")
-    }
+    outdated = {}
+    for pk, judge, reportable, stored, *_rest in rows:
+        others = "" if pk in periods else f" {ended[judge]} {calibrated[judge]} {today}"
+        if reportable and stored != (stamp := f"{stamps.get(pk)}{others}{pasts.get(pk, '')}"):
+            outdated[pk] = stamp
+    return outdated
+
+
+def _stamp_pasts() -> tuple[dict[int, str], set[int]]:
+    """By run in a series, a number for the state of its batch and those before it; and the runs of periods."""
+    columns = ("pk", "criterion__batch__starts_on", "state", "revision", "criterion__sample__revision")
+    runs = visible_runs().filter(criterion__batch__series__isnull=False).order_by("criterion__batch__series", *_BY_TIME)
+    rows = runs.values_list("criterion__batch__series", "criterion__batch", *columns, "criterion__batch__live")
+    pasts, periods = dict[int, str](), set[int]()
+    for _series, of_series in groupby(rows, itemgetter(0)):
+        window: deque[int] = deque(maxlen=PERIODS_KEPT + 1)
+        for _batch, group in groupby(of_series, itemgetter(1)):
+            window.append(stable_key(of_batch := list(group)))
+            pasts |= {row[2]: f" {sum(window)}" for row in of_batch}
+            periods |= {row[2] for row in of_batch if row[3]}
+    return pasts, periods
 
 
 def _update_run(run: Run, stamp: str) -> None:

@@ -1,6 +1,6 @@
 """How often the judge agrees with people, by what people said."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,6 +36,24 @@ def judge_accuracy(sample: StratifiedSample, scores: Floats) -> Accuracy:
     q1, m1 = _class_accuracy(sample, observed, scores)
     q0, m0 = _class_accuracy(sample, 1 - observed, 1 - scores)
     return Accuracy(q1, q0, m1, m0)
+
+
+def pool_accuracy(parts: Sequence[tuple[Accuracy, float, int]]) -> Accuracy:
+    """Of several samples together, each given with people's rate and its number of labels.
+
+    A part counts by how many of its labels are of the class. The mean of the parts' own ratios would be biased.
+    """
+    q1, m1 = _pool_class([(each.q1, each.m1, rate * labels) for each, rate, labels in parts])
+    q0, m0 = _pool_class([(each.q0, each.m0, (1 - rate) * labels) for each, rate, labels in parts])
+    return Accuracy(q1, q0, m1, m0)
+
+
+def _pool_class(parts: Sequence[tuple[Estimate | None, float, float]]) -> tuple[Estimate | None, float]:
+    if not (found := [(share.value, size, weight) for share, size, weight in parts if share and size and weight]):
+        return None, 0.0
+    shares, sizes, weights = np.array(found).T
+    size = float(weights.sum() ** 2 / (weights**2 / sizes).sum())
+    return share_interval(min(1.0, float(weights @ shares / weights.sum())), size), size
 
 
 def confusion_table(sample: StratifiedSample, outcomes: Keys) -> dict[tuple[Hashable, float], ConfusionCell]:

@@ -27,6 +27,7 @@ _BIASES = {
     **TRAIT_ALERTS,
     "anchoring": AlertKind.ANCHORING,
     "drift": AlertKind.DRIFT,
+    "low": AlertKind.RATE_DROP,
 }
 _EXCERPT = 140
 
@@ -45,7 +46,7 @@ class ItemFilterForm(forms.Form):
         fields: dict[str, Any] = self.fields
         fields["outcome"].choices = [_ANY, *((value, spec.name_value(value)) for value in spec.outcomes())]
         fields["category"].choices = [_ANY, *((name, name) for name in batch.categories)]
-        biases = [*_BIASES] if spec.has_sides else ["position", *["drift"] * spec.has_rate]
+        biases = [*_BIASES] if spec.has_sides else ["position", *["drift", "low"] * spec.has_rate]
         fields["bias"].choices = [_ANY, *((name, _BIASES[name].label) for name in biases)]
         unused = {"category": not batch.categories, "label": spec.exact_match}
         for name in filter(unused.get, unused):

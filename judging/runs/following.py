@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from judging.models import Batch, Call, Run
-from judging.runs.engine.states import CAP_HELD, update_state
+from judging.runs.engine.states import CAP_HELD, CAP_REACHED, update_state
 from judging.runs.engine.wakeups import wake
 
 
@@ -20,6 +20,11 @@ def list_followers(batch: Batch) -> QuerySet[Run]:
     """The runs that take in the period's new rows."""
     runs = Run.objects.filter(criterion__in=batch.criteria.values("pk"), live=True, last_item__isnull=False)
     return runs.exclude(state=Run.State.CANCELLED).order_by("pk")
+
+
+def has_spent_period(run: Run) -> bool:
+    """It has judged as much of a closed period as the cap allows, which is how such a run is meant to end."""
+    return run.covers_period and run.pause_reason == CAP_REACHED
 
 
 def extend_runs(batch: Batch, new_ids: Sequence[int], new_context: Sequence[str]) -> None:

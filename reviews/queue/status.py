@@ -16,6 +16,7 @@ from django.utils import timezone
 from judging.batches.lookups import in_pieces
 from judging.kinds.values import CONFLICT, FAILED, UNSURE
 from judging.models import Criterion, Run
+from judging.runs.engine.states import CAP_REACHED
 from reviews.models import AWAITED, DEADLOCKED, Entry, Label, Lease, Sample, Stratum
 from reviews.sampling.drawing import count_audit_left, foresee_draws, select_fixed_strata
 from reviews.sampling.samples import join_runs
@@ -82,6 +83,7 @@ def read_statuses(
     _count_picks(counts, samples, strata, votes)
     _count_leases(counts, samples, votes, user)
     unfinished = Run.objects.filter(purpose=Run.Purpose.EVALUATION, state__in=[Run.State.RUNNING, Run.State.PAUSED])
+    unfinished = unfinished.exclude(last_item__isnull=False, pause_reason=CAP_REACHED)  # That is all for the period.
     running = set(unfinished.filter(criterion__in=criteria).values_list("criterion", flat=True))
     by_criterion = {sample.criterion_id: sample for sample in samples.values()}
     found = [by_criterion.get(criterion.pk) or Sample(criterion=criterion) for criterion in criteria]

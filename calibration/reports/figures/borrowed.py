@@ -10,6 +10,7 @@ from calibration.stats.borrowing import SPOT_CHECK_LABELS, rogan_gladen, spot_ch
 from calibration.stats.estimates import Estimate, effective_size, rescale
 
 State = Literal["unchecked", "checked", "withdrawn", "refused"]
+PERIOD_CHECK_LABELS = 10
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Borrowed:
     measured_at: datetime
     state: State
     rate: Estimate | None  # None once withdrawn, or if refused because q1 and q0 cannot explain the judge's rate
+    periods: int = 0  # how many of a stream's lent together
+    p_value: float = 1.0  # of the spot check
 
 
 def measure_borrowed(whole: Frame, loan: Loan) -> Borrowed | None:
@@ -31,9 +34,17 @@ def measure_borrowed(whole: Frame, loan: Loan) -> Borrowed | None:
     size = effective_size(frame.scores, frame.prompts)
     rate = rogan_gladen(float(frame.scores.mean()), loan.q0, loan.q1, size, loan.m0, loan.m1)
     state: State = "unchecked" if rate else "refused"
-    due = rate and frame.labelled.sum() >= min(SPOT_CHECK_LABELS, len(frame))
+    due = rate and frame.labelled.sum() >= min(count_check_labels(loan.periods), len(frame))
+    p_value = 1.0
     if due and (check := spot_check(frame.sample, frame.scores, q0=loan.q0, q1=loan.q1, m0=loan.m0, m1=loan.m1)):
         state, rate = ("withdrawn", None) if check.withdrawn else ("checked", rate)
+        p_value = check.p_value
     tied = (1 - len(frame) / len(whole)) / 2
     rate = rate and rescale(rate, tied, 1 - tied)
-    return Borrowed(loan.batch_name, loan.category, loan.q1, loan.q0, loan.simulated, loan.measured_at, state, rate)
+    terms = (loan.batch_name, loan.category, loan.q1, loan.q0, loan.simulated, loan.measured_at)
+    return Borrowed(*terms, state, rate, loan.periods, p_value)
+
+
+def count_check_labels(periods: int) -> int:
+    """From how many labels on a loan is checked. A stream's period has only a few."""
+    return PERIOD_CHECK_LABELS if periods else SPOT_CHECK_LABELS

@@ -9,10 +9,12 @@ import numpy as np
 from calibration.reports.frames import Frame, in_units
 from calibration.stats.accuracy import confusion_table, judge_accuracy
 from calibration.stats.arrays import Codes, Flags, Floats
-from calibration.stats.estimates import Estimate, mean_rate
+from calibration.stats.estimates import Estimate, effective_size, mean_rate
+from calibration.stats.rate_drops import Level
 from calibration.stats.sample import StratifiedSample
 from calibration.stats.stratified import estimate_mean
 from judging.kinds.pair import OTHER_SIDE
+from judging.kinds.values import FAILED
 
 MAX_CATEGORIES = 60
 
@@ -68,6 +70,13 @@ def measure_means(frame: Frame, sample: StratifiedSample, part: Flags | None = N
 def mean_counted(scores: Floats, prompts: Codes | None) -> Estimate | None:
     counts = ~np.isnan(scores)
     return mean_rate(scores[counts], None if prompts is None else prompts[counts])
+
+
+def measure_level(frame: Frame) -> Level | None:
+    """A failed call counts as half in a rate, and so an outage would pass for a change in the answers."""
+    answered = ~(np.isnan(frame.scores) | frame.outcomes.equals(FAILED))
+    scores = frame.scores[answered]
+    return Level(float(scores.mean()), effective_size(scores, frame.prompts[answered])) if len(scores) else None
 
 
 def measure_rates(frame: Frame, sample: StratifiedSample, part: Flags | None = None) -> Rates:
