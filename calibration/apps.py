@@ -3,7 +3,7 @@ from typing import Any
 from django.apps import AppConfig
 
 from judging.signals import run_stopped
-from reviews.signals import goal_due, labels_imported
+from reviews.signals import comparison_due, goal_due, labels_imported
 
 
 class CalibrationConfig(AppConfig):
@@ -13,6 +13,7 @@ class CalibrationConfig(AppConfig):
         run_stopped.connect(_update_criterion)
         labels_imported.connect(_update_criterion)
         goal_due.connect(_update_goal)
+        comparison_due.connect(_update_drop_goal)
 
 
 def _update_criterion(criterion_id: int, **details: Any) -> None:
@@ -27,3 +28,9 @@ def _update_goal(criterion_id: int, **details: Any) -> None:
     from calibration.results.updates import update_small_goal
 
     update_small_goal(criterion_id)
+
+
+def _update_drop_goal(comparison_id: int, **details: Any) -> None:
+    from calibration.versions.drop_goals import check_small_goal
+
+    check_small_goal(comparison_id)

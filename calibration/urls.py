@@ -12,6 +12,7 @@ from calibration.views import (
     judges,
     leaderboard,
     reviewers,
+    versions,
 )
 
 urlpatterns = [
@@ -26,6 +27,11 @@ urlpatterns = [
     path("batches/<int:batch_id>/watch/", actions.watch, name="watch"),
     path("batches/<int:batch_id>/biases/", biases.biases, name="biases"),
     path("batches/<int:batch_id>/comparison/", judges.comparison, name="comparison"),
+    path("batches/<int:batch_id>/versions/", versions.versions, name="versions"),
+    path("batches/<int:batch_id>/versions/goal/", versions.change_goal, name="versions-goal"),
+    path("batches/<int:batch_id>/versions/draw/", versions.draw, name="versions-draw"),
+    path("batches/<int:batch_id>/versions/draws/<int:number>/", versions.download, name="versions-download"),
+    path("batches/<int:batch_id>/versions/release/", versions.release, name="versions-release"),
     path("batches/<int:batch_id>/leaderboard/", leaderboard.leaderboard, name="leaderboard"),
     path("batches/<int:batch_id>/items/", items.items, name="items"),
     path("batches/<int:batch_id>/items/<int:item_id>/", items.item, name="item"),

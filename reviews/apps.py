@@ -1,6 +1,8 @@
+from typing import Any
+
 from django.apps import AppConfig
 
-from judging.signals import run_stopped
+from judging.signals import batch_inherited, batch_joined, run_stopped
 
 
 class ReviewsConfig(AppConfig):
@@ -8,12 +10,29 @@ class ReviewsConfig(AppConfig):
 
     def ready(self) -> None:
         run_stopped.connect(_join_outcomes)
+        batch_inherited.connect(_inherit_labelling)
+        batch_joined.connect(_carry_labels)
 
 
 def _join_outcomes(criterion_id: int, **details: object) -> None:
     """Do the joining now, so that the first page after a large run does not have to."""
     from judging.models import Criterion
     from reviews.sampling.samples import catch_up
+    from reviews.versions.carrying import carry_labels
 
     for criterion in Criterion.objects.filter(pk=criterion_id, batch__ready=True):
         catch_up(criterion)
+        carry_labels(criterion)
+
+
+def _inherit_labelling(batch: Any, last: Any, **details: object) -> None:
+    from reviews.versions.carrying import inherit_labelling
+
+    inherit_labelling(batch, last)
+
+
+def _carry_labels(batch: Any, **details: object) -> None:
+    from reviews.versions.carrying import carry_labels
+
+    for criterion in batch.criteria.all():
+        carry_labels(criterion)

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from judging.kinds.values import CONFLICT, EQUAL, FAILED
@@ -157,11 +158,12 @@ class Label(models.Model):
     order = models.CharField(max_length=8, blank=True, help_text="As shown; empty where that is not known.")
     source = models.CharField(max_length=6, choices=Source)
     simulated = models.BooleanField(default=False)
+    carried = models.BooleanField(db_default=False, default=False, help_text="A copy from an earlier version.")
     seconds = models.FloatField(null=True, blank=True)
     note = models.TextField(blank=True)
     standing = models.BooleanField(default=True, help_text="Not replaced or withdrawn since, and no withdrawal itself.")
     gold = models.CharField(max_length=6, blank=True, help_text="The item's gold label once this row was added.")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["id"]
@@ -174,6 +176,54 @@ class Label(models.Model):
 
     def __str__(self) -> str:
         return f"{self.reviewer}: {self.value}"
+
+
+class Comparison(models.Model):
+    """The sample and the queue of two versions' changed prompts. The two criteria's samples are its lock.
+
+    Its labels are the items' own, so each batch has them too, as picked ones.
+    """
+
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="comparisons", db_index=False)
+    baseline = models.ForeignKey(Criterion, models.CASCADE, related_name="comparisons_as_baseline")
+    model = models.TextField(blank=True, help_text="Empty for the whole batch.")
+    baseline_model = models.TextField(blank=True)
+    strata = models.JSONField(default=dict, help_text="By name: its size, and how many of it are drawn.")
+    draw_keys = models.JSONField(default=list, help_text="For each offline draw, the key of its request.")
+    salt = models.UUIDField(default=uuid.uuid4, help_text="Its sheets' tickets are derived from it.")
+    max_drop = models.FloatField(null=True, blank=True, help_text="Its goal is to settle the gate at this.")
+    goal = models.CharField(max_length=7, choices=Sample.Goal, blank=True)
+    checked = models.PositiveBigIntegerField(default=0, help_text="The samples' revisions, added, at the last check.")
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(fields=["criterion", "baseline", "model", "baseline_model"], name="comparison_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.criterion.title} / {self.baseline.title}"
+
+
+class ComparisonEntry(models.Model):
+    """A changed prompt's place in a comparison's sample."""
+
+    comparison = models.ForeignKey(Comparison, models.CASCADE, related_name="entries", db_index=False)
+    new = models.ForeignKey(Item, models.CASCADE, related_name="entries_as_new")
+    old = models.ForeignKey(Item, models.CASCADE, related_name="entries_as_old")
+    stratum = models.TextField()
+    key = models.BigIntegerField(help_text="The comparison's own random order.")
+    place = models.PositiveIntegerField(db_default=0, default=0, help_text="In the order of drawing; 0 until drawn.")
+    asked = models.BooleanField(db_default=False, default=False, help_text="It lacked a label when it was drawn.")
+    number = models.PositiveIntegerField(db_default=0, default=0, help_text="The last offline draw that had it.")
+    reserved = models.BooleanField(db_default=False, default=False, help_text="Out for offline labelling.")
+
+    class Meta:
+        indexes = [models.Index(fields=["comparison", "place", "stratum", "key"], name="comparison_draw_order")]
+        verbose_name_plural = "comparison entries"
+
+    def __str__(self) -> str:
+        return f"items {self.old_id} and {self.new_id}"
 
 
 class Lease(models.Model):
@@ -192,6 +242,9 @@ class Lease(models.Model):
     used = models.BooleanField(default=False, help_text="A label has come of it.")
     note = models.TextField(blank=True, help_text="To show in the note's box: withdrawn by an undo, or not yet sent.")
     reading = models.UUIDField(null=True, blank=True, help_text="Equal for the leases that share one screen.")
+    comparison = models.ForeignKey(
+        Comparison, models.SET_NULL, null=True, blank=True, related_name="leases", db_index=False
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True, blank=True, help_text="Until then it keeps others off the item.")
 

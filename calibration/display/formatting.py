@@ -7,7 +7,13 @@ from django.utils.translation import gettext as _
 from calibration.stats.estimates import Estimate
 
 # By style: the factor, the fewest decimals, whether a plus sign shows, and the unit.
-_STYLES = {"percent": (100, 0, "", "%"), "signed": (1, 2, "+", ""), "plain": (1, 2, "", ""), "rating": (1, 0, "", "")}
+_STYLES = {
+    "percent": (100, 0, "", "%"),
+    "signed": (1, 2, "+", ""),
+    "plain": (1, 2, "", ""),
+    "rating": (1, 0, "", ""),
+    "points": (100, 0, "+", ""),
+}
 _MOST_DECIMALS = 4
 
 

@@ -22,6 +22,8 @@ from calibration.reports.allocation import adapt_allocation
 from calibration.reports.borrowing import borrow_if_alike
 from calibration.reports.cache import INLINE_ITEMS, read_stamps
 from calibration.results.assessment import assess
+from calibration.versions.drop_goals import check_drop_goal, list_unchecked
+from judging.errors import InputError
 from judging.models import Criterion, Run
 from judging.runs.progress import read_progress
 from judging.runs.starting import visible_runs
@@ -52,6 +54,8 @@ def update_criterion(criterion_id: int) -> None:
             _update_alerts(criterion_id, judge)
     for criterion in Criterion.objects.filter(pk=criterion_id, batch__ready=True, goal__isnull=False):
         check_goal(criterion)
+    for comparison in list_unchecked(criterion_id):
+        check_drop_goal(comparison)
 
 
 def update_small_goal(criterion_id: int) -> None:
@@ -68,6 +72,14 @@ def update_outdated_runs() -> None:
             continue  # its batch has been deleted
         except Exception:
             logger.exception("The report on run %s could not be made.", run_id)
+
+
+def update_drop_goals() -> None:
+    for comparison in list_unchecked():
+        try:
+            check_drop_goal(comparison)
+        except (ObjectDoesNotExist, InputError):
+            continue  # one of its batches has been deleted
 
 
 def _update_alerts(criterion_id: int, judge_name: str) -> None:

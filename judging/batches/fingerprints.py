@@ -1,6 +1,7 @@
 """Hashes of what is shown of each item, which tell whether an answer is the same as in another batch."""
 
 import json
+from collections.abc import Collection
 
 from django.db import transaction
 
@@ -10,6 +11,7 @@ from judging.batches.bulk_insert import insert_values
 from judging.kinds.orders import stable_key, uploaded_order
 from judging.models import Batch, Fingerprint, Item
 from judging.models.batches import Briefing
+from judging.sql import among
 
 _ITEMS_AT_ONCE = 1_000
 _TABLE = "judging_fingerprint (item_id, question, setting, whole)"
@@ -34,6 +36,14 @@ def take_fingerprints(batch: Batch) -> None:
         after = piece[-1].key
     row.update(fingerprinted=stamp)
     batch.fingerprinted = stamp
+
+
+def find_unchanged(item_ids: Collection[int], other: Batch) -> dict[int, int]:
+    """For those of the items that the other batch has too, its item. Both batches need their fingerprints."""
+    wholes = dict(among(Fingerprint, "item_id", item_ids).values_list("pk", "whole"))
+    twins = among(Fingerprint, "whole", wholes.values()).filter(item__batch=other).order_by("-pk")
+    theirs = dict(twins.values_list("whole", "pk"))
+    return {pk: theirs[whole] for pk, whole in wholes.items() if whole in theirs}
 
 
 def _hash(item: Item, briefing: Briefing) -> tuple[int, int, int]:

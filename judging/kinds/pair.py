@@ -27,6 +27,7 @@ class PairSpec(KindSpec):
     }
     placeholders = frozenset({"answer_a", "answer_b"})
     scores = {"a": 1.0, TIE: 0.5, "b": 0.0}
+    score_names = {1: _("win"), 0.5: _("tie or conflict"), 0: _("loss")}
     hidden_tabs = ()
     question = _("Which answer is better?")
     headlines = {

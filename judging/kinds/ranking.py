@@ -28,7 +28,7 @@ class RankingSpec(KindSpec):
         "zh": "`verdict` 填最好的回答的字母，只能是以下之一：{}。",
     }
     fixed_parameters = {"letter_only": False, "scores": True}
-    hidden_tabs = ("leaderboard", "biases", "comparison")
+    hidden_tabs = ("leaderboard", "biases", "comparison", "versions")
     button_style = "many"
     question = _("Which answer is the best?")
     model_headlines = {

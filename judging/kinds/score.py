@@ -29,7 +29,7 @@ class ScoreSpec(ScoreAsking, SingleSpec):
     scale: Scale
     figure, style, points, uncounted, value_type = "mean", "plain", 1, (FAILED,), float
     lends = False
-    button_style = "levels"
+    difference_style, button_style = "signed", "levels"
     question = _("How good is this answer?")
     headlines = {
         "corrected": _(
@@ -145,6 +145,9 @@ class ScoreSpec(ScoreAsking, SingleSpec):
 
     def name_value(self, value: str | None) -> str:
         return f"{round(float(value), 2):g}" if value and value[:1].isdigit() else super().name_value(value)
+
+    def name_score(self, score: float) -> str:
+        return f"{round(self.in_units(score), 2):g}"
 
     def name_choice(self, value: str, size: int) -> str:
         if value not in self.scores:

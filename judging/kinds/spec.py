@@ -59,6 +59,7 @@ class KindSpec(Asking):
     figure = "rate"  # or "mean": which figures a report has, and how reviewers' agreement is measured
     span: tuple[float, float] = (0, 1)
     style = "percent"  # see calibration.display.formatting
+    difference_style = "points"
     points = 100  # in one unit
     ticks = 4  # the steps of an axis over the whole span
     targets: tuple[float, ...] = (0.05, 0.03, 0.02, 0.01)  # the half-widths that are planned for
@@ -86,6 +87,7 @@ class KindSpec(Asking):
         WITHDRAWN: _("withdrawn"),
         POOLED: _("any outcome"),
     }
+    score_names: dict[float, Words] = {1: _("pass"), 0: _("fail")}
     # By what the figure rests on: "corrected", "borrowed" or "judged".
     headlines: dict[str, Words] = {}
     model_headlines: dict[str, Words] = {}
@@ -208,6 +210,10 @@ class KindSpec(Asking):
 
     def name_outcome(self, value: str | None, score: float | None) -> str:
         return self.name_value(value)
+
+    def name_score(self, score: float) -> str:
+        """A verdict or a label by its score, which for a pair is the subject's."""
+        return str(self.score_names.get(score, _("disputed")))
 
     def name_choice(self, value: str, size: int) -> str:
         """A label that names no answer, in the words of its button."""

@@ -134,6 +134,11 @@ class Criterion(models.Model):
         scaled = models.Q(criterion__scale_low=self.scale_low, criterion__scale_high=self.scale_high)
         return scaled & (unchanged | models.Q(criterion__asked_as=self.asked_name))
 
+    def asks_the_same(self, other: "Criterion") -> bool:
+        """Whether answers to the two can be set side by side. Guidelines may differ, as they may over time in one."""
+        named = bool({self.name, self.asked_name} & {other.name, other.asked_name})
+        return named and (self.question.split(), self.scale) == (other.question.split(), other.scale)
+
     @property
     def scale(self) -> Scale | None:
         if self.scale_low is None or self.scale_high is None:

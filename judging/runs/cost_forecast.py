@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from judging.judges.providers import prepare
 from judging.kinds.orders import uploaded_order
 from judging.models import Call, Item, Judge, Outcome, Run
+from judging.runs.carried_calls import find_alike_runs, find_earlier_calls
 from judging.runs.selection import selected_items
 from judging.runs.starting import Draft
 from judging.runs.strategies import StrategyRunner
@@ -43,15 +44,17 @@ class _Measurement:
 
 
 def forecast_run(draft: Draft) -> Forecast:
-    """Forecast the items that have no outcome yet, as if no earlier reply could be reused."""
+    """Forecast the items that have no outcome yet, as if only a series' unchanged answers had replies already."""
     run = draft.run
     runner = StrategyRunner(run, draft.panel)
     sample = list(selected_items(run).select_related("text").order_by("key")[:_SAMPLE])
     measurements = {judge: _measure(run, judge) for judge in draft.judges}
     least, most = [], []
+    carried = find_earlier_calls(find_alike_runs(run), [item.pk for item in sample])
     for item in sample:
         opening = runner.advance(item, [])
-        if isinstance(opening, Outcome):
+        answered = {(call.judge_id, call.order, call.round) for call in carried.get(item.pk, [])}
+        if isinstance(opening, Outcome) or all((each.judge_id, each.order, each.round) in answered for each in opening):
             continue
         fewest = Counter(call.judge for call in opening)
         worst = Counter({run.judge: run.rounds}) if run.strategy == "rounds" else fewest.copy()

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_noop
 
 from judging.batches.bulk_insert import insert_packed, pack_models
 from judging.batches.deletion import hidden_name, purge_batch
-from judging.batches.lookups import ready_batches
+from judging.batches.lookups import in_pieces, ready_batches
 from judging.batches.saving import clean_name, hold_batch
 from judging.errors import InputError, NotFoundError
 from judging.formats.faults import Faults
@@ -23,6 +23,7 @@ from judging.formats.spools import Spool
 from judging.kinds.orders import rotations
 from judging.kinds.values import CONFLICT
 from judging.models import Batch, Call, Criterion, Item, Judge, Outcome, Provider, Reply, Run
+from judging.runs.carried_calls import find_earlier_calls, list_earlier_runs
 from judging.runs.recorded_rows import Verdict, spool_verdicts
 from judging.runs.strategies import StrategyRunner
 from judging.signals import log_change, run_stopped, send_on_commit
@@ -40,6 +41,7 @@ def record_verdicts(
     name = _check_name(judge_name)
     with closing(Spool[Verdict]()) as spool:
         spool_verdicts(criterion, rows, spool, skips or Faults())
+        _carry_verdicts(criterion, name, spool)
         while True:  # once, unless another import under this name ends first
             earlier = list(_recorded_runs(criterion, name))
             for run in earlier:
@@ -76,6 +78,22 @@ def _check_name(judge_name: str) -> str:
             % {"name": name, "other": f"{name}-recorded"}
         )
     return name
+
+
+def _carry_verdicts(criterion: Criterion, name: str, spool: Spool[Verdict]) -> None:
+    """In a series, an unchanged answer that the file leaves out keeps the verdict that this judge gave it before."""
+    earlier = list_earlier_runs(criterion).filter(judge__name=name, strategy=_name_strategy(spool))
+    if spool.item_count == criterion.batch.item_count or not (runs := list(earlier[:1])):
+        return
+    for piece in in_pieces(list(criterion.batch.items.values_list("pk", flat=True))):
+        for item, calls in find_earlier_calls(runs, [pk for pk in piece if not spool.find(pk)]).items():
+            for call in calls:
+                verdict = Verdict(call.order, call.verdict, call.reply.text, call.probabilities, str(runs[0].pk))
+                spool.add(item, call.order, verdict)
+
+
+def _name_strategy(spool: Spool[Verdict]) -> str:
+    return "swap" if spool.most_seats == 2 else "single"
 
 
 def _recorded_runs(criterion: Criterion, name: str) -> QuerySet[Run]:
@@ -121,7 +139,7 @@ def _hidden_run(criterion: Criterion, name: str, spool: Spool[Verdict], earlier:
             run = Run.objects.create(
                 criterion=Criterion.objects.create(batch=holder, **Criterion.scaled(criterion.scale)),
                 judge=_choose_version(name, taken={run.judge_id for run in earlier}),
-                strategy="swap" if spool.most_seats == 2 else "single",
+                strategy=_name_strategy(spool),
                 selection={"recorded": True} if spool.item_count < batch.item_count else {},
                 state=Run.State.FINISHED,
                 total=spool.item_count,

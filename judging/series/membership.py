@@ -13,6 +13,8 @@ from judging.models import Batch, Series
 from judging.signals import batch_joined, log_change
 
 NAME_CHARACTERS = 180
+# A version holds copies of the labels that it took over, so the last few have nearly all there are.
+VERSIONS_SEARCHED = 5
 
 
 def find_series(name: str) -> Series:
@@ -67,17 +69,23 @@ def join_series(batch: Batch, name: str) -> None:
 
 def carry_over(batch: Batch) -> None:
     """Let the batch's unchanged answers have what earlier versions know of them. Repeating it does no harm."""
-    for each in [batch, *list_earlier(batch)]:
+    for each in [batch, *list_earlier(batch)[:VERSIONS_SEARCHED]]:
         take_fingerprints(each)
     batch_joined.send(None, batch=batch)
 
 
-@transaction.atomic
-def leave_series(batch: Batch) -> None:
-    """It keeps the verdicts and labels that it took over."""
-    if series := batch.series:
-        if series.every:
-            raise InputError(_("A period cannot leave its stream."))
-        batch.series = None
-        batch.save(update_fields=["series"])
-        log_change(gettext_noop("Took a batch out of a series"), batch, series)
+def move_to_series(batch: Batch, name: str) -> None:
+    """An empty name takes the batch out of its series. It keeps the verdicts and labels that it took over."""
+    if name == (batch.series.name if batch.series else ""):
+        return
+    with transaction.atomic():
+        if series := batch.series:
+            if series.every:
+                raise InputError(_("A period cannot leave its stream."))
+            batch.series = None
+            batch.save(update_fields=["series"])
+            log_change(gettext_noop("Took a batch out of a series"), batch, series)
+        if name:
+            join_series(batch, name)
+    if name:
+        carry_over(batch)

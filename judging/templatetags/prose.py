@@ -47,12 +47,16 @@ def typeset(material: Material, raw: bool = False) -> Typeset:
     """With `raw`, every character is shown as typed."""
     budget = None if raw else Budget()
     # The answers come first, so that a long prompt cannot leave one of them typeset and the other plain.
-    marks = _mark_differences(material.answers)
-    answers = [_write_text(answer, budget, own) for answer, own in zip(material.answers, marks, strict=True)]
+    answers = typeset_beside(material.answers, budget)
     prompt = _write_text(material.prompt, budget)
     reference = _write_text(material.reference, budget) if material.reference else None
     context = [(name, _write_text(words, budget)) for name, words in material.context]
     return Typeset(context, prompt, reference, answers)
+
+
+def typeset_beside(texts: Sequence[Text], budget: Budget | None) -> list[SafeString]:
+    """Where they are two that are nearly the same, their differences are marked."""
+    return [_write_text(text, budget, own) for text, own in zip(texts, _mark_differences(texts), strict=True)]
 
 
 def _mark_differences(answers: Sequence[Text]) -> list[Sequence[_Marks]]:

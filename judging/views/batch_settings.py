@@ -16,6 +16,7 @@ from judging.batches.saving import archive_batch, change_batch
 from judging.batches.scope import Scope, read_scope
 from judging.errors import errors_on
 from judging.models import Run
+from judging.series.membership import move_to_series
 from judging.views.criterion_forms import CriterionForm, fill_criterion, read_criterion
 from judging.views.upload_forms import BatchForm
 
@@ -41,6 +42,8 @@ def edit_settings(request: HttpRequest, batch_id: int) -> HttpResponse:
                 change_batch(batch, given["name"], given.get("subject", batch.subject))
                 context = form.chosen_context()
                 change_context(batch, context, [column for column in batch.context_columns if column not in context])
+                if "series" in given and "series" in request.POST:
+                    move_to_series(batch, given["series"])
             elif action == "criterion":
                 edit_criterion(criterion, *read_criterion(form))
             else:

@@ -17,6 +17,7 @@ from judging.runs.starting import DEFAULT_ROUNDS, MAX_ROUNDS, PILOT_SIZE, draft_
 from judging.runs.strategies import STRATEGIES, can_conflict
 from judging.runs.strategies.catalogue import list_strategies
 from judging.runs.strategies.pooling import POOLINGS
+from judging.series.inheritance import inherit_judging
 
 _ONE_ANSWER = _("One call an answer.")
 
@@ -87,9 +88,11 @@ class RunForm(forms.Form):
             list_strategies(spec),
             [name for name in list_columns(batch) if name not in batch.context_columns],
         )
-        judges = offer_judges([pk for name in ("judge", "panel", "second_judge") for pk in given.getlist(name)])
-        self.has_judges = bool(judges)
         data = given.copy()
+        if "judge" not in data:
+            _fill_in(data, inherit_judging(criterion))
+        judges = offer_judges([pk for name in ("judge", "panel", "second_judge") for pk in data.getlist(name)])
+        self.has_judges = bool(judges)
         data.setdefault("judge", str(judges[0].pk) if judges else "")
         data.setdefault("strategy", strategies[0])
         data.setdefault("rounds", str(DEFAULT_ROUNDS))
@@ -133,6 +136,13 @@ class RunForm(forms.Form):
         used |= dict.fromkeys(["second_judge", "conflicts_as_ties"], can_conflict(self._criterion.spec, strategy))
         with errors_on(self):
             self.draft = draft_run(self._criterion, **{name: options[name] for name in options if used.get(name, True)})
+
+
+def _fill_in(data: QueryDict, options: dict[str, Any]) -> None:
+    for name, chosen in options.items():
+        if chosen and name not in data:
+            listed = chosen if isinstance(chosen, list) else [chosen]
+            data.setlist(name, [str(each.pk if isinstance(each, Judge) else each) for each in listed])
 
 
 def _explain(name: str, spec: KindSpec) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -12,8 +14,9 @@ from judging.batches.saving import is_subject_fixed, subject_choices
 from judging.formats.faults import quote
 from judging.kinds import SPECS, KindSpec
 from judging.kinds.values import Kind
-from judging.models import Batch
+from judging.models import Batch, Series
 from judging.rubrics.library import offer_rubrics
+from judging.series.membership import NAME_CHARACTERS
 from judging.uploads.importing import ImportOptions
 from judging.uploads.previews import Preview
 from judging.views.criterion_forms import CriterionForm, check_scale_fields
@@ -32,6 +35,27 @@ class _FilesField(forms.FileField):
         return [clean_one(file) for file in data or [None]]
 
 
+class _SeriesInput(forms.TextInput):
+    """Suggests the series that exist, and takes a new name too."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        names = format_html_join("", '<option value="{}">', Series.objects.values_list("name")[:200])
+        field = super().render(name, value, {**(attrs or {}), "list": "known-series"}, renderer)
+        return format_html('{}<datalist id="known-series">{}</datalist>', field, names)
+
+
+def _ask_for_series() -> forms.CharField:
+    return forms.CharField(
+        label=gettext_lazy("Series"),
+        max_length=NAME_CHARACTERS,
+        required=False,
+        widget=_SeriesInput,
+        help_text=gettext_lazy(
+            "Optional. Versions of one product share a series, and with it their criteria and judge."
+        ),
+    )
+
+
 class FilesForm(forms.Form):
     file = _FilesField(
         label=gettext_lazy("Files"),
@@ -45,6 +69,7 @@ class FilesForm(forms.Form):
         required=False,
         help_text=gettext_lazy("Leave it empty to use the first file's name."),
     )
+    series = _ask_for_series()
 
 
 class ContextForm(forms.Form):
@@ -72,6 +97,7 @@ class ContextForm(forms.Form):
 
 class ReadingForm(ContextForm):
     name = forms.CharField(label=gettext_lazy("Name of the batch"), max_length=200)
+    series = _ask_for_series()
     kind = forms.ChoiceField(
         label=gettext_lazy("Kind"),
         required=False,
@@ -90,7 +116,9 @@ class ReadingForm(ContextForm):
 
     def __init__(self, data: Any, preview: Preview, options: ImportOptions, **initial: str) -> None:
         super().__init__(
-            data, initial={name: getattr(options, name) for name in ("kind", "subject", "keeps_thinking")} | initial
+            data,
+            initial={name: getattr(options, name) for name in ("series", "kind", "subject", "keeps_thinking")}
+            | initial,
         )
         current = [*find_usual_context(preview.extra_columns), *options.context]
         self.offer_context(list(preview.extra_columns), [name for name in current if name not in options.hidden])
@@ -134,7 +162,7 @@ class ReadingForm(ContextForm):
         check_scale_fields(self)
 
     def basics(self) -> list[forms.BoundField]:
-        return [self[name] for name in ("name", "kind", "subject", "encoding") if name in self.fields]
+        return [self[name] for name in ("name", "series", "kind", "subject", "encoding") if name in self.fields]
 
     def options(self) -> ImportOptions:
         menus = [self.prominent, self.folded, *self.by_file]
@@ -151,7 +179,7 @@ class ReadingForm(ContextForm):
             self.cleaned_data["keeps_thinking"],
             **{
                 key: self.cleaned_data.get(key, "")
-                for key in ("criterion", "question", "guidelines", "scale", "rubric")
+                for key in ("criterion", "question", "guidelines", "scale", "rubric", "series")
             },
             levels=self.cleaned_data.get("levels", "").splitlines(),
         )
@@ -161,7 +189,9 @@ class BatchForm(ContextForm):
     name = forms.CharField(label=gettext_lazy("Name"), max_length=200)
 
     def __init__(self, data: Any, batch: Batch) -> None:
-        super().__init__(data, initial={"name": batch.name, "subject": batch.subject})
+        super().__init__(data, initial={"name": batch.name, "subject": batch.subject, "series": batch.series})
+        if not (batch.live or (batch.series and batch.series.every)):
+            self.fields["series"] = _ask_for_series()
         self.offer_context(list(dict.fromkeys([*batch.extra_columns, *batch.context_columns])), batch.context_columns)
         if batch.spec.has_sides and (models := subject_choices(batch)):
             self.fields["subject"] = forms.ChoiceField(

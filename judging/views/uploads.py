@@ -15,7 +15,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from judging.access import may_manage
 from judging.answers.material import show_answer
-from judging.answers.texts import Text, list_turns
+from judging.answers.texts import Text, clean_text, list_turns
 from judging.batches.context import describe_columns
 from judging.batches.definitions import describe_criteria
 from judging.errors import errors_on
@@ -34,10 +34,12 @@ _TURNS_SHOWN = 6
 
 @may_manage
 def choose_files(request: HttpRequest) -> HttpResponse:
-    form = FilesForm(request.POST, request.FILES) if request.method == "POST" else FilesForm()
+    initial = {"series": clean_text(request.GET.get("series", ""))}
+    form = FilesForm(request.POST, request.FILES) if request.method == "POST" else FilesForm(initial=initial)
     if form.is_valid():
         with errors_on(form):
-            upload = staging.receive_upload(form.cleaned_data["file"], form.cleaned_data["name"])
+            given = form.cleaned_data
+            upload = staging.receive_upload(given["file"], given["name"], ImportOptions(series=given["series"]))
             log_change(gettext_noop("Uploaded files"), upload)
             return redirect("upload-preview", upload.pk)
     unfinished = Upload.objects.exclude(state=Upload.State.DONE)[:10]

@@ -11,10 +11,13 @@ from judging.answers.texts import Text, edit_replies, spell
 from judging.models import Criterion, Item
 
 
-def blind_material(criterion: Criterion, item: Item, order: str) -> Material:
-    """The judge's material, without the names that would tell a reviewer which of several models is speaking."""
+def blind_material(criterion: Criterion, item: Item, order: str, *, compared: bool = False) -> Material:
+    """The judge's material, without the names that would tell a reviewer which of several models is speaking.
+
+    An item that is `compared` with another batch's is one of several too.
+    """
     material = gather_material(item, criterion.briefing, order)
-    if item.size == 1 and len(criterion.batch.model_names) < 2:
+    if item.size == 1 and len(criterion.batch.model_names) < 2 and not compared:
         return material
     mask = partial(mask_names, models=item.model_names, asked=spell(material.prompt))
     return replace(material, answers=[_blind_calls(edit_replies(answer, mask), mask) for answer in material.answers])

@@ -48,11 +48,15 @@ def _draw_for_all(samples: Sequence[Sample], count: int) -> list[list[int]]:
     return [_enter(sample, keys) for sample in samples]
 
 
+def check_count(count: int) -> None:
+    if not 1 <= count <= MAX_DRAW:
+        raise InputError(_("Draw from 1 to %(most)s items at a time.") % {"most": f"{MAX_DRAW:,}"})
+
+
 def _check_request(criteria: Sequence[Criterion], count: int) -> None:
     for criterion in criteria:
         check_reviewable(criterion)
-    if not 1 <= count <= MAX_DRAW:
-        raise InputError(_("Draw from 1 to %(most)s items at a time.") % {"most": f"{MAX_DRAW:,}"})
+    check_count(count)
     if not any(catch_up(criterion).strata.exists() for criterion in criteria):
         raise InputError(_("Nothing has been judged yet, so there is nothing to draw. Run a judge first."))
 

@@ -26,6 +26,7 @@ from judging.models import Batch, Criterion
 from judging.signals import log_change, send_on_commit
 from reviews.labels.gold import choose_gold, find_seat, seat_labels, tally
 from reviews.models import Entry, Label, Sample
+from reviews.offline.compared_labels import find_compared_items, split_by_batch
 from reviews.offline.staged_labels import ItemPlan, Stage, open_stage
 from reviews.offline.votes import DEFAULT_REVIEWER, Counts, Vote, spool_votes
 from reviews.sampling.samples import check_reviewable, lock_samples
@@ -81,7 +82,11 @@ class _Planner:
             if earlier := seats.get(find_seat(label)):
                 if label.value == earlier.value:  # A row without a note keeps the note of the label that it repeats.
                     label.note = label.note or earlier.note
-                if label.reviewer == DEFAULT_REVIEWER and not self.may_replace and _loses(earlier, label):
+                if (
+                    label.reviewer == DEFAULT_REVIEWER
+                    and not (self.may_replace or earlier.carried)
+                    and _loses(earlier, label)
+                ):
                     cause = _("An earlier file with no reviewer's name gave this item another label or note.")
                     losses.add(vote.where, cause)
             labels.append(label)
@@ -112,7 +117,8 @@ def import_labels_file(criterion: Criterion, source: Source, columns: Sequence[s
     names = [(each.name, each.asked_name) for each in criteria]
     named, notes = LabelColumns({}, []) if columns else read_label_columns(source, names)
     given = {criteria[at]: rows for at, rows in named.items()} or {criterion: read_labels(source, columns)}
-    imported = _import(given, **options, names_criteria=bool(named))
+    split = {target: own for each, rows in given.items() for target, own in split_by_batch(each, rows).items()}
+    imported = _import(split, **options, names_criteria=bool(named), names_batches=split.keys() != given.keys())
     imported.notes.extend(notes)
     return imported
 
@@ -131,6 +137,7 @@ def _import(
     overrule: bool = False,
     advice: str = "",
     names_criteria: bool = False,
+    names_batches: bool = False,
 ) -> Imported:
     """Store all of the rows or none. `reviewer` stands in where a row names nobody.
 
@@ -141,7 +148,7 @@ def _import(
         raise InputError(_("The sampling is drawn, random or picked, not “%(name)s”.") % {"name": quote(sampling)})
     if sampling and overrule:
         raise InputError(_("Rulings are on items that have labels already, so they take no sampling."))
-    prefixes = {criterion: f"{criterion}: " * names_criteria for criterion in given}
+    prefixes = {each: f"{each.batch}: " * names_batches + f"{each}: " * names_criteria for each in given}
     with ExitStack() as stack:
         spools, parts = {}, {}
         for criterion, rows in given.items():
@@ -175,7 +182,10 @@ def _import(
     notes = []
     for criterion, result in results.items():
         read = rows.notes if isinstance(rows := given[criterion], FileRows) else []
-        notes += [prefixes[criterion] + note for note in [*[result.describe()] * names_criteria, *result.notes, *read]]
+        notes += [
+            prefixes[criterion] + note
+            for note in [*[result.describe()] * bool(prefixes[criterion]), *result.notes, *read]
+        ]
     added, changed, unchanged = map(
         sum, zip(*((each.added, each.changed, each.unchanged) for each in results.values()), strict=True)
     )
@@ -200,7 +210,11 @@ def _apply(part: _Part, sample: Sample) -> Imported:
     """The caller holds the sample's lock."""
     stage, source = part.stage, part.source
     _plan_again(part.planner, stage, part.spool, part.newest)
-    _check_entries(stage, part.spool, source, sample)
+    compared = {item for item in find_compared_items(sample.criterion) if part.spool.find(item)}
+    if source == Label.Source.RANDOM and sample.criterion.batch.item_count > len(compared) == part.spool.item_count:
+        cause = _("These items were drawn for a comparison, from the changed prompts alone. Leave the sampling out.")
+        raise InputError(cause)
+    _check_entries(stage, part.spool, source, sample, compared)
     added, changed = stage.apply(part.planner.simulated)
     undrawn = stage.count_undrawn()
     if draws := source == Label.Source.RANDOM and bool(undrawn):
@@ -209,9 +223,9 @@ def _apply(part: _Part, sample: Sample) -> Imported:
         Sample.objects.filter(pk=sample.pk).update(revision=F("revision") + 1)
         is_ruling = source == Label.Source.RULING
         log_change(gettext_noop("Overruled labels") if is_ruling else gettext_noop("Imported labels"), sample.criterion)
-    notes = _write_notes(
-        part.counts.blank, 0 if part.planner.source else sum(undrawn.values()), release_skipped(sample)
-    )
+    asked = sum(sample.entries.filter(item__in=piece, drawn=False).count() for piece in in_pieces(compared))
+    picked = 0 if part.planner.source else sum(undrawn.values()) - asked
+    notes = _write_notes(part.counts.blank, picked, release_skipped(sample))
     send_on_commit(labels_imported, criterion_id=sample.criterion_id)
     return Imported(added, changed, part.counts.filled - added - changed, notes)
 
@@ -224,7 +238,7 @@ def _plan_again(planner: _Planner, stage: Stage, spool: Spool[Vote], newest: int
         planner.fill(stage, [{item: votes for item in piece if (votes := spool.find(item))}])
 
 
-def _check_entries(stage: Stage, spool: Spool[Vote], sampling: str, sample: Sample) -> None:
+def _check_entries(stage: Stage, spool: Spool[Vote], sampling: str, sample: Sample, compared: set[int]) -> None:
     if sampling == Label.Source.DRAWN:
         flag, cause = "drawn", _("The item was not drawn. Leave it out, or import the file as random or picked.")
     elif sampling == Label.Source.RULING:
@@ -233,7 +247,7 @@ def _check_entries(stage: Stage, spool: Spool[Vote], sampling: str, sample: Samp
         return
     faults = Faults()
     lacking = stage.find_lacking(flag, _ITEMS_REFUSED)
-    excused = _find_shared_items(sample) if lacking and sampling == Label.Source.DRAWN else set()
+    excused = _find_shared_items(sample) | compared if lacking and sampling == Label.Source.DRAWN else set()
     for item in (item for item in lacking if item not in excused):
         for vote in spool.find(item):
             faults.add_or_stop(vote.where, cause)

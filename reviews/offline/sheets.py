@@ -1,9 +1,9 @@
 """A draw as a file. Neither kind names a model, a verdict or a stratum, and neither has the metadata columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import repeat
 from operator import or_
-from uuid import uuid5
+from uuid import UUID, uuid5
 
 from judging.answers.material import Material
 from judging.answers.texts import Text, list_turns
@@ -12,7 +12,7 @@ from judging.formats.readers.messages import write_text
 from judging.formats.writers import write_rows
 from judging.kinds.orders import uploaded_order
 from judging.kinds.values import UNSURE
-from judging.models import Criterion
+from judging.models import Criterion, Item
 from reviews.labels.blinding import blind_material
 from reviews.labels.choices import shuffle_order
 from reviews.models import Draw, Entry, Label, Lease
@@ -20,6 +20,7 @@ from reviews.offline.draws import list_entries, list_sisters
 
 # Excel holds 32,767 UTF-16 units in a cell. A character may take two, and the guard against formulas two more.
 _CELL_UNITS = 32_000
+_Tickets = Callable[[], Iterator[tuple[Criterion, Lease]]]
 
 
 def write_draw(criterion: Criterion, draw: Draw | None, *, sheet: bool = False) -> Iterator[bytes]:
@@ -30,15 +31,26 @@ def write_draw(criterion: Criterion, draw: Draw | None, *, sheet: bool = False) 
     sisters = list_sisters(draw) if draw and draw.shared else []
     if sisters:
         criterion, draw = sisters[0].sample.criterion, sisters[0]
-    context = ["context"] if criterion.batch.context_columns else []
     if sheet:
-        return _write_sheet(criterion, draw, sisters, context)
-    asked = _describe(criterion)
-    cells = ({"criteria": [{"name": each.name} | _describe(each) for each in row]} for row in _list_asked(sisters))
-    answers = [name for name in criterion.batch.spec.columns if name.startswith("answer")]
-    columns = ["id", *(["criteria"] if sisters else asked), *context, "prompt", *answers, "reference"]
-    lines = map(or_, _list_lines(criterion, draw), cells if sisters else repeat(asked))
+        return write_sheet([criterion], lambda: _list_tickets(criterion, draw), sisters)
+    asked = describe_criterion(criterion)
+    cells = (
+        {"criteria": [{"name": each.name} | describe_criterion(each) for each in row]} for row in _list_asked(sisters)
+    )
+    items = (entry.item for piece in list_entries(draw, "item__text") for entry in piece)
+    lines = map(or_, (spell_line(criterion, item) for item in items), cells if sisters else repeat(asked))
+    return write_lines([criterion], ["id", *(["criteria"] if sisters else asked)], lines)
+
+
+def write_lines(sources: Sequence[Criterion], first: list[str], lines: Iterable[dict[str, object]]) -> Iterator[bytes]:
+    """The lines are about items of the `sources`, and have the `first` columns ahead of an item's."""
+    answers = [name for name in sources[0].batch.spec.columns if name.startswith("answer")]
+    columns = [*first, *_name_context(sources), "prompt", *answers, "reference"]
     return write_rows(lines, dict.fromkeys(columns, object), "jsonl")
+
+
+def _name_context(sources: Sequence[Criterion]) -> list[str]:
+    return ["context"] * any(each.batch.context_columns for each in sources)
 
 
 def _list_asked(sisters: Sequence[Draw]) -> Iterator[list[Criterion]]:
@@ -48,26 +60,27 @@ def _list_asked(sisters: Sequence[Draw]) -> Iterator[list[Criterion]]:
         yield [criterion for (criterion, own), pk in zip(spared, entry_ids, strict=True) if pk not in own]
 
 
-def _describe(criterion: Criterion) -> dict[str, object]:
+def describe_criterion(criterion: Criterion) -> dict[str, object]:
     parts = {"criterion": criterion.question, "scale": criterion.spec.spell_scale(), "guidelines": criterion.guidelines}
     return {name: words for name, words in parts.items() if words}
 
 
-def _list_lines(criterion: Criterion, draw: Draw | None) -> Iterator[dict[str, object]]:
-    spec = criterion.batch.spec
-    for item in (entry.item for piece in list_entries(draw, "item__text") for entry in piece):
-        material = blind_material(criterion, item, uploaded_order(item.size))
-        answers = spec.write_cells([write_text(answer) for answer in material.answers], [], "", "")
-        yield dict(zip(spec.columns, answers, strict=True)) | {
-            "id": item.external_id,
-            "context": dict(material.context),
-            "prompt": write_text(material.prompt),
-            "reference": material.reference,
-        }
+def spell_line(criterion: Criterion, item: Item, *, compared: bool = False) -> dict[str, object]:
+    spec, material = criterion.batch.spec, blind_material(criterion, item, uploaded_order(item.size), compared=compared)
+    answers = spec.write_cells([write_text(answer) for answer in material.answers], [], "", "")
+    return dict(zip(spec.columns, answers, strict=True)) | {
+        "id": item.external_id,
+        "context": dict(material.context),
+        "prompt": write_text(material.prompt),
+        "reference": material.reference,
+    }
 
 
-def _write_sheet(criterion: Criterion, draw: Draw | None, sisters: list[Draw], context: list[str]) -> Iterator[bytes]:
-    asked, blanks = {name: str(words) for name, words in _describe(criterion).items()}, ["label", "reviewer", "note"]
+def write_sheet(sources: Sequence[Criterion], list_tickets: _Tickets, sisters: Sequence[Draw] = ()) -> Iterator[bytes]:
+    """A row for each ticket, which comes with the one of the `sources` that its item belongs to."""
+    criterion, context = sources[0], _name_context(sources)
+    asked = {name: str(words) for name, words in describe_criterion(criterion).items()}
+    blanks = ["label", "reviewer", "note"]
     marks: Iterator[dict[str, str]] = repeat({})
     if criteria := [each.sample.criterion for each in sisters]:
         asked = {"criteria": "\n\n".join(map(_spell_criterion, criteria))}
@@ -75,45 +88,52 @@ def _write_sheet(criterion: Criterion, draw: Draw | None, sisters: list[Draw], c
         blanks = [*labels.values(), "reviewer", *notes.values()]
         marks = ({labels[each]: DONE for each in criteria if each not in row} for row in _list_asked(sisters))
     # The columns depend on the longest texts, so the rows are gone through twice.
-    present = {column: None for row in _list_sheet_rows(criterion, draw, asked) for column in row}
+    present = {column: None for row in _list_sheet_rows(list_tickets, asked) for column in row}
     sides = [side for side in criterion.spec.sheet_columns(criterion.spec.sizes[-1]) if side in present]
     columns = ["ticket"]
     for name in [*asked, *context, "prompt", "reference", *sides]:
         columns += [name, *(column for column in present if column.startswith(f"{name}_continued_"))]
-    rows = map(or_, _list_sheet_rows(criterion, draw, asked), marks)
+    rows = map(or_, _list_sheet_rows(list_tickets, asked), marks)
     return write_rows(rows, dict.fromkeys(columns + blanks, str), "csv")
 
 
 def _spell_criterion(criterion: Criterion) -> str:
     words = " | ".join([*criterion.spec.sheet_words(), UNSURE])
-    return "\n".join([f"[{criterion.name}] {words}", *map(str, _describe(criterion).values())])
+    return "\n".join([f"[{criterion.name}] {words}", *map(str, describe_criterion(criterion).values())])
 
 
-def _list_sheet_rows(criterion: Criterion, draw: Draw | None, asked: dict[str, str]) -> Iterator[dict[str, str]]:
+def _list_sheet_rows(list_tickets: _Tickets, asked: dict[str, str]) -> Iterator[dict[str, str]]:
+    for criterion, ticket in list_tickets():
+        material = blind_material(criterion, ticket.entry.item, ticket.order, compared=bool(ticket.comparison_id))
+        cells = asked | _spell_material(criterion, material)
+        yield {"ticket": str(ticket.pk)} | {name: part for cell in cells.items() for name, part in _split(*cell)}
+
+
+def _list_tickets(criterion: Criterion, draw: Draw | None) -> Iterator[tuple[Criterion, Lease]]:
     for piece in list_entries(draw, "item__text"):
         assert draw is not None
-        for entry, ticket in zip(piece, _issue_tickets(draw, piece), strict=True):
-            cells = asked | _spell_material(criterion, blind_material(criterion, entry.item, ticket.order))
-            yield {"ticket": str(ticket.pk)} | {name: part for cell in cells.items() for name, part in _split(*cell)}
+        yield from zip(repeat(criterion), issue_tickets(draw.pk, piece, source=Label.Source.DRAWN))
 
 
-def _issue_tickets(draw: Draw, entries: list[Entry]) -> list[Lease]:
+def issue_tickets(salt: UUID, entries: list[Entry], **fields: object) -> list[Lease]:
     """A draw's tickets and their orders are fixed when its sheet is first written, so every copy is the same."""
     tickets = [
         Lease(
-            id=uuid5(draw.pk, str(entry.pk)),
-            sample_id=draw.sample_id,
+            id=uuid5(salt, str(entry.pk)),
+            sample_id=entry.sample_id,
             entry=entry,
             order=shuffle_order(entry.item.size),
-            source=Label.Source.DRAWN,
+            **fields,
         )
         for entry in entries
     ]
-    ids = [ticket.pk for ticket in tickets]
-    if len(stored := Lease.objects.in_bulk(ids)) < len(ids):
+    stored = Lease.objects.filter(pk__in=[ticket.pk for ticket in tickets]).values_list("pk", "order")
+    if len(orders := dict(stored)) < len(tickets):
         Lease.objects.bulk_create(tickets, ignore_conflicts=True)
-        stored = Lease.objects.in_bulk(ids)
-    return [stored[pk] for pk in ids]
+        orders = dict(stored.all())
+    for ticket in tickets:
+        ticket.order = orders[ticket.pk]
+    return tickets
 
 
 def _spell_material(criterion: Criterion, material: Material) -> dict[str, str]:

@@ -48,9 +48,12 @@ class DrawForm(forms.Form):
     # New with each showing of the form, so that a double click draws once.
     key = forms.CharField(max_length=40, required=False, initial=uuid4, widget=forms.HiddenInput)
 
-    def __init__(self, batch: Batch, *args: Any) -> None:
+    def __init__(self, batch: Batch | None, *args: Any) -> None:
+        """Without a batch, it draws a comparison's prompts."""
         super().__init__(*args)
-        if len(list_judged_criteria(batch)) < 2:
+        if batch is None:
+            self.fields["count"].label = _("Prompts")
+        if batch is None or len(list_judged_criteria(batch)) < 2:
             del self.fields["all_criteria"]
 
 

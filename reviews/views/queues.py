@@ -19,6 +19,8 @@ from reviews.labels.choices import describe_choice
 from reviews.models import Entry, Label
 from reviews.queue.assignments import Rights, open_criteria, read_rights
 from reviews.queue.status import read_statuses
+from reviews.versions.blind_queue import list_open_queues
+from reviews.versions.sides import Sides
 
 _ROWS_PER_PAGE = 50
 _WITH_BATCH = """
@@ -69,7 +71,11 @@ def queues(request: HttpRequest) -> HttpResponse:
         }
         for (batch, rights), rows in by_batch.items()
     ]
-    return render(request, "reviews/queues.html", {"cards": sorted(cards, key=lambda card: not card["is_open"])})
+    context = {
+        "comparisons": [(each, Sides.of(each.comparison)) for each in list_open_queues(account_of(request))],
+        "cards": sorted(cards, key=lambda card: not card["is_open"]),
+    }
+    return render(request, "reviews/queues.html", context)
 
 
 @may_review

@@ -33,7 +33,7 @@ def review(request: HttpRequest, criterion_id: int, source: str = Label.Source.Q
     criterion, _rights = open_queue(request, criterion_id, source)
     # Serving an item draws it and keeps others off it, so the page asks for its first one with a POST.
     if request.method == "POST":
-        return swap(_describe(criterion, serve_next(criterion, account_of(request), source), source))
+        return swap(describe_showing(criterion, serve_next(criterion, account_of(request), source), source))
     together = list_judged_criteria(criterion.batch) if source != _RULING else []
     is_shared = criterion in together and len(together) > 1
     if is_shared and "alone" not in request.GET:
@@ -52,7 +52,7 @@ def review(request: HttpRequest, criterion_id: int, source: str = Label.Source.Q
 def review_item(request: HttpRequest, criterion_id: int, item_id: int) -> HttpResponse:
     criterion, _rights = open_queue(request, criterion_id)
     lease = pick_item(criterion, account_of(request), get_object_or_404(criterion.batch.items.all(), pk=item_id))
-    return render(request, "reviews/review.html", _describe(criterion, lease, lease.source))
+    return render(request, "reviews/review.html", describe_showing(criterion, lease, lease.source))
 
 
 @may_review
@@ -61,7 +61,7 @@ def overrule(request: HttpRequest, criterion_id: int, entry_id: int) -> HttpResp
     criterion, _rights = open_queue(request, criterion_id, _RULING)
     entry = get_object_or_404(find_overrulable(criterion), pk=entry_id)
     lease = pick_item(criterion, account_of(request), entry.item, _RULING)
-    return render(request, "reviews/review.html", _describe(criterion, lease, _RULING))
+    return render(request, "reviews/review.html", describe_showing(criterion, lease, _RULING))
 
 
 @may_review
@@ -73,7 +73,7 @@ def material(request: HttpRequest, criterion_id: int) -> HttpResponse:
         lease = find_lease(catch_up(criterion), account_of(request), read_lease_id(request.GET.get("lease", "")))
     except InputError as error:
         return refuse(error)
-    return swap(_describe(criterion, lease, "") | {"raw": "raw" in request.GET}, "reviews/material.html")
+    return swap(describe_showing(criterion, lease, "") | {"raw": "raw" in request.GET}, "reviews/material.html")
 
 
 @may_review
@@ -83,7 +83,7 @@ def revise(request: HttpRequest, criterion_id: int, label_id: int) -> HttpRespon
     criterion, _rights = open_queue(request, criterion_id, label.source)
     lease = reopen_label(label, account_of(request))
     earlier = {"earlier": describe_choice(criterion.spec, label.value, lease.order)}
-    return render(request, "reviews/review.html", _describe(criterion, lease, label.source) | earlier)
+    return render(request, "reviews/review.html", describe_showing(criterion, lease, label.source) | earlier)
 
 
 @may_review
@@ -98,7 +98,7 @@ def label(request: HttpRequest, criterion_id: int) -> HttpResponse:
     except InputError as error:
         return refuse(error)
     if saved.queued:
-        return swap(_describe(criterion, following, saved.source))
+        return swap(describe_showing(criterion, following, saved.source))
     messages.success(request, _("Your label is saved."))
     return HttpResponseClientRedirect(_way_back(request, criterion, saved), headers=ACCEPTED)
 
@@ -113,10 +113,10 @@ def undo(request: HttpRequest, criterion_id: int) -> HttpResponse:
         lease = undo_label(criterion, account_of(request), source, shown_id, read_note(request.POST.get("note", "")))
     except InputError as error:
         return refuse(error)
-    return swap(_describe(criterion, lease, source) | {"undone": True})
+    return swap(describe_showing(criterion, lease, source) | {"undone": True})
 
 
-def _describe(criterion: Criterion, lease: Lease | None, source: str) -> dict[str, Any]:
+def describe_showing(criterion: Criterion, lease: Lease | None, source: str) -> dict[str, Any]:
     """The context of showing.html."""
     context: dict[str, Any] = {
         "criterion": criterion,
@@ -142,7 +142,7 @@ def _describe(criterion: Criterion, lease: Lease | None, source: str) -> dict[st
     return context | {
         "lease": lease,
         "addresses": _find_addresses(criterion.pk),
-        "material": blind_material(criterion, entry.item, lease.order),
+        "material": blind_material(criterion, entry.item, lease.order, compared=bool(lease.comparison_id)),
         "buttons": partial(criterion.spec.buttons, len(lease.order)),
         "max_note": str(MAX_NOTE),
     }

@@ -9,9 +9,11 @@ from typing import Any
 from django.core.management import CommandError
 
 from calibration.gate.decision import Decision, run_gate
+from calibration.gate.drops import DropDecision, run_drop_gate
 from calibration.gate.remote import ask_gate
 from judging.errors import InputError
 from judging.management.base import BatchCommand
+from reviews.management.baseline_flags import add_baseline_flags, names_baseline, read_sides
 
 TOKEN_VARIABLE = "EVALSITE_TOKEN"
 _EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}
@@ -21,7 +23,8 @@ _CRASH = 4
 
 class Command(BatchCommand):
     help = (
-        "Decide whether people's rate or mean score is above a bar. Run it as often as you like. "
+        "Decide whether people's rate or mean score is above a bar, or has not dropped from a baseline's. "
+        "Run it as often as you like. "
         "Exits 0 to pass, 1 to fail, 3 without enough evidence, 2 on bad input and 4 on a crash."
     )
     reads_results = True
@@ -31,9 +34,17 @@ class Command(BatchCommand):
         bar = parser.add_mutually_exclusive_group(required=True)
         bar.add_argument("--min-rate", type=float, metavar="X", help="the bar, from 0 to 1")
         bar.add_argument("--min-score", type=float, metavar="X", help="the bar for a criterion with a scale")
+        bar.add_argument(
+            "--max-drop",
+            type=float,
+            metavar="X",
+            help="the most that it may have dropped from the baseline's: 0.05 for a rate, 0.2 for a score",
+        )
         parser.add_argument("--judge", help="choose among this judge's runs only")
-        parser.add_argument("--model", help="the model whose rate is tested (default: the batch's subject)")
-        parser.add_argument("--json", action="store_true", help="print JSON")
+        add_baseline_flags(parser, "the model whose rate is tested (default: the batch's subject)")
+        output = parser.add_mutually_exclusive_group()
+        output.add_argument("--json", action="store_true", help="print JSON")
+        output.add_argument("--markdown", action="store_true", help="with --max-drop, a summary for a pull request")
         parser.add_argument("--url", help=f"ask the server at this address, with the token in {TOKEN_VARIABLE}")
 
     def prepare(self, options: dict[str, Any]) -> None:
@@ -56,13 +67,19 @@ class Command(BatchCommand):
         decision = self._decide(options)
         if options["json"]:
             self.stdout.write(json.dumps(asdict(decision), indent=2, allow_nan=False))
+        elif options["markdown"] and isinstance(decision, DropDecision):
+            self.write_file([decision.markdown.encode()])
         else:
             self.say(decision.message)
         self.stdout.flush()
         if code := _EXIT_CODES[decision.result]:
             sys.exit(code)
 
-    def _decide(self, options: dict[str, Any]) -> Decision:
+    def _decide(self, options: dict[str, Any]) -> Decision | DropDecision:
+        if options["max_drop"] is None and (names_baseline(options) or options["markdown"]):
+            raise InputError("A gate against a baseline, and its Markdown, need --max-drop in place of a bar.")
+        if options["max_drop"] is not None and options["url"] is None:
+            return run_drop_gate(read_sides(self, options), options["max_drop"], options["judge"])
         scope = {name: options[name] for name in ("judge", "model", "min_score")}
         if options["url"] is None:
             return run_gate(self.criterion(options), options["min_rate"], **scope)

@@ -3,13 +3,18 @@ from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
 
-from calibration.goals.sentences import summarise_goal
+from calibration.goals.sentences import GoalSummary, summarise_goal
 from calibration.goals.settling import check_goal, find_goal, remove_goal, set_goal
+from calibration.versions.drop_goals import remove_drop_goal, set_drop_goal
+from calibration.versions.json_summary import DropGoal, summarise_drop_goal
+from calibration.versions.measuring import measure_difference
+from judging.errors import InputError
 from judging.management.base import BatchCommand
+from reviews.management.baseline_flags import add_baseline_flags, names_baseline, read_sides
 
 
 class Command(BatchCommand):
-    help = "Have the queue serve items until a bar or a half-width is settled. With neither, say how the goal stands."
+    help = "Have the queue serve items until a bar, a half-width or a drop is settled. With none, say how it stands."
     reads_results = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -20,11 +25,32 @@ class Command(BatchCommand):
         aim.add_argument(
             "--half-width", type=float, metavar="W", help="until it is known to ±W: 0.05 for a rate, 0.2 for a score"
         )
+        aim.add_argument(
+            "--max-drop", type=float, metavar="X", help="changed prompts, until the gate against the baseline decides"
+        )
         aim.add_argument("--remove", action="store_true", help="go back to the audit")
-        parser.add_argument("--model", help="the model whose rate it is about (default: the batch's subject)")
+        add_baseline_flags(parser, "the model whose rate it is about (default: the batch's subject)")
         parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if names_baseline(options) or options["max_drop"] is not None:
+            self._print(self._settle_drop(options), options, "There is no goal, so nobody is asked about the changes.")
+        else:
+            self._print(
+                self._settle(options), options, "There is no goal, so the queue serves its audit and conflicts."
+            )
+
+    def _settle_drop(self, options: dict[str, Any]) -> DropGoal | None:
+        if any(options[name] is not None for name in ("min_rate", "min_score", "half_width")):
+            raise InputError("A goal against a baseline is --max-drop, not a bar or a half-width.")
+        sides = read_sides(self, options)
+        if options["remove"]:
+            remove_drop_goal(sides)
+        elif options["max_drop"] is not None:
+            set_drop_goal(sides, options["max_drop"])
+        return summarise_drop_goal(measure_difference(sides))
+
+    def _settle(self, options: dict[str, Any]) -> GoalSummary | None:
         criterion, aim = (
             self.criterion(options),
             [options[name] for name in ("min_rate", "half_width", "model", "min_score")],
@@ -35,8 +61,10 @@ class Command(BatchCommand):
             set_goal(criterion, *aim)
         else:
             check_goal(criterion)
-        summary = summarise_goal(goal) if (goal := find_goal(criterion)) else None
+        return summarise_goal(goal) if (goal := find_goal(criterion)) else None
+
+    def _print(self, summary: GoalSummary | DropGoal | None, options: dict[str, Any], without: str) -> None:
         if options["json"]:
             self.stdout.write(json.dumps(summary and asdict(summary), indent=2))
         else:
-            self.say(summary.message if summary else "There is no goal, so the queue serves its audit and conflicts.")
+            self.say(summary.message if summary else without)

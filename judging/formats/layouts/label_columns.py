@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from judging.formats.faults import quote
-from judging.formats.layouts.verdicts_and_labels import FileRows, LabelRow, is_annotator, make_label
+from judging.formats.layouts.verdicts_and_labels import FileRows, LabelRow, is_annotator, make_label, read_batch
 from judging.formats.readers.columns import bind, find_columns, list_columns, simplify
 from judging.formats.readers.sources import Source
 from judging.formats.readers.tables import Record, Table
@@ -18,7 +18,9 @@ DONE = "done"  # in a sheet's cell that needs no label
 _HEADED = re.compile(r"\s*(label|note)\s*[:：]\s*(.+?)\s*", re.IGNORECASE | re.DOTALL)
 _SHARED = ["id", "ticket", "reviewer", "note"]
 # What a draw's own file shows of an item.
-_MATERIAL = re.compile(r"(criteria|context|prompt|reference|left|right|answer(s|_[a-h])?|option_\d)(_continued_\d+)?")
+_MATERIAL = re.compile(
+    r"(batch|criteria|context|prompt|reference|left|right|answer(s|_[a-h])?|option_\d)(_continued_\d+)?"
+)
 
 _Criteria = Sequence[Sequence[str]]  # each by its name, and then by any earlier one
 
@@ -82,7 +84,7 @@ def _make_row(columns: Mapping[str, str], own: Mapping[str, str], record: Record
     fields = {field: cells.get(column) for field, column in columns.items()}
     fields |= {field: cells[column] for field, column in own.items() if cells.get(column)}
     [row] = make_label(replace(record, fields=fields, others={}))
-    return [replace(row, label="") if row.label in (DONE, "nan") else row]
+    return [replace(row, label="" if row.label in (DONE, "nan") else row.label, batch=read_batch(record))]
 
 
 def _note_unread(columns: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 from django.utils.translation import gettext as _
 
+from judging.answers.material import spell_cell
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
 from judging.formats.layouts.known import INCONSISTENT, SIDES
@@ -57,6 +58,7 @@ class LabelRow:
     note: str = ""
     ticket: str = ""  # stands for the id on a blind sheet
     is_ruling: bool = False
+    batch: str = ""  # a comparison's draw has rows for two
 
 
 class FileRows(Generic[_Row]):
@@ -78,6 +80,9 @@ class FileRows(Generic[_Row]):
             else:
                 yield from rows
         faults.raise_if_any()
+
+    def only(self, keep: Callable[[_Row], bool]) -> "FileRows[_Row]":
+        return FileRows(self._table, self._fields, lambda record: list(filter(keep, self._make(record))))
 
     @property
     def notes(self) -> list[str]:
@@ -222,14 +227,20 @@ def _make_labels(record: Record, spellings: Mapping[str, str]) -> list[LabelRow]
     if _word(history.get("standing")) == "false":
         raise _SkipError(_("This label was replaced or withdrawn later."))
     note, ticket = read_string(field("note")), read_name(field("ticket"))
-    return [LabelRow(record.where, _id(record), label, reviewer, note, ticket, history.get("source") == "ruling")]
+    is_ruling = history.get("source") == "ruling"
+    return [LabelRow(record.where, _id(record), label, reviewer, note, ticket, is_ruling, read_batch(record))]
+
+
+def read_batch(record: Record) -> str:
+    return next((spell_cell(cell).strip() for name, cell in record.others.items() if simplify(name) == "batch"), "")
 
 
 def _make_votes(record: Record, reviewers: list[str], spellings: Mapping[str, str]) -> list[LabelRow]:
     labels = {read_name(reviewer): _read_label(record.others.get(reviewer), spellings) for reviewer in reviewers}
     if not any(labels.values()):
         raise _SkipError(_("No reviewer's column has a label."))
-    return [LabelRow(record.where, _id(record), label, reviewer) for reviewer, label in labels.items() if label]
+    row = LabelRow(record.where, _id(record), "", batch=read_batch(record))
+    return [replace(row, label=label, reviewer=reviewer) for reviewer, label in labels.items() if label]
 
 
 def make_label(record: Record) -> list[LabelRow]:

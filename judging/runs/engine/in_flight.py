@@ -94,7 +94,9 @@ class Window:
         self._withdraw(share, lambda job: job.judge is not supply.judges[job.judge.id])
         for job in supply.jobs:
             share.held.add(job.call_id)
-            if job.stored:
+            if job.response:
+                self._finish(share, job)
+            elif job.stored:
                 share.reusable.append(job)
             else:
                 self._take_up(share, job)

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 from operator import itemgetter
 
 from judging.judges.providers import Request, Response, Usage, prepare
 from judging.judges.providers.preparing import Preparer
 from judging.kinds.values import LETTERS
 from judging.models import Call, Item, ItemText, Judge, Run
+from judging.runs.carried_calls import find_alike_runs, find_earlier_calls
 from judging.runs.engine.bulk_sql import read_ids, read_models, read_rows
 from judging.sql import among, list_columns
 
@@ -22,6 +24,7 @@ class Job:
     judge: Judge
     item: Item
     order: str
+    round: int
     request: Request
     digest: str | None  # None where the call must be a real one
     response: Response | None = None
@@ -46,8 +49,9 @@ def load_jobs(run: Run, judges: dict[int, Judge], held: Collection[int], wanted:
     for call_id, judge_id, item_id, order, repeat in pending:
         request = preparers[judge_id].prepare(items[item_id], order, repeat)
         digest = request.digest if reusable else None
-        jobs.append(Job(call_id, run, judges[judge_id], items[item_id], order, request, digest))
-    _attach_replies(run, jobs)
+        jobs.append(Job(call_id, run, judges[judge_id], items[item_id], order, repeat, request, digest))
+    _carry_replies(run, jobs)
+    _attach_replies(run, [job for job in jobs if not job.response])
     return jobs
 
 
@@ -57,6 +61,21 @@ def _load_items(ids: set[int]) -> dict[int, Item]:
     for text in read_models(among(ItemText, "item_id", ids), *list_columns(ItemText)):
         items[text.item_id]._state.fields_cache["text"] = text
     return items
+
+
+def _carry_replies(run: Run, jobs: Sequence[Job]) -> None:
+    """An answer that is unchanged in its series keeps its reply, if the very same request was sent about it."""
+    earlier = find_earlier_calls(find_alike_runs(run), {job.item.id for job in jobs})
+    if not earlier:
+        return
+    items = _load_items({calls[0].item_id for calls in earlier.values()})
+    preparer = cache(Preparer)
+    for job in jobs:
+        for call in earlier.get(job.item.id, []):
+            if (call.judge_id, call.order, call.round) == (job.judge.id, job.order, job.round):
+                sent = preparer(job.judge, call.run).prepare(items[call.item_id], call.order, call.round)
+                if sent.digest == job.digest:
+                    job.response, job.reused = _recall_response(call), True
 
 
 def _attach_replies(run: Run, jobs: Sequence[Job]) -> None:

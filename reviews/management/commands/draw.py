@@ -4,10 +4,12 @@ from typing import Any
 from judging.errors import InputError
 from judging.management.base import BatchCommand
 from judging.models import Criterion
+from reviews.management.baseline_flags import add_baseline_flags, names_baseline, read_sides
 from reviews.offline.draws import explain_short_draw, find_draw, make_draw
 from reviews.offline.reservations import list_open_draws, release_items
 from reviews.offline.sheets import write_draw
 from reviews.sampling.samples import list_judged_criteria
+from reviews.versions import prompt_draws
 
 
 class Command(BatchCommand):
@@ -21,11 +23,46 @@ class Command(BatchCommand):
         )
         parser.add_argument("--all-criteria", action="store_true", help="the same items for every judged criterion")
         parser.add_argument("--number", type=int, help="an earlier draw, to print again or to release")
+        add_baseline_flags(parser)
         action = parser.add_mutually_exclusive_group()
         action.add_argument("--release", action="store_true", help="give reserved items back to the queue, last first")
         action.add_argument("--list", action="store_true", help="list the draws that still have items reserved")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["release"] and options["sheet"]:
+            raise InputError("--release writes no sheet. Release first, then draw with --count and --sheet.")
+        if not (options["list"] or options["release"]) and (options["count"] is None) == (options["number"] is None):
+            raise InputError("Give --count for a new draw, or --number for an earlier one, or --release, or --list.")
+        if names_baseline(options):
+            self._handle_changes(options)
+        elif options["model"] is not None:
+            raise InputError("--model chooses what to compare, so it needs --baseline or --baseline-model.")
+        else:
+            self._handle_audit(options)
+
+    def _handle_changes(self, options: dict[str, Any]) -> None:
+        if options["all_criteria"]:
+            raise InputError("A comparison is on one criterion, so leave out --all-criteria.")
+        sides, count, number = read_sides(self, options), options["count"], options["number"]
+        if options["list"]:
+            for each in prompt_draws.list_prompt_draws(sides.find_comparison()):
+                self.say(f"Draw {each.number}: {each.reserved} of {each.size} prompts are reserved.")
+        elif options["release"]:
+            self.stdout.write(f"Prompts given back to the queue: {prompt_draws.release_prompts(sides, number, count)}.")
+        elif number is not None:
+            comparison = prompt_draws.find_drawn(sides, number)
+            self.write_file(prompt_draws.write_prompts(comparison, number, sheet=options["sheet"]))
+        else:
+            comparison, number = prompt_draws.draw_offline(sides, count)
+            size = comparison.entries.filter(number=number).count() if number else 0
+            if number:
+                self.write_file(prompt_draws.write_prompts(comparison, number, sheet=options["sheet"]))
+                self.tell(f"This is draw number {number}. It has a row for each of their answers that lacks a label.")
+            self.tell(f"Prompts reserved until their labels are imported, or until `draw --release`: {size}.")
+            if size < count:
+                self.tell(prompt_draws.explain_few_prompts(comparison))
+
+    def _handle_audit(self, options: dict[str, Any]) -> None:
         judged = list_judged_criteria(self.whole_batch(options)) if options["all_criteria"] else []
         criteria, count, number = judged or [self.criterion(options)], options["count"], options["number"]
         criterion = criteria[0]
@@ -35,13 +72,9 @@ class Command(BatchCommand):
                 for each in list_open_draws(listed):
                     self.say(f"Draw {each.number}{name}: {each.reserved} of {each.size} items are reserved.")
         elif options["release"]:
-            if options["sheet"]:
-                raise InputError("--release writes no sheet. Release first, then draw with --count and --sheet.")
             releasing = criteria if number is None and count is None else [criterion]
             freed = sum(release_items(each, number, count) for each in releasing)
             self.stdout.write(f"Items given back to the queue: {freed}.")
-        elif (count is None) == (number is None):
-            raise InputError("Give --count for a new draw, or --number for an earlier one, or --release, or --list.")
         elif number is not None:
             self.write_file(write_draw(criterion, find_draw(criterion, number), sheet=options["sheet"]))
         else:

@@ -1,0 +1,64 @@
+"""What a new version takes over from the earlier ones: who labels, how much, and the labels of unchanged answers."""
+
+from judging.batches.fingerprints import find_unchanged
+from judging.batches.lookups import in_pieces
+from judging.models import Batch, Criterion
+from judging.series.membership import VERSIONS_SEARCHED, list_earlier
+from reviews.labels.gold import add_labels
+from reviews.models import Entry, Label, Sample
+from reviews.sampling.samples import lock_sample
+
+_SETTINGS = ("audit_size", "adaptive", "held_out_percent", "overlap_percent", "overlap_reviewers")
+_COPIED = ("reviewer", "user_id", "value", "order", "simulated", "note", "created_at")
+
+
+def inherit_labelling(batch: Batch, last: Batch) -> None:
+    """For a new batch, which has just got the last one's criteria."""
+    for each in last.assignments.all():
+        batch.assignments.create(user_id=each.user_id, labels=each.labels, adjudicates=each.adjudicates)
+    criteria = {criterion.name: criterion for criterion in batch.criteria.all()}
+    for sample in Sample.objects.filter(criterion__batch=last, criterion__name__in=criteria):
+        settings = {name: getattr(sample, name) for name in _SETTINGS}
+        criterion = criteria[sample.criterion.name]
+        Sample.objects.create(criterion=criterion, planned=sample.audit_size or sample.planned, **settings)
+
+
+def carry_labels(criterion: Criterion) -> None:
+    """Copy the labels of unchanged answers that have had none here, from the newest version that has any.
+
+    They are picked labels: people mend what they saw fail, so what is left of the old sample is no random one.
+    """
+    batch = criterion.batch
+    if not batch.series or batch.series.every:
+        return
+    earlier = Criterion.objects.filter(batch__in=list(list_earlier(batch)[:VERSIONS_SEARCHED]))
+    for source in earlier.select_related("batch").order_by("-batch", "pk"):
+        if source.asks_the_same(criterion):
+            labelled = Entry.objects.filter(sample__criterion=source, labelled=True).values_list("item", flat=True)
+            for piece in in_pieces(list(labelled)):
+                _copy_labels(source, criterion, find_unchanged(piece, batch))
+
+
+def _copy_labels(source: Criterion, criterion: Criterion, twins: dict[int, int]) -> None:
+    """`twins` leads from the source's items to the criterion's."""
+    if not twins:
+        return
+    with lock_sample(criterion) as sample:
+        items = criterion.batch.items.filter(pk__in=twins.values()).values_list("pk", "key")
+        Entry.objects.bulk_create(
+            [Entry(sample=sample, item_id=pk, key=key) for pk, key in items], ignore_conflicts=True
+        )
+        untouched = dict(sample.entries.filter(item__in=twins.values(), labels=None).values_list("item", "pk"))
+        # Where the source has the same answer twice, one of them speaks for it.
+        targets = {old: untouched.pop(new) for old, new in twins.items() if new in untouched}
+        standing = Label.objects.filter(entry__sample__criterion=source, entry__item__in=targets, standing=True)
+        copies = [
+            Label(
+                entry_id=targets[label.entry.item_id],
+                source=label.source if label.source == Label.Source.RULING else Label.Source.PICKED,
+                carried=True,
+                **{name: getattr(label, name) for name in _COPIED},
+            )
+            for label in standing.select_related("entry")
+        ]
+        add_labels(criterion.spec, sample, copies, first=True)
