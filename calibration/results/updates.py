@@ -25,8 +25,13 @@ from calibration.reports.borrowing import borrow_if_alike
 from calibration.reports.cache import INLINE_ITEMS, read_stamps
 from calibration.reports.predecessors import list_successors
 from calibration.results.assessment import assess
+<<<<<<< HEAD
 from calibration.stats.rate_drops import PERIODS_KEPT
 from judging.kinds.orders import stable_key
+=======
+from calibration.versions.drop_goals import check_drop_goal, list_unchecked
+from judging.errors import InputError
+>>>>>>> 1779787033ec8003d4753772b3e0a00740ebc8d3
 from judging.models import Criterion, Run
 from judging.runs.engine.states import working_runs
 from judging.runs.progress import read_progress
@@ -61,6 +66,8 @@ def update_criterion(criterion_id: int) -> None:
             _update_successors(criterion)
     for criterion in Criterion.objects.filter(pk=criterion_id, batch__ready=True, goal__isnull=False):
         check_goal(criterion)
+    for comparison in list_unchecked(criterion_id):
+        check_drop_goal(comparison)
 
 
 def _update_small_runs(runs: QuerySet[Run]) -> None:
@@ -96,6 +103,14 @@ def update_outdated_runs() -> None:
             continue  # its batch has been deleted
         except Exception:
             logger.exception("The report on run %s could not be made.", run_id)
+
+
+def update_drop_goals() -> None:
+    for comparison in list_unchecked():
+        try:
+            check_drop_goal(comparison)
+        except (ObjectDoesNotExist, InputError):
+            continue  # one of its batches has been deleted
 
 
 def _update_alerts(criterion_id: int, judge_name: str) -> None:

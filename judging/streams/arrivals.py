@@ -3,7 +3,7 @@
 import json
 import pickle
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import date
@@ -40,6 +40,11 @@ class Arrival(ItemRow):
 def split_time(mapping: Mapping[str, str]) -> tuple[dict[str, str], str | None]:
     """The mapping of the item's own fields, and the column of its time: None for the usual ones, "" for none."""
     return {field: column for field, column in mapping.items() if field != TIME}, mapping.get(TIME)
+
+
+def find_time_column(columns: Iterable[str], names: Sequence[str] = _TIME_NAMES) -> str:
+    spelled = {simplify(column): column for column in columns}
+    return next((spelled[name] for name in names if name in spelled), "")
 
 
 class StreamReading(Reading):
@@ -82,10 +87,9 @@ class StreamReading(Reading):
     def _find_time(self, extra: Mapping[str, object]) -> str:
         if self._time_column == "":
             return ""
-        columns = {simplify(column): column for column in extra}
         if self._time_column is None:
-            return next((columns[name] for name in _TIME_NAMES if name in columns), "")
-        column = columns.get(simplify(self._time_column), self._time_column)
+            return find_time_column(extra)
+        column = find_time_column(extra, [simplify(self._time_column)]) or self._time_column
         if column not in extra and find_cell(extra, column) is None:
             raise InputError(_("The row has no “%(column)s”.") % {"column": quote(column)})
         return column

@@ -38,6 +38,7 @@ class Preview:
     whole: bool = False  # whether `count` and `notes` cover all of the files
     notes: list[str] = field(default_factory=list)
     error: str = ""
+    is_streamed: bool = False
 
     @property
     def summary(self) -> str:
@@ -46,10 +47,11 @@ class Preview:
 
 
 def preview_upload(upload: Upload) -> Preview:
-    preview, options, sources = Preview(), ImportOptions(**upload.options), list_sources(upload)
+    options, sources = ImportOptions(**upload.options), list_sources(upload)
+    preview = Preview(is_streamed=is_for_stream(options))
     try:
         # Many files share the allowance, so that the page takes about as long for any upload.
-        limit, is_streamed = max(200, _ROWS_CHECKED // max(1, len(sources) // 4)), is_for_stream(options)
+        limit, is_streamed = max(200, _ROWS_CHECKED // max(1, len(sources) // 4)), preview.is_streamed
         files = open_tables(sources, split_time(options.mapping)[0] if is_streamed else options.mapping, limit)
         preview.files, preview.columns = files, offer_columns([file.table for file in files])
         reading = read_for_stream(sources, options, limit) if is_streamed else Reading(files, options.kind)

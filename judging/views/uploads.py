@@ -15,7 +15,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from judging.access import may_manage
 from judging.answers.material import show_answer
-from judging.answers.texts import Text, list_turns
+from judging.answers.texts import Text, clean_text, list_turns
 from judging.batches.context import describe_columns
 from judging.batches.definitions import describe_criteria
 from judging.errors import errors_on
@@ -24,6 +24,7 @@ from judging.kinds.values import LETTERS, Kind
 from judging.models import Batch, Upload
 from judging.signals import log_change
 from judging.uploads import staging
+from judging.uploads.deliveries import Delivered
 from judging.uploads.importing import ImportOptions
 from judging.uploads.previews import preview_upload
 from judging.views.upload_forms import FilesForm, ReadingForm
@@ -34,10 +35,13 @@ _TURNS_SHOWN = 6
 
 @may_manage
 def choose_files(request: HttpRequest) -> HttpResponse:
-    form = FilesForm(request.POST, request.FILES) if request.method == "POST" else FilesForm()
+    initial = {"series": clean_text(request.GET.get("series", ""))}
+    form = FilesForm(request.POST, request.FILES) if request.method == "POST" else FilesForm(initial=initial)
     if form.is_valid():
         with errors_on(form):
-            upload = staging.receive_upload(form.cleaned_data["file"], form.cleaned_data["name"])
+            given = form.cleaned_data
+            options = ImportOptions(series=given["series"], every=given["every"])
+            upload = staging.receive_upload(given["file"], given["name"], options)
             log_change(gettext_noop("Uploaded files"), upload)
             return redirect("upload-preview", upload.pk)
     unfinished = Upload.objects.exclude(state=Upload.State.DONE)[:10]
@@ -51,6 +55,8 @@ def show_upload(request: HttpRequest, upload_id: UUID) -> HttpResponse:
         if not upload.under_way:
             return HttpResponseClientRefresh()
         return render(request, "uploads/progress.html", {"upload": upload})
+    if upload.batch and upload.batch.ready and upload.delivered:
+        return _announce_delivery(request, upload.batch, Delivered(**upload.delivered))
     if upload.batch:
         return _announce(request, upload.batch, upload.options.get("rubric", ""))
     if upload.under_way:
@@ -63,7 +69,8 @@ def _preview(request: HttpRequest, upload: Upload) -> HttpResponse:
     form = ReadingForm(data, preview, ImportOptions(**upload.options), name=upload.name, encoding=upload.encoding)
     if form.is_valid():
         with errors_on(form):
-            staging.revise_upload(upload, form.cleaned_data["name"], form.options(), form.cleaned_data["encoding"])
+            name = form.cleaned_data["name"] or upload.name
+            staging.revise_upload(upload, name, form.options(), form.cleaned_data["encoding"])
             if "import" in request.POST:
                 staging.start_upload(upload)
             else:
@@ -113,6 +120,13 @@ def _announce(request: HttpRequest, batch: Batch, rubric: str) -> HttpResponse:
         messages.warning(request, note)
     if rubric:
         return redirect(reverse("rubric-apply", args=[batch.pk], query={"rubric": rubric}))
+    return redirect("batch", batch.pk)
+
+
+def _announce_delivery(request: HttpRequest, batch: Batch, delivered: Delivered) -> HttpResponse:
+    messages.success(request, delivered.summary)
+    for note in delivered.notes:
+        messages.warning(request, note)
     return redirect("batch", batch.pk)
 
 
