@@ -25,13 +25,10 @@ from calibration.reports.borrowing import borrow_if_alike
 from calibration.reports.cache import INLINE_ITEMS, read_stamps
 from calibration.reports.predecessors import list_successors
 from calibration.results.assessment import assess
-<<<<<<< HEAD
 from calibration.stats.rate_drops import PERIODS_KEPT
-from judging.kinds.orders import stable_key
-=======
 from calibration.versions.drop_goals import check_drop_goal, list_unchecked
 from judging.errors import InputError
->>>>>>> 1779787033ec8003d4753772b3e0a00740ebc8d3
+from judging.kinds.orders import stable_key
 from judging.models import Criterion, Run
 from judging.runs.engine.states import working_runs
 from judging.runs.progress import read_progress

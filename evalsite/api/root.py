@@ -11,11 +11,20 @@ from ninja.security import django_auth
 
 from evalsite.accounts.models import Role, User
 from evalsite.accounts.visitors import current_user
-<<<<<<< HEAD
-from evalsite.api import alerts, batches, best_of_n, criteria, goals, judges, labels, results, rubrics, runs, streams
-=======
-from evalsite.api import alerts, batches, best_of_n, criteria, goals, judges, labels, results, rubrics, runs, versions
->>>>>>> 1779787033ec8003d4753772b3e0a00740ebc8d3
+from evalsite.api import (
+    alerts,
+    batches,
+    best_of_n,
+    criteria,
+    goals,
+    judges,
+    labels,
+    results,
+    rubrics,
+    runs,
+    streams,
+    versions,
+)
 from evalsite.api.auth import ADMINS, ANYONE
 from evalsite.api.errors import ERROR_RESPONSE, handle_errors
 from judging.answers.texts import clean_values
@@ -45,11 +54,7 @@ api = _API(
     docs_url=None,
 )
 handle_errors(api)
-<<<<<<< HEAD
-for module in (batches, criteria, rubrics, judges, runs, labels, goals, results, alerts, best_of_n, streams):
-=======
-for module in (batches, criteria, rubrics, judges, runs, labels, goals, results, versions, alerts, best_of_n):
->>>>>>> 1779787033ec8003d4753772b3e0a00740ebc8d3
+for module in (batches, streams, criteria, rubrics, judges, runs, labels, goals, results, versions, alerts, best_of_n):
     api.add_router("", module.router)
 
 
