@@ -31,8 +31,8 @@ def send(url: str, token: str, series: str, rows: list[dict[str, str]], size: in
     """Return the seconds that it took."""
 
     def post(items: list[dict[str, str]]) -> int:
-        body, headers = {"series": series, "items": items}, {"Authorization": f"Bearer {token}"}
-        reply = requests.post(f"{url}/api/streams/rows", json=body, headers=headers, timeout=600)
+        address, headers = f"{url}/api/streams/rows", {"Authorization": f"Bearer {token}"}
+        reply = requests.post(address, json={"series": series, "items": items}, headers=headers, timeout=600)
         reply.raise_for_status()
         return int(reply.json()["added"])
 
@@ -44,7 +44,7 @@ def send(url: str, token: str, series: str, rows: list[dict[str, str]], size: in
 
 def is_up(url: str) -> bool:
     try:
-        return bool(requests.get(f"{url}/health", timeout=5).text)
+        return bool(requests.get(f"{url}/health/", timeout=5).text)
     except requests.ConnectionError:
         return False
 
@@ -78,7 +78,7 @@ def main() -> None:
             Series.objects.create(name=name, every="day", judge=judge)
         server, url = installation.start("serve", f"--port={port}"), f"http://127.0.0.1:{port}"
         wait_until(lambda: is_up(url), 120, "the site")
-        for count, size, senders in [(20_000, 500, 1), (20_000, 100, 4), (3_000, 10, 4), (500, 1, 4)]:
+        for count, size, senders in [(5_000, 500, 1), (5_000, 100, 4), (1_000, 10, 4), (200, 1, 4)]:
             rows, started = make_rows(f"{size}", count), time.monotonic()
             stored = send(url, token, "live", rows, size, senders)
             wait_until(lambda: not working_runs().exists(), 1800, "the judge")
