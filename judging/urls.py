@@ -28,6 +28,7 @@ urlpatterns = [
     path("batches/<int:batch_id>/runs/", runs.list_runs, name="runs"),
     path("batches/<int:batch_id>/runs/new/", new_runs.new_run, name="run-new"),
     path("batches/<int:batch_id>/runs/forecast/", new_runs.show_forecast, name="run-forecast"),
+    path("batches/<int:batch_id>/runs/series/", new_runs.judge_as_before, name="run-series"),
     path("batches/<int:batch_id>/runs/import/", new_runs.import_verdicts, name="run-import"),
     path("runs/<int:run_id>/", runs.show_run, name="run"),
     path("runs/<int:run_id>/progress/", runs.show_progress, name="run-progress"),

@@ -12,7 +12,17 @@ from tests.support.needs import need
 
 pytest_plugins = [
     f"tests.support.{name}"
-    for name in ("browsers", "certificates", "files", "homes", "judge_server", "workers", "sites", "webhooks")
+    for name in (
+        "browsers",
+        "certificates",
+        "files",
+        "homes",
+        "judge_server",
+        "workers",
+        "sites",
+        "versions",
+        "webhooks",
+    )
 ]
 
 DATABASE_FIXTURES = {"db", "transactional_db", "postgresql"}

@@ -1,6 +1,7 @@
 """Every route, asked by a stranger and by each role."""
 
 import re
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -22,6 +23,8 @@ from judging.uploads.staging import receive_upload
 from reviews.offline.draws import make_draw
 from reviews.queue.assignments import BOTH, assign_reviewers
 from reviews.queue.leases import save_label, serve_next
+from reviews.versions.changed_prompts import open_comparison
+from reviews.versions.sides import choose_sides
 from tests.support.api import jsonl_file
 from tests.support.judge_server import error
 from tests.support.routes import list_routes
@@ -41,10 +44,12 @@ TABLE = {
     "reviewer admin": """
         queues review review-label review-undo adjudicate own-labels revise-label review-material gold-labels overrule
         reading reading-label reading-undo
+        review-changes review-changes-label review-changes-undo review-changes-material
     """,
     "viewer admin": """
         alerts batch biases comparison leaderboard items item reviewers exports download labelling
         criteria api:reports judges judge judge-history runs run run-progress
+        versions api:compare api:gate_drop
         rubrics rubric rubric-download api:list_rubrics api:show_rubric api:export_rubric
         api:list_batches api:read_batch api:list_judges api:list_runs api:read_run api:read_queue
         api:report api:gate api:export api:preference_quality api:list_alerts api:read_goal api:read_overview
@@ -58,7 +63,9 @@ TABLE = {
         run-cap judge-manage criterion-manage api:set_cap api:remove_cap api:change_judge api:delete_judge
         api:change_criterion api:delete_criterion
         review-item labelling-settings labelling-draw labelling-release labelling-import labelling-assign
-        labelling-download api:list_draws
+        labelling-download api:list_draws run-series api:start_series_runs
+        versions-goal versions-draw versions-download versions-release
+        api:set_drop_goal api:remove_drop_goal api:draw_prompts api:list_prompt_draws api:release_prompts
         alert-acknowledge plan-labels goal batch-archive api:archive api:set_goal api:remove_goal borrow watch
         api:upload api:read_upload api:delete_batch api:add_criterion api:save_judge api:test_judge
         api:start_run api:forecast api:record_verdicts api:pause_run api:resume_run api:cancel_run api:retry_run
@@ -93,6 +100,8 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
     ]
     batch = create_batch("release", "pair", rows)
     run = judge_batch(batch, judge_server.add_judge("walrus-judge", key_variable="WALRUS_API_KEY"))
+    older = create_batch("older", "pair", [replace(row, answers=["Maybe", "No"]) for row in rows])
+    assign_reviewers(older, {reviewer.pk: BOTH})
     assign_reviewers(batch, {reviewer.pk: BOTH})
     for user in (admin, reviewer):
         save_label(run.criterion, user, serve_next(run.criterion, user, "queue").pk, "left", "")
@@ -110,6 +119,7 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
         "user_id": viewer.pk,
         "rubric_id": save_rubric(make_contents("house", "", [Definition("tone")])).id,
         "entry_id": reviewer.labels.get().entry_id,
+        "comparison_id": open_comparison(choose_sides(run.criterion, older)).pk,
         "number": make_draw(run.criterion, 1).number,
     }
     tokens = {who: create_token(user, "test") for who, user in users.items()}

@@ -14,6 +14,7 @@ from calibration.stats.budgets import calibration_budget_share, split_labels
 from judging.access import MANAGE, REVIEW, VIEW
 from judging.batches.scope import Scope
 from judging.models import Run
+from judging.series.inheritance import inherit_judging
 from reviews.models import Sample
 from reviews.queue.status import Status
 
@@ -27,11 +28,15 @@ class Step:
     action: str
     url: str
     permission: str
+    posts: bool = False
 
 
 def choose_step(assessment: Assessment, status: Status) -> Step:
     batch, run, report = assessment.batch, assessment.run, assessment.report
     scope = Scope(batch, assessment.criterion, run)
+    if run is None and (judge := inherit_judging(assessment.criterion).get("judge")):
+        text = _("The series' judge is %(judge)s. It is asked only about the answers that have changed.")
+        return Step(text % {"judge": judge}, _("Judge this version"), scope.url("run-series"), MANAGE, posts=True)
     if run is None:
         return Step(_("Choose a judge to go through the batch."), _("Start a run"), scope.url("run-new"), MANAGE)
     if run.state in (Run.State.RUNNING, Run.State.PAUSED):

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from calibration.display.formatting import join_estimate, spell_estimate
 from calibration.stats.estimates import Estimate
-from calibration.versions.drop_goals import decide_drop
+from calibration.versions.drop_goals import decide_drop, explain_lack
 from calibration.versions.measuring import Measurement
 from judging.kinds import KindSpec
 from reviews.models import Sample
@@ -105,6 +105,8 @@ def write_decision(found: Measurement, max_drop: float) -> str:
     """What the gate says, without any user's text."""
     spec, interval, result = found.spec, found.anytime, decide_drop(found, max_drop)
     parts = {"drop": spec.write_points(max_drop), "difference": write_difference(interval, spec) if interval else ""}
+    if result == "undecided" and found.matching.lacks_most:
+        return explain_lack()
     if not found.changes:
         return _("Pass: no answer has changed.")
     if found.overall.difference is None or interval is None:
@@ -116,12 +118,13 @@ def write_decision(found: Measurement, max_drop: float) -> str:
     if result == "fail":
         return _("Fail: the difference is %(difference)s, a drop of more than %(drop)s.") % parts
     text = _("Not enough evidence: the difference is %(difference)s, which takes in a drop of %(drop)s.") % parts
-    return f"{text} {_('Every changed prompt is labelled, so it takes more prompts.')}" if found.is_exhausted else text
+    exhausted = _("Every changed prompt is labelled, so it takes more prompts.")
+    return f"{text} {exhausted}" if found.is_exhausted else text
 
 
 def write_next_step(found: Measurement, max_drop: float) -> str:
     """For a gate that is undecided."""
-    if found.is_exhausted or decide_drop(found, max_drop) != "undecided":
+    if found.is_exhausted or found.matching.lacks_most or decide_drop(found, max_drop) != "undecided":
         return ""
     if found.comparison and found.comparison.goal == Sample.Goal.OPEN:
         return _("Changed prompts are waiting in the review queue.")

@@ -19,7 +19,7 @@ from judging.runs import control, recorded, starting
 from judging.runs.cost_forecast import Forecast, forecast_run
 from judging.runs.progress import Progress, read_progress
 from judging.runs.strategies import STRATEGIES
-from judging.series.inheritance import draft_named_or_inherited
+from judging.series.inheritance import draft_named_or_inherited, start_inherited_runs
 
 router = Router(tags=["Runs"])
 
@@ -87,6 +87,12 @@ def start_run(request: HttpRequest, batch_id: int, body: RunIn, criterion: Crite
     if not started:
         starting.carry_on(run, draft)
     return Status(201 if started else 200, run)
+
+
+@router.post("/batches/{batch_id}/series-runs", auth=ADMINS, response=list[RunOut])
+def start_series_runs(request: HttpRequest, batch_id: int, spending_cap: float | None = None) -> list[Run]:
+    """Judge each criterion as the series' last version was judged. The cap is each run's. Asking again starts none."""
+    return start_inherited_runs(get_batch(batch_id), spending_cap)
 
 
 @router.post("/batches/{batch_id}/forecast", auth=ADMINS, response=ForecastOut)

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from django.core.management import CommandError
@@ -38,6 +38,38 @@ def watch_run(command: EvalsiteCommand, run: Run) -> None:
             returncode=INTERRUPTED,
         ) from None
     report_run(command, run)
+
+
+def watch_runs(command: EvalsiteCommand, runs: Sequence[Run]) -> None:
+    """`watch_run` for a run on each of several criteria."""
+    try:
+        stopped = [run for run in runs if not _watch_one_of_several(command, run)]
+    except KeyboardInterrupt:
+        # Left running, the others would go on spending as soon as any worker is up.
+        for run in runs:
+            with suppress(InputError):
+                pause_run(run)
+        raise CommandError(
+            "Interrupted. The runs are paused and keep what they have. To go on, give the same command again.",
+            returncode=INTERRUPTED,
+        ) from None
+    if stopped:
+        names = ", ".join(quote(run.criterion.name, 100) for run in stopped)
+        higher = ", with a higher --cap if they have reached it" * any(run.spending_cap for run in stopped)
+        raise CommandError(f"Not judged to the end: {names}. The same command resumes paused runs{higher}.")
+
+
+def _watch_one_of_several(command: EvalsiteCommand, run: Run) -> bool:
+    """Say whether it ended well. One that did not is no reason to leave the others running with nobody at work."""
+    command.say(f"{run.criterion.name}:")
+    try:
+        watch_run(command, run)
+    except CommandError as error:
+        if error.returncode == INTERRUPTED:
+            raise KeyboardInterrupt from None
+        command.tell(str(error))
+        return False
+    return True
 
 
 def report_run(command: EvalsiteCommand, run: Run) -> None:

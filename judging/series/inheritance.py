@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from judging.batches.context import find_usual_context
@@ -11,7 +12,7 @@ from judging.batches.saving import subject_choices
 from judging.errors import InputError
 from judging.models import Batch, Criterion, Provider, Run
 from judging.runs.selection import list_columns
-from judging.runs.starting import Draft, draft_run
+from judging.runs.starting import Draft, carry_on, draft_run, find_same_run, start_or_find
 from judging.series.membership import list_earlier
 from judging.signals import batch_inherited
 
@@ -69,8 +70,26 @@ def draft_named_or_inherited(criterion: Criterion, judge: str | None, **options:
         return draft_run(criterion, judge, **options)
     if not (inherited := inherit_judging(criterion)):
         raise InputError(_("Name a judge. It can be left out only in a series that has one."))
-    given = {name: value for name, value in options.items() if value is not None and value not in ([], ())}
-    given = {name: value for name, value in given.items() if value is not False}
+    given = {name: value for name, value in options.items() if not (value is None or value is False or value == [])}
     if given.keys() & {"strategy", "rounds", "panel"}:
         inherited = {name: inherited[name] for name in ("judge", "spending_cap") if name in inherited}
-    return draft_run(criterion, **inherited | given)
+    draft = draft_run(criterion, **inherited | given)
+    if "spending_cap" not in given and find_same_run(draft):
+        draft.run.spending_cap = None  # That run keeps its own, which someone may have raised.
+    return draft
+
+
+@transaction.atomic
+def start_inherited_runs(batch: Batch, spending_cap: float | None = None) -> list[Run]:
+    """Judge every current criterion that the series has a judge for. A run that exists is resumed instead."""
+    criteria = [criterion for criterion in batch.criteria.filter(archived=False) if inherit_judging(criterion)]
+    if not criteria:
+        raise InputError(_("The batch is in no series that has a judge, so name one for each criterion."))
+    runs = []
+    for criterion in criteria:
+        draft = draft_named_or_inherited(criterion, None, spending_cap=spending_cap)
+        run, started = start_or_find(draft)
+        if not started:
+            carry_on(run, draft)
+        runs.append(run)
+    return runs

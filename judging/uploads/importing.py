@@ -68,7 +68,7 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
             inherit_setup(batch, last, criteria.own.name if criteria.own else "")
             batch.subject = options.subject or inherit_subject(batch, last)
         criteria.name_first(batch)
-        batch.numbered = not any("id" in given.bound for given in reading.inputs)
+        batch.numbered = _is_numbered(batch, reading)
         batch.text_columns = reading.text_columns
         batch.context_columns = choose_context(
             batch.context_columns, batch.extra_columns, options.context, options.hidden
@@ -109,3 +109,10 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
     if options.series:
         carry_over(batch)
     return batch
+
+
+def _is_numbered(batch: Batch, reading: Reading) -> bool:
+    """Some layouts make ids of other columns, and those do not start with row 1."""
+    first = batch.items.order_by("pk").values_list("external_id", flat=True)[0]
+    is_one = first.partition(":")[0] == "1" or first == f"{reading.inputs[0].table.source.stem}:1"
+    return is_one and not all("id" in given.bound for given in reading.inputs)

@@ -4,16 +4,17 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from judging.access import may_manage
 from judging.batches.scope import read_scope
-from judging.errors import errors_on
+from judging.errors import InputError, errors_on
 from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import receive
 from judging.runs.cost_forecast import explain_basis, forecast_run, list_figures
 from judging.runs.recorded import record_verdicts
 from judging.runs.starting import PILOT_SIZE, find_same_run, list_warnings, start_or_find
+from judging.series.inheritance import start_inherited_runs
 from judging.views.run_forms import RunForm, VerdictsForm
 
 
@@ -31,6 +32,17 @@ def new_run(request: HttpRequest, batch_id: int) -> HttpResponse:
         return redirect("run", run.pk)
     context = {"scope": scope, "pilot_size": PILOT_SIZE if scope.batch.item_count > PILOT_SIZE else None}
     return render(request, "runs/new.html", context | _preview(form))
+
+
+@may_manage
+@require_POST
+def judge_as_before(request: HttpRequest, batch_id: int) -> HttpResponse:
+    scope = read_scope(request, batch_id)
+    try:
+        start_inherited_runs(scope.batch)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect(scope.url("batch"))
 
 
 @may_manage

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from django.db.models import TextField, Value
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
 from judging.batches.fingerprints import take_fingerprints
@@ -26,6 +29,7 @@ class Row(NamedTuple):
     question: int
     setting: int
     whole: int
+    task: str  # an agent's trials of one task begin with different words
     mirrored: bool  # the side's subject is answer B
     company: tuple[str, ...]  # the models that the other item must have too
 
@@ -62,6 +66,11 @@ class Matching:
     only_old: list[Row]
 
     @property
+    def lacks_most(self) -> bool:
+        """Of the old version's items. The new one may have broken off halfway."""
+        return len(self.only_old) > self.matched.total()
+
+    @property
     def reworded(self) -> int:
         """The matches that have nothing in common but their id."""
         return sum(match.new.question != match.old.question for match in self.changed)
@@ -81,6 +90,7 @@ _RULES = [
     _Rule(lambda row: row.setting),
     _Rule(lambda row: row.question, unique=True),
     _Rule(lambda row: row.id, by_id=True),
+    _Rule(lambda row: row.task or row.pk, unique=True),
 ]
 
 
@@ -124,7 +134,8 @@ def _read_rows(side: Side, keeps_company: bool) -> dict[int, Row]:
         company = tuple(model for model in models if model != side.subject) if keeps_company else ()
         return bool(side.subject) and models[1:] == [side.subject], company
 
-    items = side.batch.items.filter(fingerprint__isnull=False).values_list(*_COLUMNS, "lineup")
+    task = Cast(KeyTextTransform("task_id", "text__extra"), TextField()) if "task_id" in side.batch.extra_columns else Value("")
+    items = side.batch.items.filter(fingerprint__isnull=False).values_list(*_COLUMNS, task, "lineup")
     with streaming(items) as found:
         rows = [Row._make((*cells[:-1], *place)) for cells in found if (place := seat(cells[-1]))]
     return {row.pk: row for row in sorted(rows)}

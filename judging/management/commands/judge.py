@@ -7,7 +7,8 @@ from judging.formats.faults import quote
 from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import Source
 from judging.management.base import BatchCommand
-from judging.management.run_output import report_run, watch_run
+from judging.management.run_output import report_run, watch_run, watch_runs
+from judging.models import Criterion
 from judging.runs.cost_forecast import explain_basis, forecast_run, list_figures, write_cost
 from judging.runs.recorded import record_verdicts
 from judging.runs.starting import (
@@ -20,7 +21,7 @@ from judging.runs.starting import (
     start_or_find,
 )
 from judging.runs.strategies import STRATEGIES
-from judging.series.inheritance import draft_named_or_inherited
+from judging.series.inheritance import draft_named_or_inherited, start_inherited_runs
 
 
 class Command(BatchCommand):
@@ -30,6 +31,9 @@ class Command(BatchCommand):
         super().add_arguments(parser)
         parser.add_argument(
             "--judge", metavar="NAME", help="the judge; its newest version is used (default: the series' judge)"
+        )
+        parser.add_argument(
+            "--all-criteria", action="store_true", help="in a series: judge each criterion as the last version was"
         )
 
         recorded = parser.add_argument_group("verdicts recorded elsewhere")
@@ -86,16 +90,13 @@ class Command(BatchCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         criterion = self.criterion(options)
         given = {flag.dest: flag.option_strings[0] for flag in self._calling if options[flag.dest] is not flag.default}
+        if options["all_criteria"]:
+            if options["judge"] or options["verdicts"] or given.keys() - {"spending_cap"}:
+                raise InputError("--all-criteria judges as the series does, so it takes only --cap, for each run.")
+            watch_runs(self, start_inherited_runs(self.whole_batch(options), options["spending_cap"]))
+            return
         if options["verdicts"] is not None:
-            if given:
-                raise InputError(f"--verdicts imports a finished run, so leave out {next(iter(given.values()))}.")
-            if options["judge"] is None:
-                raise InputError("Name the judge that gave these verdicts, with --judge NAME.")
-            rows = read_verdicts(Source.at(options["verdicts"], options["encoding"]))
-            run = record_verdicts(criterion, options["judge"], rows, rows.skips)
-            for note in rows.notes:
-                self.tell(note)
-            report_run(self, run)
+            self._record(criterion, options, given)
             return
         if options["strategy"] == "panel" and not options["panel"]:
             raise InputError("A panel needs more judges. Name each of the others with --panel NAME.")
@@ -118,6 +119,17 @@ class Command(BatchCommand):
             report_run(self, run)
             return
         watch_run(self, run)
+
+    def _record(self, criterion: Criterion, options: dict[str, Any], given: dict[str, str]) -> None:
+        if given:
+            raise InputError(f"--verdicts imports a finished run, so leave out {next(iter(given.values()))}.")
+        if options["judge"] is None:
+            raise InputError("Name the judge that gave these verdicts, with --judge NAME.")
+        rows = read_verdicts(Source.at(options["verdicts"], options["encoding"]))
+        run = record_verdicts(criterion, options["judge"], rows, rows.skips)
+        for note in rows.notes:
+            self.tell(note)
+        report_run(self, run)
 
     def _estimate(self, draft: Draft) -> None:
         if same := find_same_run(draft):

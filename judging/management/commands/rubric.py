@@ -1,23 +1,18 @@
 from argparse import ArgumentParser
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-from django.core.management import CommandError
 
 from judging.batches.definitions import describe_criteria
 from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.management.base import EvalsiteCommand
 from judging.management.criterion_flags import list_criterion
-from judging.management.run_output import INTERRUPTED, watch_run
-from judging.models import Run
+from judging.management.run_output import watch_runs
 from judging.rubrics import library
 from judging.rubrics.applying import apply_rubric
 from judging.rubrics.contents import Contents, copy_criteria
 from judging.rubrics.joint_runs import JointDraft, draft_rubric, start_rubric
 from judging.rubrics.rubric_files import open_rubric, write_rubric
-from judging.runs.control import pause_run
 from judging.runs.cost_forecast import explain_basis, list_figures
 from judging.runs.starting import PILOT_SIZE
 from judging.runs.strategies import STRATEGIES
@@ -130,35 +125,9 @@ class Command(EvalsiteCommand):
 
     def _judge(self, joint: JointDraft) -> None:
         runs = start_rubric(joint).runs
-        try:
-            figures = "; ".join(f"{name.lower()} {text}" for name, text in list_figures(joint.forecast))
-            done = "The runs have done this already, so nothing is called."
-            self.tell(f"Estimated for all criteria: {figures}." if joint.forecast.items else done)
-            stopped = [run for run in runs if not self._watch(run)]
-        except KeyboardInterrupt:
-            # Left running, the others would go on spending as soon as any worker is up.
-            for run in runs:
-                with suppress(InputError):
-                    pause_run(run)
-            raise CommandError(
-                "Interrupted. The runs are paused and keep what they have. To go on, give the same command again.",
-                returncode=INTERRUPTED,
-            ) from None
-        if stopped:
-            names = ", ".join(quote(run.criterion.name, 100) for run in stopped)
-            higher = ", with a higher --cap if they have reached it" * any(run.spending_cap for run in stopped)
-            raise CommandError(f"Not judged to the end: {names}. The same command resumes paused runs{higher}.")
+        figures = "; ".join(f"{name.lower()} {text}" for name, text in list_figures(joint.forecast))
+        done = "The runs have done this already, so nothing is called."
+        self.tell(f"Estimated for all criteria: {figures}." if joint.forecast.items else done)
+        watch_runs(self, runs)
         if joint.options.get("pilot"):
             self.tell("To go on with all of them, give the same command without --pilot.")
-
-    def _watch(self, run: Run) -> bool:
-        """Say whether it ended well. One that did not is no reason to leave the others running with nobody at work."""
-        self.say(f"{run.criterion.name}:")
-        try:
-            watch_run(self, run)
-        except CommandError as error:
-            if error.returncode == INTERRUPTED:
-                raise KeyboardInterrupt from None
-            self.tell(str(error))
-            return False
-        return True

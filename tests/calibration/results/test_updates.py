@@ -17,13 +17,16 @@ from calibration.results.updates import update_criterion, update_outdated_runs
 from evalsite.accounts.invitations import sign_in_link
 from evalsite.accounts.models import Change
 from evalsite.accounts.tokens import create_token
-from judging.models import Judge, Run
+from judging.models import Batch, Judge, Run
 from judging.rubrics.library import find_rubric, save_rubric
 from judging.runs.control import cancel_run, pause_run
 from judging.uploads.staging import receive_upload
-from reviews.models import Entry, Label, Lease, Stratum
+from reviews.models import Comparison, Entry, Label, Lease, Stratum
 from reviews.queue.leases import serve_next
 from reviews.sampling.samples import catch_up
+from reviews.versions.blind_queue import serve_answer
+from reviews.versions.prompt_draws import draw_offline, release_prompts
+from reviews.versions.sides import Sides, choose_sides
 from tests.support.api import jsonl_file
 from tests.support.batches import make_pairs
 from tests.support.queues import expire_leases, vote
@@ -53,6 +56,7 @@ def read_state():
         "drawn": Entry.objects.filter(drawn=True).values(),
         "leases": Lease.objects.filter(expires_at__gt=timezone.now()).values(),
         "labels": Label.objects.values(),
+        "comparisons": Comparison.objects.values(),
         "changes": Change.objects.values(),
     }
     return {name: list(found.order_by("pk")) for name, found in rows.items()}
@@ -64,6 +68,13 @@ def list_addresses(run, ids):
     ids["item_id"] = batch.items.first().pk
     queries = {"api:gate": ["min_rate=0.5"], "api:export": [f"content={content}" for content in FORMATS]}
     queries["review-material"] = [f"lease={ids['lease']}"]
+    queries["review-changes-material"] = [f"lease={ids['changed_lease']}"]
+    other = Batch.objects.exclude(pk=batch.pk).get().pk
+    queries["versions"] = [f"baseline={other}"]
+    queries["versions-download"] = [f"baseline={other}"]
+    queries |= {
+        f"api:{name}": [f"baseline_id={other}&max_drop=0.1"] for name in ("compare", "gate_drop", "list_prompt_draws")
+    }
     for name, arguments in list_routes():
         # The arguments that have no value here are those of routes that take only a POST.
         address = reverse(name, kwargs={argument: ids.get(argument, 0) for argument in arguments})
@@ -82,6 +93,11 @@ def test_no_get_changes_anything_and_the_worker_does(runs, admin, admin_client):
         "number": 1,
         "rubric_id": save_rubric(replace(find_rubric("摘要"), name="ours")).id,
     }
+    for new, old in (runs, runs[::-1]):
+        comparison, _number = draw_offline(choose_sides(new.criterion, old.criterion.batch), 2)
+    release_prompts(Sides.of(comparison))
+    ids |= {"comparison_id": comparison.pk, "changed_lease": serve_answer(comparison, admin).pk}
+    expire_leases()
     before, statuses = read_state(), {}
     assert (before["loans"], before["alerts"], before["leases"]) == ([], [], [])
     for name, address in [*list_addresses(borrower, ids), *list_addresses(lender, ids)]:

@@ -29,6 +29,8 @@ BODIES = {
     "change_judge": {"name": "other"},
     "change_criterion": {"name": "other"},
     "draw": {"count": 1},
+    "draw_prompts": {"count": 1},
+    "set_drop_goal": {"max_drop": 0.05},
     "borrow": {"lender_id": 1},
 }
 FILES = {
@@ -85,6 +87,7 @@ def test_no_route_answers_500(api):
     criterion = record_outcomes(make_pairs(count=4), {1: "a", 2: "conflict"})
     judge = save_judge("sim", provider="simulated")
     sound = {"batch_id": criterion.batch_id, "run_id": criterion.runs.get().pk, "judge_id": judge.pk, "min_rate": 0.5}
+    sound |= {"baseline_id": make_pairs("older", 4).pk, "max_drop": 0.05}
     sound["rubric_id"] = api.post("/rubrics", name="house", criteria=[{"name": "wit"}])["id"]
     described, chance, statuses = api.get("/openapi.json"), random.Random(0), []
     for path, operations in described["paths"].items():
