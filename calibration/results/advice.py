@@ -15,6 +15,7 @@ from judging.access import MANAGE, REVIEW, VIEW
 from judging.batches.scope import Scope
 from judging.models import Run
 from judging.runs.following import has_spent_period
+from judging.series.inheritance import inherit_judging
 from reviews.models import Sample
 from reviews.queue.status import Status
 
@@ -28,11 +29,15 @@ class Step:
     action: str
     url: str
     permission: str
+    posts: bool = False
 
 
 def choose_step(assessment: Assessment, status: Status) -> Step:
     batch, run, report = assessment.batch, assessment.run, assessment.report
     scope = Scope(batch, assessment.criterion, run)
+    if run is None and not batch.is_period and (judge := inherit_judging(assessment.criterion).get("judge")):
+        text = _("The series' judge is %(judge)s. It is asked only about the answers that have changed.")
+        return Step(text % {"judge": judge}, _("Judge this version"), scope.url("run-series"), MANAGE, posts=True)
     if run is None:
         return Step(_("Choose a judge to go through the batch."), _("Start a run"), scope.url("run-new"), MANAGE)
     if batch.is_open_period and run.state == Run.State.RUNNING:
