@@ -12,12 +12,14 @@ from calibration.views import (
     judges,
     leaderboard,
     reviewers,
+    series,
 )
 
 urlpatterns = [
     path("", dashboard.dashboard, name="dashboard"),
     path("alerts/", alerts.alerts, name="alerts"),
     path("alerts/<int:alert_id>/acknowledge/", alerts.acknowledge, name="alert-acknowledge"),
+    path("series/<int:series_id>/", series.show_series, name="series"),
     path("batches/<int:batch_id>/", batches.batch, name="batch"),
     path("batches/<int:batch_id>/criteria/", criteria.criteria, name="criteria"),
     path("batches/<int:batch_id>/plan/", actions.plan_labels, name="plan-labels"),

@@ -18,6 +18,7 @@ from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.rubrics.contents import make_contents
 from judging.rubrics.library import save_rubric
+from judging.series.membership import join_series
 from judging.uploads.staging import receive_upload
 from reviews.offline.draws import make_draw
 from reviews.queue.assignments import BOTH, assign_reviewers
@@ -45,6 +46,7 @@ TABLE = {
     "viewer admin": """
         alerts batch biases comparison leaderboard items item reviewers exports download labelling
         criteria api:reports judges judge judge-history runs run run-progress
+        series
         rubrics rubric rubric-download api:list_rubrics api:show_rubric api:export_rubric
         api:list_batches api:read_batch api:list_judges api:list_runs api:read_run api:read_queue
         api:report api:gate api:export api:preference_quality api:list_alerts api:read_goal api:read_overview
@@ -92,6 +94,7 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
         for n in range(40)
     ]
     batch = create_batch("release", "pair", rows)
+    join_series(batch, "releases")
     run = judge_batch(batch, judge_server.add_judge("walrus-judge", key_variable="WALRUS_API_KEY"))
     assign_reviewers(batch, {reviewer.pk: BOTH})
     for user in (admin, reviewer):
@@ -99,6 +102,7 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
     users = {"admin": admin, "viewer": viewer, "reviewer": reviewer}
     ids = {
         "batch_id": batch.pk,
+        "series_id": batch.series_id,
         "criterion_id": run.criterion_id,
         "item_id": run.outcomes.get(value="failed").item_id,
         "judge_id": run.judge_id,
