@@ -13,13 +13,19 @@ from calibration.views import (
     leaderboard,
     reviewers,
     series,
+    series_settings,
 )
 
 urlpatterns = [
     path("", dashboard.dashboard, name="dashboard"),
     path("alerts/", alerts.alerts, name="alerts"),
     path("alerts/<int:alert_id>/acknowledge/", alerts.acknowledge, name="alert-acknowledge"),
+    path("series/", series_settings.list_all, name="series-list"),
+    path("series/new/", series_settings.add_stream, name="stream-new"),
     path("series/<int:series_id>/", series.show_series, name="series"),
+    path("series/<int:series_id>/settings/", series_settings.edit_settings, name="series-settings"),
+    path("series/<int:series_id>/archive/", series_settings.archive, name="series-archive"),
+    path("series/<int:series_id>/dissolve/", series_settings.dissolve, name="series-dissolve"),
     path("batches/<int:batch_id>/", batches.batch, name="batch"),
     path("batches/<int:batch_id>/criteria/", criteria.criteria, name="criteria"),
     path("batches/<int:batch_id>/plan/", actions.plan_labels, name="plan-labels"),

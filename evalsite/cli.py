@@ -18,7 +18,7 @@ from judging.network import hide_passwords
 # The order of the work. Commands that are not named here follow, by name.
 _ORDER = [
     *("demo", "serve", "upload", "addcriterion", "criteria", "rubric", "addjudge", "judges", "testjudge", "judge"),
-    *("run", "goal", "draw", "label", "borrow", "report", "export", "gate", "status", "archive"),
+    *("run", "goal", "draw", "label", "borrow", "report", "export", "gate", "status", "series", "archive"),
     *("adduser", "signin", "token", "worker", "beat", "backup", "restore"),
 ]
 

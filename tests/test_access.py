@@ -46,7 +46,7 @@ TABLE = {
     "viewer admin": """
         alerts batch biases comparison leaderboard items item reviewers exports download labelling
         criteria api:reports judges judge judge-history runs run run-progress
-        series
+        series series-list api:list_series api:read_series
         rubrics rubric rubric-download api:list_rubrics api:show_rubric api:export_rubric
         api:list_batches api:read_batch api:list_judges api:list_runs api:read_run api:read_queue
         api:report api:gate api:export api:preference_quality api:list_alerts api:read_goal api:read_overview
@@ -54,6 +54,7 @@ TABLE = {
     "admin": """
         people invite link-revoke person-role person-reset person-deactivate person-reactivate changes
         upload upload-preview upload-discard batch-settings batch-delete
+        series-settings series-archive series-dissolve stream-new api:save_series api:change_series api:dissolve_series
         rubric-new rubric-upload rubric-edit rubric-delete rubric-apply rubric-forecast api:save_rubric
         api:import_rubric api:change_rubric api:delete_rubric api:apply_rubric api:forecast_rubric api:save_criteria
         judge-new judge-edit judge-test run-new run-forecast run-import run-pause run-resume run-cancel run-retry

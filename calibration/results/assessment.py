@@ -1,5 +1,6 @@
 """A criterion's result as pages, commands and the API all get it: the report, with what is wrong."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from calibration.alerts.drift import find_drift
@@ -8,8 +9,9 @@ from calibration.alerts.findings import Finding, group_findings
 from calibration.alerts.lifecycle import list_judges_alerts
 from calibration.models import Alert
 from calibration.reports.building import Report, count_labels
-from calibration.reports.cache import read_report
+from calibration.reports.cache import read_report, read_stored_reports
 from judging.batches.lookups import find_run
+from judging.batches.scope import Scope
 from judging.models import Batch, Criterion, Run
 from reviews.models import Sample
 
@@ -48,6 +50,17 @@ def assess(criterion: Criterion, run: Run | None, *, wait: bool = False) -> Asse
     findings = [*find_faults(reading.report, criterion.spec, raised), *find_drift(run, reading.report)]
     findings.sort(key=lambda finding: finding.severity)
     return Assessment(criterion, run, reading.report, findings, reading.current)
+
+
+def assess_stored(scopes: Sequence[Scope]) -> list[Assessment]:
+    """The reports as a worker or a page last left them, without their findings."""
+    readings = read_stored_reports([scope.run for scope in scopes if scope.run])
+    found = []
+    for scope in scopes:
+        reading = readings[scope.run.pk] if scope.run and scope.run.concluded else None
+        report = reading.report if reading else None
+        found.append(Assessment(scope.criterion, scope.run, report or Report(), [], not reading or reading.current))
+    return found
 
 
 def assess_criteria(batch: Batch, judge: str | None = None, *, wait: bool = False) -> list[Assessment]:

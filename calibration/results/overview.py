@@ -1,4 +1,4 @@
-"""Every batch's standing, with those that need attention first. The queries do not grow with the batches."""
+"""Every batch's standing, with those that need attention first. A series counts as its newest batch."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,22 +6,27 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from calibration.alerts.findings import read_finding
 from calibration.alerts.lifecycle import list_alerts
 from calibration.goals.sentences import describe_goal
-from calibration.models import Alert, Goal, Severity
-from calibration.reports.building import MIN_EVIDENCE, Report
-from calibration.reports.cache import read_stored_reports
-from calibration.results.assessment import Assessment, assess
+from calibration.models import Alert, Goal
+from calibration.reports.building import MIN_EVIDENCE
+from calibration.results.assessment import assess, assess_stored
 from calibration.results.headline import write_headline
+from calibration.results.loose_ends import LooseEnd, count_loose_ends, list_loose_ends
+from calibration.results.series_summary import PointSummary, describe_trend, summarise_point
+from calibration.results.timelines import is_alike, read_trends
 from judging.batches.lookups import annotate_failures, choose_run, not_archived
 from judging.batches.scope import Scope
 from judging.models import Criterion, Run
 from reviews.queue.status import Status, read_statuses
 from reviews.sampling.skips import count_skipped, describe_skipped
+
+_EARLIER_REASONS = 3  # spelled out on a series' row; the rest are counted
 
 
 class Urgency(IntEnum):
@@ -36,6 +41,7 @@ class Reason:
     urgency: Urgency
     text: str
     alert: Alert | None = None
+    url: str = ""  # where to deal with it, if that is not the row's own batch
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,10 @@ class StandingSummary:
     labels: int
     waiting: int
     simulated: bool
+    series_id: int | None
+    series: str | None  # Its row is its newest batch's.
+    before: str  # a sentence with the series' figure before this one
+    trend: list[PointSummary]  # the series' last few figures, oldest first
 
 
 def filter_criteria(archived: bool) -> QuerySet[Criterion]:
@@ -70,12 +80,21 @@ def filter_criteria(archived: bool) -> QuerySet[Criterion]:
 
 
 def list_standings(search: str = "", archived: bool = False) -> list[Standing]:
-    """A row for each criterion. Every word of `search` must be in its name, its batch's or a judge's."""
+    """A row for each criterion, and in a series for each of the newest batch's.
+
+    Every word of `search` must be in its name, its batch's, its series' or a judge's.
+    """
     found = filter_criteria(archived)
     for word in search.split()[:10]:
         judged = Run.objects.filter(judge__name__icontains=word).values("criterion")
-        found = found.filter(Q(batch__name__icontains=word) | Q(name__icontains=word) | Q(pk__in=judged))
-    criteria = {each.pk: each for each in found.select_related("batch").order_by("-batch_id", "pk")}
+        named = Q(name__icontains=word) | Q(batch__name__icontains=word) | Q(batch__series__name__icontains=word)
+        found = found.filter(named | Q(pk__in=judged))
+    newest = found.order_by().values("batch__series").annotate(newest=Max("batch")).values("newest")
+    shown = Q(batch__series=None) | Q(batch__in=newest)
+    criteria = {
+        each.pk: each for each in found.filter(shown).select_related("batch__series").order_by("-batch_id", "pk")
+    }
+    earlier = _check_earlier(found.exclude(shown), [*criteria.values()])
     runs, alerts = defaultdict(list), defaultdict(list)
     evaluations = Run.objects.filter(criterion__in=criteria, purpose=Run.Purpose.EVALUATION).select_related("judge")
     for run in annotate_failures(evaluations):
@@ -88,26 +107,18 @@ def list_standings(search: str = "", archived: bool = False) -> list[Standing]:
     for (pk, criterion), status in zip(criteria.items(), read_statuses([*criteria.values()], join=False), strict=True):
         reasons = [*map(_report_alert, alerts[pk]), *_check_runs(runs[pk])]
         reasons += _check_labelling(status, goals.get(pk), skipped[pk])
+        reasons += earlier.get(pk, [])
         scope = Scope(criterion.batch, criterion, choose_run(runs[pk]))
         standings.append(Standing(scope, status, goals.get(pk), sorted(reasons, key=lambda reason: reason.urgency)))
     return sorted(standings, key=lambda standing: standing.urgency)
 
 
-def read_stored_results(standings: Sequence[Standing]) -> list[Assessment]:
-    """The reports as a worker or a page last left them, without their findings."""
-    readings = read_stored_reports([each.scope.run for each in standings if each.scope.run])
-    found = []
-    for scope in (each.scope for each in standings):
-        reading = readings[scope.run.pk] if scope.run and scope.run.concluded else None
-        report = reading.report if reading else None
-        found.append(Assessment(scope.criterion, scope.run, report or Report(), [], not reading or reading.current))
-    return found
-
-
 def summarise_standings(standings: Sequence[Standing]) -> list[StandingSummary]:
     """With current figures, as commands and the API always give them."""
     rows = []
-    for standing, stored in zip(standings, read_stored_results(standings), strict=True):
+    scopes = [each.scope for each in standings]
+    trends = read_trends([scope.criterion for scope in scopes], wait=True)
+    for standing, stored, trend in zip(standings, assess_stored(scopes), trends, strict=True):
         found = stored if stored.current else assess(stored.criterion, stored.run, wait=True)
         rows.append(
             StandingSummary(
@@ -120,14 +131,42 @@ def summarise_standings(standings: Sequence[Standing]) -> list[StandingSummary]:
                 labels=standing.status.labelled,
                 waiting=standing.status.waiting,
                 simulated=found.is_simulated,
+                series_id=found.batch.series_id,
+                series=found.batch.series and found.batch.series.name,
+                before=describe_trend(trend) if trend else "",
+                trend=list(map(summarise_point, trend.points)) if trend else [],
             )
         )
     return rows
 
 
+def _check_earlier(earlier: QuerySet[Criterion], shown: Sequence[Criterion]) -> dict[int, list[Reason]]:
+    """What is left open on a series' earlier batches, by the row of the same criterion or else the series' first."""
+    rows = defaultdict(list)
+    for criterion in (each for each in shown if each.batch.series_id):
+        rows[criterion.batch.series_id].append(criterion)
+    left: dict[Criterion, list[LooseEnd]] = defaultdict(list)
+    for end in list_loose_ends(earlier) if rows else []:
+        # A batch may have joined a series between the two queries.
+        if own := rows.get(end.criterion.batch.series_id):
+            left[next((row for row in own if is_alike(row, end.criterion)), own[0])].append(end)
+    return {row.pk: list(_report_loose_ends(row, ends)) for row, ends in left.items()}
+
+
+def _report_loose_ends(row: Criterion, ends: Sequence[LooseEnd]) -> Iterator[Reason]:
+    for end in ends[:_EARLIER_REASONS]:
+        yield Reason(_weigh(end.severity), end.describe(), end.alert, end.url)
+    if rest := ends[_EARLIER_REASONS:]:
+        url = reverse("series", args=[row.batch.series_id]) + f"?criterion={row.pk}#open"
+        yield Reason(_weigh(rest[0].severity), count_loose_ends(rest), url=url)
+
+
+def _weigh(severity: str) -> Urgency:
+    return Urgency[severity.upper()] if severity else Urgency.WAITING
+
+
 def _report_alert(alert: Alert) -> Reason:
-    urgency = Urgency.CRITICAL if alert.severity == Severity.CRITICAL else Urgency.WARNING
-    return Reason(urgency, f"{alert.run.judge}: {read_finding(alert).message}", alert)
+    return Reason(_weigh(alert.severity), f"{alert.run.judge}: {read_finding(alert).message}", alert)
 
 
 def _check_runs(runs: list[Any]) -> Iterator[Reason]:

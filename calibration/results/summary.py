@@ -146,9 +146,7 @@ def summarise(assessment: Assessment) -> Summary:
         skipped=report.labels.skipped,
         consistency=report.stability.consistency,
         position_bias=report.stability.position_bias,
-        **_name_figures(
-            spec, judge=report.rates.judged, corrected=report.rates.corrected, unadjusted=report.unadjusted
-        ),
+        **name_figures(spec, judge=report.rates.judged, corrected=report.rates.corrected, unadjusted=report.unadjusted),
         labels_alone=report.labels_alone,
         q1=report.rates.q1,
         q0=report.rates.q0,
@@ -166,7 +164,7 @@ def summarise(assessment: Assessment) -> Summary:
         positions={LETTERS[index].upper(): place.share for index, place in enumerate(report.stability.positions)},
         categories={name: _summarise_category(spec, rates) for name, rates in report.categories.items()},
         models={
-            rate.model: ModelSummary(rate.items, **_name_figures(spec, judge=rate.judged, corrected=rate.corrected))
+            rate.model: ModelSummary(rate.items, **name_figures(spec, judge=rate.judged, corrected=rate.corrected))
             for rate in report.models
         },
         alerts=[
@@ -182,7 +180,7 @@ def summarise_scale(spec: KindSpec) -> ScaleSummary | None:
     return ScaleSummary(spec.scale.low, spec.scale.high) if spec.scale else None
 
 
-def _name_figures(spec: KindSpec, **figures: Estimate | None) -> dict[str, Any]:
+def name_figures(spec: KindSpec, **figures: Estimate | None) -> dict[str, Any]:
     """Each as NAME_rate and NAME_mean, of which one is None."""
     return {
         f"{name}_{ending}": each
@@ -192,5 +190,5 @@ def _name_figures(spec: KindSpec, **figures: Estimate | None) -> dict[str, Any]:
 
 
 def _summarise_category(spec: KindSpec, rates: Rates) -> CategorySummary:
-    figures = _name_figures(spec, judge=rates.judged, corrected=rates.corrected)
+    figures = name_figures(spec, judge=rates.judged, corrected=rates.corrected)
     return CategorySummary(rates.items, rates.labels, **figures, q1=rates.q1, q0=rates.q0)

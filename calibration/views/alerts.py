@@ -6,6 +6,7 @@ from django.contrib.auth.base_user import AbstractBaseUser
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from calibration.alerts.lifecycle import acknowledge_alert, list_alerts, list_current_alerts
@@ -29,4 +30,6 @@ def acknowledge(request: HttpRequest, alert_id: int) -> HttpResponse:
     acknowledge_alert(alert, cast(AbstractBaseUser, request.user))
     criterion = alert.run.criterion
     back = {"batch": Scope(criterion.batch, criterion, alert.run).url("batch"), "dashboard": "dashboard"}
+    if series_id := criterion.batch.series_id:
+        back["series"] = f"{reverse('series', args=[series_id])}?criterion={criterion.pk}"
     return redirect(back.get(request.POST.get("back", ""), "alerts"))

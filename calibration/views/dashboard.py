@@ -5,9 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from calibration.goals.sentences import describe_goal
+from calibration.results.assessment import assess_stored
 from calibration.results.headline import write_headline
 from calibration.results.notes import describe_coverage
-from calibration.results.overview import filter_criteria, list_standings, read_stored_results
+from calibration.results.overview import filter_criteria, list_standings
+from calibration.results.series_summary import describe_trend
+from calibration.results.timelines import read_trends
+from calibration.views.series_charts import draw_timeline
 from judging.access import VIEW
 from judging.answers.texts import clean_text
 from judging.models.batches import DEFAULT_CRITERION
@@ -21,7 +25,8 @@ def dashboard(request: HttpRequest) -> HttpResponse:
     search, archived = clean_text(request.GET.get("q", ""))[:200].strip(), bool(request.GET.get("archived"))
     standings = list_standings(search, archived)
     page = Paginator(standings, _ROWS_A_PAGE).get_page(request.GET.get("page"))
-    results = read_stored_results(list(page))
+    results = assess_stored([standing.scope for standing in page])
+    trends = read_trends([standing.scope.criterion for standing in page])
     rows = [
         {
             "standing": standing,
@@ -31,8 +36,10 @@ def dashboard(request: HttpRequest) -> HttpResponse:
             "headline": write_headline(found),
             "coverage": describe_coverage(found.run, found.report) if found.run else "",
             "goal": describe_goal(goal) if (goal := standing.goal) and goal.result in ("pass", "reached") else "",
+            "trend": trend and len(trend.points) > 1 and draw_timeline(trend),
+            "before": describe_trend(trend) if trend else "",
         }
-        for standing, found in zip(page, results, strict=True)
+        for standing, found, trend in zip(page, results, trends, strict=True)
     ]
     context = {
         "page": page,

@@ -1,14 +1,107 @@
 """A series' page."""
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+import shlex
+from typing import Any
+from urllib.parse import urlencode
 
-from judging.access import may_view
-from judging.models import Series
-from judging.series.membership import list_batches
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from calibration.results.advice import Step, choose_step
+from calibration.results.loose_ends import list_loose_ends
+from calibration.results.overview import filter_criteria
+from calibration.results.series_summary import explain_no_figure, list_doubts, name_break, write_answer
+from calibration.results.timelines import Point, Timeline, is_alike, list_criteria, read_timeline
+from calibration.views.series_charts import draw_timeline, write_legend
+from judging.access import MANAGE, may_view
+from judging.answers.texts import clean_text
+from judging.errors import NotFoundError
+from judging.models import Criterion, Series
+from judging.series.editing import list_series
+from reviews.queue.status import read_statuses
+
+_ROWS_A_PAGE = 20
+_OPEN_A_PAGE = 5
 
 
 @may_view
 def show_series(request: HttpRequest, series_id: int) -> HttpResponse:
-    series = get_object_or_404(Series, pk=series_id)
-    return render(request, "series/series.html", {"series": series, "batches": list_batches(series)})
+    series = get_object_or_404(list_series(), pk=series_id)
+    criteria = list_criteria(series)
+    context: dict[str, Any] = {"series": series, "criteria": criteria, "upload_url": _link_upload(series)}
+    if criteria:
+        try:
+            timeline = read_timeline(_read_criterion(request, criteria), clean_text(request.GET.get("model", "")))
+        except NotFoundError:
+            raise Http404 from None
+        context |= _describe(request, series, timeline)
+    else:
+        context["command"] = shlex.join(
+            ["evalsite", "upload", "FILE", "--series", series.name, "--every", series.every]
+        )
+    return render(request, "series/series.html", context)
+
+
+def _read_criterion(request: HttpRequest, criteria: list[Criterion]) -> Criterion:
+    """`?criterion=` may name it on any batch of the series."""
+    try:
+        pk = int(request.GET.get("criterion") or criteria[0].pk)
+    except ValueError:
+        raise Http404 from None
+    named = get_object_or_404(Criterion, pk=pk, batch__series=criteria[0].batch.series_id, batch__ready=True)
+    return next((each for each in criteria if is_alike(each, named)), named)
+
+
+def _describe(request: HttpRequest, series: Series, timeline: Timeline) -> dict[str, Any]:
+    before: list[Point | None] = [None, *timeline.points]
+    page = Paginator(list(zip(timeline.points, before, strict=False))[::-1], _ROWS_A_PAGE).get_page(
+        request.GET.get("page")
+    )
+    ends = list_loose_ends(filter_criteria(archived=False).filter(batch__series=series))
+    step, (headline, *more) = _choose_step(series, timeline), write_answer(timeline)
+    return {
+        "timeline": timeline,
+        "spec": timeline.criterion.spec,
+        "headline": headline,
+        "more": more,
+        "doubts": list_doubts(timeline.leading),
+        "step": step,
+        "may_step": request.user.has_perm(step.permission),
+        "ends": Paginator(ends, _OPEN_A_PAGE).get_page(request.GET.get("open")),
+        "chart": draw_timeline(timeline),
+        "legend": write_legend(timeline),
+        "page": page,
+        "rows": [_describe_row(point, baseline) for point, baseline in page],
+        "is_behind": any(point.outdated for point in timeline.points),
+    }
+
+
+def _describe_row(point: Point, baseline: Point | None) -> dict[str, Any]:
+    return {
+        "point": point,
+        "missing": "" if point.figure else explain_no_figure(point),
+        "doubts": list_doubts(point),
+        "breaks": list(map(name_break, point.breaks)),
+    }
+
+
+def _choose_step(series: Series, timeline: Timeline) -> Step:
+    """The newest batch's, until that is done."""
+    found = timeline.current_points[-1].assessment
+    if found.batch.archived:
+        text = _("Every batch of this series is archived. Restore it to go on.")
+        return Step(text, _("Settings"), reverse("series-settings", args=[series.pk]), MANAGE)
+    [status] = read_statuses([found.criterion], join=False)
+    step = choose_step(found, status)
+    if status.done and found.report.has_verdicts and not series.every:
+        text = _("%(batch)s needs no more labels. Upload the next version when you have one.")
+        return Step(text % {"batch": found.batch.name}, _("Upload the next version"), _link_upload(series), MANAGE)
+    text = _("%(batch)s: %(sentence)s") % {"batch": found.batch.name, "sentence": step.text}
+    return Step(text, step.action, step.url, step.permission)
+
+
+def _link_upload(series: Series) -> str:
+    return f"{reverse('upload')}?{urlencode({'series': series.name})}"

@@ -11,7 +11,7 @@ from ninja.security import django_auth
 
 from evalsite.accounts.models import Role, User
 from evalsite.accounts.visitors import current_user
-from evalsite.api import alerts, batches, best_of_n, criteria, goals, judges, labels, results, rubrics, runs
+from evalsite.api import alerts, batches, best_of_n, criteria, goals, judges, labels, results, rubrics, runs, series
 from evalsite.api.auth import ADMINS, ANYONE
 from evalsite.api.errors import ERROR_RESPONSE, handle_errors
 from judging.answers.texts import clean_values
@@ -41,7 +41,7 @@ api = _API(
     docs_url=None,
 )
 handle_errors(api)
-for module in (batches, criteria, rubrics, judges, runs, labels, goals, results, alerts, best_of_n):
+for module in (batches, criteria, rubrics, judges, runs, labels, goals, results, series, alerts, best_of_n):
     api.add_router("", module.router)
 
 

@@ -1,5 +1,6 @@
 """Who may label, and who may adjudicate, in which batch. Admins may do both everywhere."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 
@@ -41,8 +42,13 @@ def open_criteria(user: AbstractUser) -> list[tuple[Criterion, Rights]]:
     criteria = (
         Criterion.objects.filter(not_archived(), batch__ready=True).select_related("batch").order_by("-batch_id", "pk")
     )
-    assignments = list(Assignment.objects.all())
-    return [(each, rights) for each in criteria if (rights := _choose_rights(user, each.batch, assignments)).any]
+    by_batch, elsewhere = defaultdict(list), []
+    for assignment in Assignment.objects.all():
+        by_batch[assignment.batch_id].append(assignment)
+        if assignment.user_id == user.pk and assignment.labels:
+            elsewhere = [assignment]  # One is enough to show that the person is assigned to label.
+    found = ((each, _choose_rights(user, each.batch, by_batch[each.batch_id] + elsewhere)) for each in criteria)
+    return [(each, rights) for each, rights in found if rights.any]
 
 
 def _choose_rights(user: AbstractUser, batch: Batch, assignments: Iterable[Assignment]) -> Rights:

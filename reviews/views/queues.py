@@ -1,7 +1,7 @@
 """A reviewer's home, their own labels, and the labels that an adjudicator can overrule."""
 
-from collections import defaultdict
-from typing import cast
+from collections import Counter, defaultdict
+from typing import Any, cast
 
 from django.contrib.auth.models import AbstractUser
 from django.core.exceptions import PermissionDenied
@@ -13,14 +13,15 @@ from django.shortcuts import render
 from judging.access import may_review
 from judging.answers.material import list_passages
 from judging.answers.texts import clean_text, list_turns
-from judging.models import Batch, Criterion
+from judging.models import Batch, Criterion, Series
 from judging.sql import select_joined
 from reviews.labels.choices import describe_choice
 from reviews.models import Entry, Label
 from reviews.queue.assignments import Rights, open_criteria, read_rights
-from reviews.queue.status import read_statuses
+from reviews.queue.shortlists import Queue, read_queues, shortlist_queues
 
 _ROWS_PER_PAGE = 50
+_BATCHES_PER_PAGE = 20
 _WITH_BATCH = """
     judging_criterion JOIN judging_batch ON judging_batch.id = judging_criterion.batch_id
     WHERE judging_criterion.id = %s AND judging_batch.ready
@@ -54,9 +55,9 @@ def find_overrulable(criterion: Criterion) -> QuerySet[Entry]:
 @may_review
 def queues(request: HttpRequest) -> HttpResponse:
     found = open_criteria(account_of(request))
-    statuses = read_statuses([criterion for criterion, _rights in found], account_of(request))
+    listed, more = _choose_queues(request, found)
     by_batch = defaultdict(list)
-    for (criterion, rights), status in zip(found, statuses, strict=True):
+    for criterion, rights, status in listed:
         by_batch[criterion.batch, rights].append((criterion, status))
     cards = [
         {
@@ -69,7 +70,21 @@ def queues(request: HttpRequest) -> HttpResponse:
         }
         for (batch, rights), rows in by_batch.items()
     ]
-    return render(request, "reviews/queues.html", {"cards": sorted(cards, key=lambda card: not card["is_open"])})
+    context = {"cards": sorted(cards, key=lambda card: not card["is_open"])}
+    return render(request, "reviews/queues.html", context | more)
+
+
+def _choose_queues(request: HttpRequest, found: list[tuple[Criterion, Rights]]) -> tuple[list[Queue], dict[str, Any]]:
+    """The short list with links to the rest or, with `?series=`, a page of that series' queues."""
+    batches = dict.fromkeys(criterion.batch for criterion, _rights in found)
+    if wanted := request.GET.get("series"):
+        own = [batch for batch in batches if batch.series_id and str(batch.series_id) == wanted]
+        page = Paginator(own, _BATCHES_PER_PAGE).get_page(request.GET.get("page"))
+        listed = read_queues([each for each in found if each[0].batch in page.object_list], account_of(request))
+        return listed, {"page": page, "series": own[0].series if own else None}
+    listed = shortlist_queues(found, account_of(request))
+    left_out = Counter(batch.series_id for batch in batches.keys() - {queue[0].batch for queue in listed})
+    return listed, {"left_out": [(series, left_out[series.pk]) for series in Series.objects.filter(pk__in=left_out)]}
 
 
 @may_review

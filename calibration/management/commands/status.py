@@ -12,7 +12,7 @@ class Command(EvalsiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "--search", default="", metavar="WORDS", help="in the names of batches, criteria and judges"
+            "--search", default="", metavar="WORDS", help="in the names of series, batches, criteria and judges"
         )
         parser.add_argument("--archived", action="store_true", help="list the archived batches instead")
         parser.add_argument("--json", action="store_true", help="print JSON")
@@ -24,10 +24,11 @@ class Command(EvalsiteCommand):
             return
         for row in rows:
             self.say(
-                f"{row.batch} ({row.criterion}{', simulated' * row.simulated})"
+                (f"{row.series}, newest: " if row.series else "")
+                + f"{row.batch} ({row.criterion}{', simulated' * row.simulated})"
                 + ("" if row.urgency == "none" else f": {row.urgency}")
             )
-            for line in [row.headline, *row.reasons]:
+            for line in filter(None, [row.headline, row.before, *row.reasons]):
                 self.say(f"  {line}")
         if not rows:
             self.tell("No batch matches.")

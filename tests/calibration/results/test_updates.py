@@ -20,6 +20,7 @@ from evalsite.accounts.tokens import create_token
 from judging.models import Judge, Run
 from judging.rubrics.library import find_rubric, save_rubric
 from judging.runs.control import cancel_run, pause_run
+from judging.series.membership import join_series
 from judging.uploads.staging import receive_upload
 from reviews.models import Entry, Label, Lease, Stratum
 from reviews.queue.leases import serve_next
@@ -73,7 +74,10 @@ def list_addresses(run, ids):
 def test_no_get_changes_anything_and_the_worker_does(runs, admin, admin_client):
     lender, borrower = runs
     token = {"Authorization": f"Bearer {create_token(admin, 'test')}"}
+    for run in runs:
+        join_series(run.criterion.batch, "releases")
     ids = {
+        "series_id": lender.criterion.batch.series_id,
         "upload_id": receive_upload([jsonl_file("more.jsonl", [{"prompt": "Q", "answer": "A"}])]).pk,
         "secret": sign_in_link(admin, "").split("/")[-2],
         "label_id": admin.labels.get().pk,

@@ -28,6 +28,8 @@ BODIES = {
     "set_goal": {"min_rate": 0.5},
     "change_judge": {"name": "other"},
     "change_criterion": {"name": "other"},
+    "save_series": {"name": "live", "every": "day"},
+    "change_series": {},
     "draw": {"count": 1},
     "borrow": {"lender_id": 1},
 }
@@ -86,6 +88,7 @@ def test_no_route_answers_500(api):
     judge = save_judge("sim", provider="simulated")
     sound = {"batch_id": criterion.batch_id, "run_id": criterion.runs.get().pk, "judge_id": judge.pk, "min_rate": 0.5}
     sound["rubric_id"] = api.post("/rubrics", name="house", criteria=[{"name": "wit"}])["id"]
+    sound["series_id"] = api.post("/series", name="releases")["id"]
     described, chance, statuses = api.get("/openapi.json"), random.Random(0), []
     for path, operations in described["paths"].items():
         for method, operation in operations.items() if path != "/api/pick" else []:

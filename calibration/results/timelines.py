@@ -1,0 +1,212 @@
+"""A series' figure over time, from the stored reports. The queries do not grow with the batches."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from calibration.reports.building import Report
+from calibration.reports.cache import read_report
+from calibration.results.assessment import Assessment, assess_stored
+from calibration.results.headline import borrowed_rate
+from calibration.stats.estimates import Estimate
+from judging.batches.lookups import annotate_failures, choose_run
+from judging.batches.scope import Scope
+from judging.errors import NotFoundError
+from judging.models import Batch, Criterion, Run, Series
+from judging.series.membership import list_earlier
+
+# A page works out this many of the newest outdated reports itself, and leaves the others to a worker.
+_RENEWED_BY_A_PAGE = 2
+_TREND_LENGTH = 8
+
+
+class Basis(StrEnum):
+    """What a figure rests on."""
+
+    CORRECTED = "corrected"  # the batch's own labels
+    BORROWED = "borrowed"
+    JUDGED = "judged"  # the judge alone
+    EXACT = "exact"  # known right answers
+    NONE = "none"
+
+
+class Break(StrEnum):
+    """Why a figure may have moved since the one before, even if the answers are as good."""
+
+    JUDGE = "judge"  # another judge, version or strategy
+    WORDING = "wording"  # of the question or the guidelines
+    OPPONENT = "opponent"
+
+
+@dataclass(frozen=True)
+class Point:
+    assessment: Assessment
+    place: int  # along the time axis. A stream's periods without rows leave theirs free.
+    basis: Basis
+    figure: Estimate | None  # the best that there is
+    judged: Estimate | None
+    breaks: list[Break]
+
+    @property
+    def batch(self) -> Batch:
+        return self.assessment.batch
+
+    @property
+    def simulated(self) -> bool:
+        loan = self.assessment.report.borrowed
+        return self.assessment.is_simulated or bool(self.basis == Basis.BORROWED and loan and loan.simulated)
+
+    @property
+    def partial(self) -> bool:
+        return 0 < self.assessment.report.judged < self.batch.item_count
+
+    @property
+    def outdated(self) -> bool:
+        return not self.assessment.current
+
+
+@dataclass(frozen=True)
+class Timeline:
+    criterion: Criterion  # on the newest batch that has it
+    model: str  # whose figure it follows; empty for each batch's own
+    points: list[Point]  # oldest first
+
+    @property
+    def current_points(self) -> list[Point]:
+        """Those of the batches that are not archived, unless all are."""
+        return [point for point in self.points if not point.batch.archived] or self.points
+
+    @property
+    def leading(self) -> Point:
+        """The newest current one that has a figure, or else the newest."""
+        return next((point for point in reversed(self.current_points) if point.figure), self.current_points[-1])
+
+    @cached_property
+    def models(self) -> list[str]:
+        """Those that have a figure of their own beside others in a batch."""
+        return sorted({each.model for point in self.points for each in point.assessment.report.models})
+
+
+def list_criteria(series: Series) -> list[Criterion]:
+    """The newest batch's criteria, then those that only earlier batches have."""
+    rows = _filter_criteria(series.pk).order_by("batch__archived", "-batch_id", "archived", "pk")
+    newest: dict[tuple[object, ...], int] = {}
+    for pk, name, asked_as, *scale in rows.values_list("pk", "name", "asked_as", "scale_low", "scale_high"):
+        newest.setdefault((asked_as or name, *scale), pk)
+    return list(rows.filter(pk__in=newest.values()))
+
+
+def choose_criterion(criteria: Sequence[Criterion], name: str | None) -> Criterion | None:
+    """By name, or else the first. A series with no batch has none."""
+    found = next((each for each in criteria if not name or each.name == name), None)
+    if name and found is None:
+        known = ", ".join(each.name for each in criteria) or _("none")
+        raise NotFoundError(
+            _("The series has no criterion “%(name)s”. It has: %(known)s.") % {"name": name, "known": known}
+        )
+    return found
+
+
+def is_alike(one: Criterion, other: Criterion) -> bool:
+    """Figures go on one line if they were asked under the same name, and on the same scale."""
+    return (one.asked_name, one.scale_low, one.scale_high) == (other.asked_name, other.scale_low, other.scale_high)
+
+
+def read_timeline(criterion: Criterion, model: str = "", *, wait: bool = False) -> Timeline:
+    """For a criterion of a batch in a series. With `wait`, every figure is current."""
+    found = _assess(_pick_alike(criterion, _filter_criteria(criterion.batch.series_id)))
+    outdated = [place for place, each in enumerate(found) if not each.current]
+    for place in outdated if wait else outdated[-_RENEWED_BY_A_PAGE:]:
+        found[place] = _renew(found[place], wait)
+    timeline = _line_up(criterion, found, model)
+    if model and model not in timeline.models:
+        known = ", ".join(timeline.models) or _("none")
+        cause = _("The series has no figures for the model “%(name)s”. It has them for: %(known)s.")
+        raise NotFoundError(cause % {"name": model, "known": known})
+    return timeline
+
+
+def read_trends(criteria: Sequence[Criterion], *, wait: bool = False) -> list[Timeline | None]:
+    """For each criterion the last few figures up to its own, or None if its batch is in no series."""
+    recent: dict[Batch, list[Criterion]] = {}
+    for batch in {each.batch for each in criteria if each.batch.series_id}:
+        batches = list_earlier(batch).values("pk")[: _TREND_LENGTH - 1]
+        recent[batch] = [*_filter_criteria(batch.series_id).filter(batch__in=batches)]
+    lines = {each: [*_pick_alike(each, recent[each.batch]), each] for each in criteria if each.batch in recent}
+    stored = _assess(list({each for line in lines.values() for each in line}))
+    found = {each.criterion: _renew(each, wait) if wait else each for each in stored}
+    return [_line_up(each, [found[one] for one in lines[each]], "") if each in lines else None for each in criteria]
+
+
+def _renew(stored: Assessment, wait: bool) -> Assessment:
+    if stored.current or stored.run is None:
+        return stored
+    reading = read_report(stored.run, wait=wait)
+    return replace(stored, report=reading.report or Report(), current=reading.current)
+
+
+def _filter_criteria(series_id: int | None) -> QuerySet[Criterion]:
+    return Criterion.objects.filter(batch__series=series_id, batch__ready=True).select_related("batch")
+
+
+def _pick_alike(criterion: Criterion, among: Iterable[Criterion]) -> list[Criterion]:
+    """One of each batch, oldest first."""
+    alike = sorted((each for each in among if is_alike(each, criterion)), key=lambda each: each.name == criterion.name)
+    return sorted({each.batch_id: each for each in alike}.values(), key=lambda each: each.batch_id)
+
+
+def _assess(criteria: Sequence[Criterion]) -> list[Assessment]:
+    by_id, runs = {each.pk: each for each in criteria}, defaultdict(list)
+    evaluations = Run.objects.filter(criterion__in=by_id, purpose=Run.Purpose.EVALUATION).prefetch_related("judge")
+    for run in annotate_failures(evaluations):
+        run.criterion = by_id[run.criterion_id]
+        runs[run.criterion_id].append(run)
+    return assess_stored([Scope(each.batch, each, choose_run(runs[each.pk])) for each in criteria])
+
+
+def _line_up(criterion: Criterion, assessments: Sequence[Assessment], model: str) -> Timeline:
+    """Where the newest result is a figure for each model, follow its best model unless another is named."""
+    newest = next((each.report for each in reversed(assessments) if each.report.judged), None)
+    model = model or (newest.models[0].model if newest and not newest.leads_with_whole else "")
+    points, last = [], None
+    for place, found in enumerate(assessments):
+        basis, figure, judged = _read_figures(found, model)
+        points.append(Point(found, place, basis, figure, judged, _find_breaks(last, found, model) if figure else []))
+        last = found if figure else last
+    return Timeline(criterion, model, points)
+
+
+def _read_figures(found: Assessment, model: str) -> tuple[Basis, Estimate | None, Estimate | None]:
+    report, borrowed = found.report, None
+    if own := next((each for each in report.models if each.model == model), None):
+        corrected, judged = own.corrected, own.judged
+    elif model == found.batch.subject if model else report.leads_with_whole:
+        corrected, judged, borrowed = report.rates.corrected, report.rates.judged, borrowed_rate(report)
+    else:
+        corrected = judged = None
+    if judged and found.criterion.spec.exact_match:
+        return Basis.EXACT, judged, None
+    ranked = [(Basis.BORROWED, borrowed), (Basis.CORRECTED, corrected), (Basis.JUDGED, judged)]
+    return next(((basis, figure, judged) for basis, figure in ranked if figure), (Basis.NONE, None, None))
+
+
+def _find_breaks(last: Assessment | None, found: Assessment, model: str) -> list[Break]:
+    if last is None:
+        return []
+    before, now = _read_conditions(last, model), _read_conditions(found, model)
+    return [name for name in Break if before[name] != now[name]]
+
+
+def _read_conditions(found: Assessment, model: str) -> dict[Break, object]:
+    run, criterion, batch = found.run, found.criterion, found.batch
+    competes = criterion.spec.has_sides or criterion.spec.ranks
+    return {
+        Break.JUDGE: run and (run.judge_id, run.second_judge_id, run.strategy),
+        Break.WORDING: (criterion.question, criterion.guidelines, criterion.levels),
+        Break.OPPONENT: competes and set(batch.model_names) - {model or batch.subject},
+    }
