@@ -132,7 +132,7 @@ def summarise_standings(standings: Sequence[Standing]) -> list[StandingSummary]:
                 waiting=standing.status.waiting,
                 simulated=found.is_simulated,
                 series_id=found.batch.series_id,
-                series=found.batch.series and found.batch.series.name,
+                series=found.batch.series.name if found.batch.series else None,
                 before=describe_trend(trend) if trend else "",
                 trend=list(map(summarise_point, trend.points)) if trend else [],
             )

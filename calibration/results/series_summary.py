@@ -73,7 +73,7 @@ def summarise_series(counted: Any) -> SeriesSummary:
 def read_named_timeline(series: Series, criterion: str | None, model: str) -> Timeline | None:
     """With current figures, as commands and the API always give them. None until the series has a batch."""
     found = choose_criterion(list_criteria(series), criterion)
-    return found and read_timeline(found, model, wait=True)
+    return read_timeline(found, model, wait=True) if found else None
 
 
 def summarise_timeline(series: Series, timeline: Timeline | None) -> TimelineSummary:

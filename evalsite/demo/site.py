@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from evalsite.demo.answers import make_questions, make_rows
+from evalsite.demo.answers import make_questions, make_rows, make_versions
 from judging.batches.criteria import add_criterion, edit_criterion
 from judging.batches.lookups import find_criterion
 from judging.batches.saving import create_batch
+from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.judges.versions import save_judge
 from judging.kinds.scales import read_scale
@@ -13,11 +14,14 @@ from judging.kinds.values import FAIL, PASS, Kind
 from judging.models import Criterion, Judge, Provider
 from judging.runs.engine import work_until_done
 from judging.runs.starting import start_run
+from judging.series.membership import move_to_series
 from reviews.offline.draws import draw_items, list_entries, make_draw
 from reviews.offline.importing import import_labels
 from reviews.queue.status import read_status
+from reviews.sampling.samples import set_audit_size
 
 MAIN_BATCH = "new-model against old-model"
+SERIES = "tutor"
 
 _TWO = ["new-model", "old-model"]
 _LEVELS = {
@@ -28,11 +32,15 @@ _LEVELS = {
     "5": "Right, and it shows why",
 }
 _LEVEL_BY_QUALITY = {-1.0: "1", -0.6: "2", 1.0: "4", 1.4: "5"}
+_LABELS_A_VERSION = 70
 _CALLS_A_MINUTE = 600  # slow enough to watch a run
 
 
 def fill_site(tell: Callable[[str], None]) -> None:
     """Does nothing to a site that it has filled before, so the visitor's own labels stay."""
+    versions = [
+        _store(f"{SERIES} v{number}", Kind.SINGLE, rows) for number, rows in enumerate(make_versions(SERIES, 200), 1)
+    ]
     quiz = find_criterion(create_batch("quiz", Kind.CHOICE, make_questions("quiz", 120)))
     rankings = _upload("best of four", Kind.RANKING, 120, 4)
     singles = _upload("new-model, pass or fail", Kind.SINGLE, 300, 1, _TWO[:1])
@@ -66,17 +74,33 @@ def fill_site(tell: Callable[[str], None]) -> None:
         if not criterion.runs.exists():
             work_until_done(start_run(criterion, hasty))
     _label_together(rubric, 80)
+    for criterion in versions:
+        _release(criterion, careful)
     work_until_done(start_run(main, hasty, strategy="anchor", sample=100))
     # The site's own worker takes this one up, and it borrows the main batch's calibration as it goes.
     start_run(upcoming, save_judge(hasty.name, requests_per_minute=_CALLS_A_MINUTE))
 
 
 def _upload(name: str, kind: str, count: int, size: int, models: list[str] | None = None) -> Criterion:
-    criterion = find_criterion(create_batch(name, kind, make_rows(name, count, size, models)))
+    return _store(name, kind, make_rows(name, count, size, models))
+
+
+def _store(name: str, kind: str, rows: list[ItemRow]) -> Criterion:
+    criterion = find_criterion(create_batch(name, kind, rows))
     if not criterion.guidelines:
         criterion.guidelines = "A right result matters most, then showing the working. Length and polish do not count."
         criterion.save(update_fields=["guidelines"])
     return criterion
+
+
+def _release(criterion: Criterion, judge: Judge) -> None:
+    """In the order of real life, so that each version takes over the verdicts and labels of the one before."""
+    if not criterion.runs.exists():
+        move_to_series(criterion.batch, SERIES)
+        work_until_done(start_run(criterion, judge))
+    if not (status := read_status(criterion)).labelled - status.picked:
+        set_audit_size(criterion, _LABELS_A_VERSION)
+        _label(criterion, read_status(criterion).waiting)
 
 
 def _upload_with_rubric(name: str, count: int) -> list[Criterion]:

@@ -25,12 +25,12 @@ def shortlist_queues(found: Sequence[tuple[Criterion, Rights]], user: AbstractUs
     by_series: dict[int | None, list[Batch]] = defaultdict(list)
     for batch in dict.fromkeys(criterion.batch for criterion, _rights in found):
         by_series[batch.series_id].append(batch)
-    kept, candidates = set(by_series.pop(None, [])), set()
+    kept = set(by_series.pop(None, []))
+    read = set(kept)
     calling = _find_calling() if by_series else set()
     for batches in by_series.values():
         kept.add(batches[0])
-        candidates.update(batches[:_RECENT], [each for each in batches[_RECENT:] if each.pk in calling][:_RECENT])
-    read = kept | candidates
+        read.update(batches[:_RECENT], [each for each in batches[_RECENT:] if each.pk in calling][:_RECENT])
     queues = read_queues([each for each in found if each[0].batch in read], user)
     for criterion, rights, status in queues:
         if (rights.labels and status.open_items) or (rights.adjudicates and status.open_disputes):
