@@ -19,6 +19,8 @@ from reviews.labels.choices import describe_choice
 from reviews.models import Entry, Label
 from reviews.queue.assignments import Rights, open_criteria, read_rights
 from reviews.queue.shortlists import Queue, read_queues, shortlist_queues
+from reviews.versions.blind_queue import list_open_queues
+from reviews.versions.sides import Sides
 
 _ROWS_PER_PAGE = 50
 _BATCHES_PER_PAGE = 20
@@ -70,7 +72,10 @@ def queues(request: HttpRequest) -> HttpResponse:
         }
         for (batch, rights), rows in by_batch.items()
     ]
-    context = {"cards": sorted(cards, key=lambda card: not card["is_open"])}
+    context = {
+        "comparisons": [(each, Sides.of(each.comparison)) for each in list_open_queues(account_of(request))],
+        "cards": sorted(cards, key=lambda card: not card["is_open"]),
+    }
     return render(request, "reviews/queues.html", context | more)
 
 
