@@ -23,6 +23,7 @@ from evalsite.api import (
     rubrics,
     runs,
     series,
+    streams,
     versions,
 )
 from evalsite.api.auth import ADMINS, ANYONE
@@ -54,7 +55,8 @@ api = _API(
     docs_url=None,
 )
 handle_errors(api)
-for module in (batches, criteria, rubrics, judges, runs, labels, goals, results, series, versions, alerts, best_of_n):
+_MODULES = (batches, criteria, rubrics, judges, runs, labels, goals, results, series, versions, alerts, best_of_n)
+for module in (*_MODULES, streams):
     api.add_router("", module.router)
 
 
