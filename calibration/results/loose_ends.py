@@ -12,6 +12,7 @@ from calibration.alerts.lifecycle import list_alerts
 from calibration.models import Alert, Severity
 from judging.batches.scope import Scope
 from judging.models import Criterion, Run
+from judging.runs.engine.states import CAP_HELD, CAP_REACHED
 from reviews.models import AWAITED, DEADLOCKED, Entry
 
 
@@ -50,6 +51,8 @@ def list_loose_ends(criteria: QuerySet[Criterion]) -> list[LooseEnd]:
     """The most severe first, and then the newest."""
     alerts = list_alerts().filter(run__criterion__in=criteria, state=Alert.State.OPEN)
     paused = Run.objects.filter(criterion__in=criteria, purpose=Run.Purpose.EVALUATION, state=Run.State.PAUSED)
+    # A period that has used its cap has ended as it was meant to.
+    paused = paused.exclude(criterion__batch__starts_on__isnull=False, pause_reason__in=[CAP_HELD, CAP_REACHED])
     disputed = Entry.objects.filter(DEADLOCKED, sample__criterion__in=criteria).exclude(AWAITED)
     disputes = dict(disputed.values_list("sample__criterion").annotate(Count("pk")))
     ends = [
@@ -60,7 +63,8 @@ def list_loose_ends(criteria: QuerySet[Criterion]) -> list[LooseEnd]:
             for each in Criterion.objects.filter(pk__in=disputes).select_related("batch")
         ),
     ]
-    return sorted(ends, key=lambda end: (not end.severity, end.severity, -end.criterion.batch_id))
+    ends.sort(key=lambda end: end.criterion.batch.place_in_series, reverse=True)
+    return sorted(ends, key=lambda end: (not end.severity, end.severity))
 
 
 def count_loose_ends(ends: Sequence[LooseEnd]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -19,10 +19,10 @@ from calibration.results.assessment import assess, assess_stored
 from calibration.results.headline import write_headline
 from calibration.results.loose_ends import LooseEnd, count_loose_ends, list_loose_ends
 from calibration.results.series_summary import PointSummary, describe_trend, summarise_point
-from calibration.results.timelines import is_alike, read_trends
+from calibration.results.timelines import find_last_closed, is_alike, read_trends
 from judging.batches.lookups import annotate_failures, choose_run, not_archived
 from judging.batches.scope import Scope
-from judging.models import Criterion, Run
+from judging.models import Criterion, Run, Series
 from reviews.queue.status import Status, read_statuses
 from reviews.sampling.skips import count_skipped, describe_skipped
 
@@ -89,7 +89,8 @@ def list_standings(search: str = "", archived: bool = False) -> list[Standing]:
         judged = Run.objects.filter(judge__name__icontains=word).values("criterion")
         named = Q(name__icontains=word) | Q(batch__name__icontains=word) | Q(batch__series__name__icontains=word)
         found = found.filter(named | Q(pk__in=judged))
-    newest = found.order_by().values("batch__series").annotate(newest=Max("batch")).values("newest")
+    latest = found.filter(batch__series=OuterRef("pk")).order_by("-batch__starts_on", "-batch_id").values("batch")[:1]
+    newest = Series.objects.annotate(newest=Subquery(latest)).filter(newest__isnull=False).values("newest")
     shown = Q(batch__series=None) | Q(batch__in=newest)
     criteria = {
         each.pk: each for each in found.filter(shown).select_related("batch__series").order_by("-batch_id", "pk")
@@ -107,7 +108,7 @@ def list_standings(search: str = "", archived: bool = False) -> list[Standing]:
     for (pk, criterion), status in zip(criteria.items(), read_statuses([*criteria.values()], join=False), strict=True):
         reasons = [*map(_report_alert, alerts[pk]), *_check_runs(runs[pk])]
         reasons += _check_labelling(status, goals.get(pk), skipped[pk])
-        reasons += earlier.get(pk, [])
+        reasons += [*earlier.get(pk, []), *_check_last_period(criterion)]
         scope = Scope(criterion.batch, criterion, choose_run(runs[pk]))
         standings.append(Standing(scope, status, goals.get(pk), sorted(reasons, key=lambda reason: reason.urgency)))
     return sorted(standings, key=lambda standing: standing.urgency)
@@ -159,6 +160,18 @@ def _report_loose_ends(row: Criterion, ends: Sequence[LooseEnd]) -> Iterator[Rea
     if rest := ends[_EARLIER_REASONS:]:
         url = reverse("series", args=[row.batch.series_id]) + f"?criterion={row.pk}#open"
         yield Reason(_weigh(rest[0].severity), count_loose_ends(rest), url=url)
+
+
+def _check_last_period(criterion: Criterion) -> Iterator[Reason]:
+    """A period asks for its labels once it has closed, and by then the row is usually the next one's."""
+    closed = find_last_closed(criterion) if criterion.batch.is_open_period else None
+    if closed and (waiting := read_statuses([closed], join=False)[0].waiting):
+        text = _("%(batch)s has closed. Items waiting for a label: %(count)s.")
+        yield Reason(
+            Urgency.WAITING,
+            text % {"batch": closed.batch, "count": waiting},
+            url=Scope(closed.batch, closed).url("batch"),
+        )
 
 
 def _weigh(severity: str) -> Urgency:

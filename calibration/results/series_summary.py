@@ -1,9 +1,9 @@
 """A series in sentences, and as programs get it. Keys may be added here, but never renamed or removed."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from calibration.display.formatting import write_estimate
@@ -21,6 +21,8 @@ class SeriesSummary:
     name: str
     every: str | None  # day or week, for a stream
     judge: str | None  # None: the last batch's
+    spending_cap: float | None  # a stream's, for each period
+    labels: int | None  # likewise
     batches: int
     archived: bool
 
@@ -29,7 +31,7 @@ class SeriesSummary:
 class PointSummary:
     batch_id: int
     batch: str
-    created_at: datetime
+    date: str  # a period's first day, or the day of the upload
     archived: bool
     items: int
     judged: int
@@ -65,6 +67,8 @@ def summarise_series(counted: Any) -> SeriesSummary:
         name=counted.name,
         every=counted.every or None,
         judge=counted.judge and counted.judge.name,
+        spending_cap=counted.spending_cap,
+        labels=counted.labels if counted.every else None,
         batches=counted.batch_count,
         archived=bool(counted.batch_count) and not counted.current_count,
     )
@@ -96,7 +100,7 @@ def summarise_point(point: Point) -> PointSummary:
     return PointSummary(
         batch_id=batch.pk,
         batch=batch.name,
-        created_at=batch.created_at,
+        date=str(batch.starts_on or timezone.localdate(batch.created_at)),
         archived=batch.archived,
         items=batch.item_count,
         judged=found.report.judged,
@@ -171,7 +175,8 @@ def explain_no_figure(point: Point) -> str:
 
 def list_doubts(point: Point) -> list[str]:
     """What keeps its figure from standing for the whole of the real batch as it is now."""
-    doubts = {_("simulated"): point.simulated, _("partial"): point.partial, _("out of date"): point.outdated}
+    partial = _("still open") if point.batch.is_open_period else _("partial")
+    doubts = {_("simulated"): point.simulated, partial: point.partial, _("out of date"): point.outdated}
     return [word for word, holds in doubts.items() if holds and point.figure]
 
 

@@ -14,7 +14,7 @@ from calibration.reports.cache import read_report
 from calibration.results.assessment import Assessment, assess_stored
 from calibration.results.headline import borrowed_rate
 from calibration.stats.estimates import Estimate
-from judging.batches.lookups import annotate_failures, choose_run
+from judging.batches.lookups import annotate_failures, choose_run, not_archived
 from judging.batches.scope import Scope
 from judging.errors import NotFoundError
 from judging.models import Batch, Criterion, Run, Series
@@ -43,7 +43,7 @@ class Break(StrEnum):
     OPPONENT = "opponent"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Point:
     assessment: Assessment
     place: int  # along the time axis. A stream's periods without rows leave theirs free.
@@ -63,7 +63,8 @@ class Point:
 
     @property
     def partial(self) -> bool:
-        return 0 < self.assessment.report.judged < self.batch.item_count
+        """Some of its items are not judged, or are still to come."""
+        return 0 < self.assessment.report.judged < self.batch.item_count or self.batch.is_open_period
 
     @property
     def outdated(self) -> bool:
@@ -94,7 +95,7 @@ class Timeline:
 
 def list_criteria(series: Series) -> list[Criterion]:
     """The newest batch's criteria, then those that only earlier batches have."""
-    rows = _filter_criteria(series.pk).order_by("batch__archived", "-batch_id", "archived", "pk")
+    rows = _filter_criteria(series.pk).order_by("batch__archived", "-batch__starts_on", "-batch_id", "archived", "pk")
     newest: dict[tuple[object, ...], int] = {}
     for pk, name, asked_as, *scale in rows.values_list("pk", "name", "asked_as", "scale_low", "scale_high"):
         newest.setdefault((asked_as or name, *scale), pk)
@@ -131,6 +132,13 @@ def read_timeline(criterion: Criterion, model: str = "", *, wait: bool = False) 
     return timeline
 
 
+def find_last_closed(criterion: Criterion) -> Criterion | None:
+    """For an open period's criterion, that of the period whose labels are due."""
+    closed = list_earlier(criterion.batch).filter(live=False).values("pk")[:1]
+    current = _filter_criteria(criterion.batch.series_id).filter(not_archived(), batch__in=closed)
+    return next(iter(_pick_alike(criterion, current)), None)
+
+
 def read_trends(criteria: Sequence[Criterion], *, wait: bool = False) -> list[Timeline | None]:
     """For each criterion the last few figures up to its own, or None if its batch is in no series."""
     recent: dict[Batch, list[Criterion]] = {}
@@ -157,7 +165,7 @@ def _filter_criteria(series_id: int | None) -> QuerySet[Criterion]:
 def _pick_alike(criterion: Criterion, among: Iterable[Criterion]) -> list[Criterion]:
     """One of each batch, oldest first."""
     alike = sorted((each for each in among if is_alike(each, criterion)), key=lambda each: each.name == criterion.name)
-    return sorted({each.batch_id: each for each in alike}.values(), key=lambda each: each.batch_id)
+    return sorted({each.batch_id: each for each in alike}.values(), key=lambda each: each.batch.place_in_series)
 
 
 def _assess(criteria: Sequence[Criterion]) -> list[Assessment]:
@@ -174,7 +182,9 @@ def _line_up(criterion: Criterion, assessments: Sequence[Assessment], model: str
     newest = next((each.report for each in reversed(assessments) if each.report.judged), None)
     model = model or (newest.models[0].model if newest and not newest.leads_with_whole else "")
     points, last = [], None
-    for place, found in enumerate(assessments):
+    days = 7 if criterion.batch.series and criterion.batch.series.every == Series.Every.WEEK else 1
+    for number, found in enumerate(assessments):
+        place = found.batch.starts_on.toordinal() // days if found.batch.starts_on else number
         basis, figure, judged = _read_figures(found, model)
         points.append(Point(found, place, basis, figure, judged, _find_breaks(last, found, model) if figure else []))
         last = found if figure else last

@@ -8,20 +8,18 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
-from django.utils.translation import gettext as _
 
-from calibration.results.advice import Step, choose_step
 from calibration.results.loose_ends import list_loose_ends
 from calibration.results.overview import filter_criteria
+from calibration.results.series_advice import choose_series_step, link_upload
 from calibration.results.series_summary import explain_no_figure, list_doubts, name_break, write_answer
 from calibration.results.timelines import Point, Timeline, is_alike, list_criteria, read_timeline
 from calibration.views.series_charts import draw_timeline, write_legend
-from judging.access import MANAGE, may_view
+from judging.access import may_view
 from judging.answers.texts import clean_text
 from judging.errors import NotFoundError
 from judging.models import Criterion, Series
 from judging.series.editing import list_series
-from reviews.queue.status import read_statuses
 
 _ROWS_A_PAGE = 20
 _OPEN_A_PAGE = 5
@@ -31,7 +29,7 @@ _OPEN_A_PAGE = 5
 def show_series(request: HttpRequest, series_id: int) -> HttpResponse:
     series = get_object_or_404(list_series(), pk=series_id)
     criteria = list_criteria(series)
-    context: dict[str, Any] = {"series": series, "criteria": criteria, "upload_url": _link_upload(series)}
+    context: dict[str, Any] = {"series": series, "criteria": criteria, "upload_url": link_upload(series)}
     if criteria:
         try:
             timeline = read_timeline(_read_criterion(request, criteria), clean_text(request.GET.get("model", "")))
@@ -60,48 +58,44 @@ def _describe(request: HttpRequest, series: Series, timeline: Timeline) -> dict[
     page = Paginator(list(zip(timeline.points, before, strict=False))[::-1], _ROWS_A_PAGE).get_page(
         request.GET.get("page")
     )
+    baseline = before[timeline.points.index(timeline.leading)]
     ends = list_loose_ends(filter_criteria(archived=False).filter(batch__series=series))
-    step, (headline, *more) = _choose_step(series, timeline), write_answer(timeline)
+    step, (headline, *more) = choose_series_step(series, timeline), write_answer(timeline)
     return {
         "timeline": timeline,
         "spec": timeline.criterion.spec,
         "headline": headline,
         "more": more,
         "doubts": list_doubts(timeline.leading),
+        "comparison": baseline and _link_comparison(timeline.leading, baseline, timeline.model),
         "step": step,
-        "may_step": request.user.has_perm(step.permission),
+        "may_step": step.url and request.user.has_perm(step.permission),
         "ends": Paginator(ends, _OPEN_A_PAGE).get_page(request.GET.get("open")),
         "chart": draw_timeline(timeline),
         "legend": write_legend(timeline),
         "page": page,
-        "rows": [_describe_row(point, baseline) for point, baseline in page],
+        "rows": [_describe_row(point, baseline, timeline.model) for point, baseline in page],
         "is_behind": any(point.outdated for point in timeline.points),
     }
 
 
-def _describe_row(point: Point, baseline: Point | None) -> dict[str, Any]:
+def _describe_row(point: Point, baseline: Point | None, model: str) -> dict[str, Any]:
     return {
         "point": point,
         "missing": "" if point.figure else explain_no_figure(point),
         "doubts": list_doubts(point),
         "breaks": list(map(name_break, point.breaks)),
+        "comparison": _link_comparison(point, baseline, model) if baseline else "",
     }
 
 
-def _choose_step(series: Series, timeline: Timeline) -> Step:
-    """The newest batch's, until that is done."""
-    found = timeline.current_points[-1].assessment
-    if found.batch.archived:
-        text = _("Every batch of this series is archived. Restore it to go on.")
-        return Step(text, _("Settings"), reverse("series-settings", args=[series.pk]), MANAGE)
-    [status] = read_statuses([found.criterion], join=False)
-    step = choose_step(found, status)
-    if status.done and found.report.has_verdicts and not series.every:
-        text = _("%(batch)s needs no more labels. Upload the next version when you have one.")
-        return Step(text % {"batch": found.batch.name}, _("Upload the next version"), _link_upload(series), MANAGE)
-    text = _("%(batch)s: %(sentence)s") % {"batch": found.batch.name, "sentence": step.text}
-    return Step(text, step.action, step.url, step.permission)
-
-
-def _link_upload(series: Series) -> str:
-    return f"{reverse('upload')}?{urlencode({'series': series.name})}"
+def _link_comparison(point: Point, baseline: Point, model: str) -> str:
+    """Periods hold different prompts, so only versions get one."""
+    criterion = point.assessment.criterion
+    comparable = "versions" not in criterion.spec.hidden_tabs and criterion.asks_the_same(baseline.assessment.criterion)
+    if point.batch.is_period or not comparable:
+        return ""
+    query: dict[str, object] = {"criterion": criterion.pk, "baseline": baseline.batch.pk}
+    if model in point.batch.model_names:
+        query["model"] = model
+    return f"{reverse('versions', args=[point.batch.pk])}?{urlencode(query)}"

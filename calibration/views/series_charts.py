@@ -11,7 +11,7 @@ def draw_timeline(timeline: Timeline) -> TimelineChart | None:
     readings = [
         Reading(
             place=point.place,
-            name=point.batch.name,
+            name=str(point.batch.starts_on or point.batch.name),
             figure=None if point.basis == Basis.JUDGED else point.figure,
             shape=point.basis.value,
             judged=point.judged,
@@ -34,7 +34,8 @@ def write_legend(timeline: Timeline) -> list[tuple[str, str]]:
         Basis.JUDGED: _("The judge alone"),
     }
     legend = [(basis.value, str(name)) for basis, name in names.items() if basis in used]
-    doubtful = {(each.simulated, each.partial, each.outdated): each for each in timeline.points if each.figure}
+    drawn = (each for each in timeline.points if each.figure)
+    doubtful = {(each.simulated, each.partial, each.outdated, each.batch.live): each for each in drawn}
     if doubts := dict.fromkeys(word for point in doubtful.values() for word in list_doubts(point)):
         legend.append(("doubtful", _("Pale and dotted: %(doubts)s") % {"doubts": _(", ").join(doubts)}))
     return legend

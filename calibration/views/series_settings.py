@@ -17,6 +17,8 @@ from judging.errors import InputError, errors_on
 from judging.models import Series
 from judging.series.editing import change_series, create_series, dissolve_series, list_series
 from judging.series.membership import NAME_CHARACTERS
+from judging.streams.forms import StreamForm
+from judging.streams.stream_settings import change_stream
 from judging.views.run_forms import offer_judges
 
 _ROWS_A_PAGE = 50
@@ -42,6 +44,12 @@ class NewStreamForm(SeriesForm):
     every = forms.ChoiceField(label=gettext_lazy("One batch for each"), choices=Series.Every)
     field_order = ["name", "every"]
 
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        settings = StreamForm(None, Series())
+        self.fields.update(settings.fields)
+        self.initial = settings.initial
+
     def clean_name(self) -> str:
         if Series.objects.filter(name=(name := self.cleaned_data["name"])).exists():
             raise forms.ValidationError(
@@ -63,6 +71,7 @@ def add_stream(request: HttpRequest) -> HttpResponse:
         with errors_on(form), transaction.atomic():
             series = create_series(form.cleaned_data["name"], form.cleaned_data["every"])
             change_series(series, judge=form.cleaned_data["judge"])
+            change_stream(series, **{name: form.cleaned_data[name] for name in StreamForm.base_fields})
             return redirect("series", series.pk)
     return render(request, "series/new_stream.html", {"form": form})
 

@@ -1,6 +1,6 @@
 """Series: their figures over time, and their settings."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from django.db import transaction
 from django.http import HttpRequest
@@ -19,12 +19,19 @@ from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, Paging
 from judging.models import Series
 from judging.series import editing
+from judging.streams.configuring import configure_series
 
 router = Router(tags=["Series"])
 
 
 class SeriesSettings(Body):
     judge: str | None = Field(None, description="The name of the judge of the batches to come; empty for the last's.")
+    spending_cap: float | None = Field(None, description="A stream's, for each period. Null removes it.")
+    labels: int | None = Field(None, description="How many labels each period of a stream asks for.")
+
+    @property
+    def for_stream(self) -> dict[str, Any]:
+        return self.model_dump(include={"spending_cap", "labels"}, exclude_unset=True)
 
 
 class SeriesIn(SeriesSettings):
@@ -52,7 +59,7 @@ def save_series(request: HttpRequest, body: SeriesIn) -> SeriesSummary:
     """Set up a series or a stream before its first batch, or change the settings of the one with that name."""
     with transaction.atomic():
         series = editing.create_series(body.name, body.every or "")
-        editing.change_series(series, judge=body.judge)
+        configure_series(series, body.for_stream, judge=body.judge)
     return _summarise(series)
 
 
@@ -72,7 +79,7 @@ def read_series(
 def change_series(request: HttpRequest, series_id: int, body: SeriesChange) -> SeriesSummary:
     """Make all of the changes or none. What is left out stays as it is."""
     series = get_object_or_404(Series, pk=series_id)
-    editing.change_series(series, name=body.name, judge=body.judge, archived=body.archived)
+    configure_series(series, body.for_stream, name=body.name, judge=body.judge, archived=body.archived)
     return _summarise(series)
 
 

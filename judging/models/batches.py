@@ -83,6 +83,11 @@ class Batch(models.Model):
         return self.starts_on is not None
 
     @property
+    def place_in_series(self) -> tuple[int, int]:
+        """Sorts as `list_batches` does: periods by their dates, and versions as they were uploaded."""
+        return self.starts_on.toordinal() if self.starts_on else 0, self.pk
+
+    @property
     def is_open_period(self) -> bool:
         return self.is_period and self.live
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_noop
 from judging.batches.lookups import find_criterion, find_judge
 from judging.batches.saving import clean_name
 from judging.errors import InputError, NotFoundError
+from judging.judges.spending_caps import check_cap
 from judging.models import Judge, Provider, Series
 from judging.runs.starting import check_judge
 from judging.series.membership import NAME_CHARACTERS, list_batches
@@ -81,6 +82,7 @@ def _choose_judge(series: Series, judge: Judge | None) -> None:
     if judge != series.judge:
         if judge and (last := list_batches(series).last()):
             check_judge(judge, find_criterion(last).spec)
+        check_cap(series.spending_cap, [judge] if judge else [])
         series.judge = judge
         series.save(update_fields=["judge"])
         log_change(gettext_noop("Chose the judge of a series"), series, judge or "")

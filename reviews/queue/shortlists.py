@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 
 from django.contrib.auth.models import AbstractUser
 
@@ -15,6 +16,10 @@ _RECENT = 4  # batches of a series, and as many again of its older ones that cal
 Queue = tuple[Criterion, Rights, Status]
 
 
+def list_newest_first(found: Sequence[tuple[Criterion, Rights]]) -> list[Batch]:
+    return sorted({criterion.batch for criterion, _rights in found}, key=attrgetter("place_in_series"), reverse=True)
+
+
 def read_queues(found: Sequence[tuple[Criterion, Rights]], user: AbstractUser) -> list[Queue]:
     statuses = read_statuses([criterion for criterion, _rights in found], user)
     return [(criterion, rights, status) for (criterion, rights), status in zip(found, statuses, strict=True)]
@@ -23,7 +28,7 @@ def read_queues(found: Sequence[tuple[Criterion, Rights]], user: AbstractUser) -
 def shortlist_queues(found: Sequence[tuple[Criterion, Rights]], user: AbstractUser) -> list[Queue]:
     """Of `open_criteria`. A series keeps its newest batch, and a few earlier ones that have work for this person."""
     by_series: dict[int | None, list[Batch]] = defaultdict(list)
-    for batch in dict.fromkeys(criterion.batch for criterion, _rights in found):
+    for batch in list_newest_first(found):
         by_series[batch.series_id].append(batch)
     kept = set(by_series.pop(None, []))
     read = set(kept)

@@ -18,7 +18,7 @@ from judging.sql import select_joined
 from reviews.labels.choices import describe_choice
 from reviews.models import Entry, Label
 from reviews.queue.assignments import Rights, open_criteria, read_rights
-from reviews.queue.shortlists import Queue, read_queues, shortlist_queues
+from reviews.queue.shortlists import Queue, list_newest_first, read_queues, shortlist_queues
 from reviews.versions.blind_queue import list_open_queues
 from reviews.versions.sides import Sides
 
@@ -81,14 +81,14 @@ def queues(request: HttpRequest) -> HttpResponse:
 
 def _choose_queues(request: HttpRequest, found: list[tuple[Criterion, Rights]]) -> tuple[list[Queue], dict[str, Any]]:
     """The short list with links to the rest or, with `?series=`, a page of that series' queues."""
-    batches = dict.fromkeys(criterion.batch for criterion, _rights in found)
+    batches = list_newest_first(found)
     if wanted := request.GET.get("series"):
         own = [batch for batch in batches if batch.series_id and str(batch.series_id) == wanted]
         page = Paginator(own, _BATCHES_PER_PAGE).get_page(request.GET.get("page"))
         listed = read_queues([each for each in found if each[0].batch in page.object_list], account_of(request))
         return listed, {"page": page, "series": own[0].series if own else None}
     listed = shortlist_queues(found, account_of(request))
-    left_out = Counter(batch.series_id for batch in batches.keys() - {queue[0].batch for queue in listed})
+    left_out = Counter(batch.series_id for batch in {*batches} - {queue[0].batch for queue in listed})
     return listed, {"left_out": [(series, left_out[series.pk]) for series in Series.objects.filter(pk__in=left_out)]}
 
 

@@ -3,7 +3,6 @@ from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
 
-from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
 
 from calibration.display.formatting import write_value
@@ -12,10 +11,11 @@ from calibration.results.timelines import Basis, Point
 from judging.errors import InputError
 from judging.management.base import EvalsiteCommand
 from judging.models import Series
-from judging.series.editing import change_series, create_series, dissolve_series, list_series
+from judging.series.editing import create_series, dissolve_series, list_series
 from judging.series.membership import find_series
+from judging.streams.configuring import configure_series
 
-_CHANGES = ("every", "rename", "judge", "archived")
+_CHANGES = ("every", "rename", "judge", "cap", "no_cap", "labels", "archived")
 
 
 class Command(EvalsiteCommand):
@@ -29,6 +29,10 @@ class Command(EvalsiteCommand):
         parser.add_argument("--every", choices=Series.Every.values, help="set up a stream before its first row")
         parser.add_argument("--rename", metavar="NEW_NAME")
         parser.add_argument("--judge", help="the judge of the batches to come; '' for the last batch's")
+        caps = parser.add_mutually_exclusive_group()
+        caps.add_argument("--cap", type=float, metavar="AMOUNT", help="a stream's spending cap for each period")
+        caps.add_argument("--no-cap", action="store_const", const=True, help="remove it")
+        parser.add_argument("--labels", type=int, metavar="N", help="how many each period of a stream asks for")
         ends = parser.add_mutually_exclusive_group()
         ends.add_argument("--archive", dest="archived", action="store_const", const=True, help="all of its batches")
         ends.add_argument("--restore", dest="archived", action="store_const", const=False, help="all of its batches")
@@ -64,10 +68,15 @@ class Command(EvalsiteCommand):
             self.tell("There is no series. Start one with `evalsite upload FILE --series NAME`.")
 
     def _change(self, options: dict[str, Any]) -> None:
+        stream = {} if options["labels"] is None else {"labels": options["labels"]}
+        if options["no_cap"] or options["cap"] is not None:
+            stream["spending_cap"] = options["cap"]
         with transaction.atomic():
             name, every = options["name"], options["every"]
             series = create_series(name, every) if every else find_series(name)
-            change_series(series, name=options["rename"], judge=options["judge"], archived=options["archived"])
+            configure_series(
+                series, stream, name=options["rename"], judge=options["judge"], archived=options["archived"]
+            )
         summary = words.summarise_series(list_series().get(pk=series.pk))
         if options["json"]:
             self._dump(asdict(summary))
@@ -92,7 +101,7 @@ class Command(EvalsiteCommand):
             self.tell(f"It has {len(summary.criteria)} criteria. Choose another with --criterion.")
 
     def _dump(self, found: object) -> None:
-        self.stdout.write(json.dumps(found, indent=2, cls=DjangoJSONEncoder))
+        self.stdout.write(json.dumps(found, indent=2))
 
 
 def _describe_series(series: words.SeriesSummary) -> str:
@@ -100,6 +109,8 @@ def _describe_series(series: words.SeriesSummary) -> str:
         f"a stream by {series.every}" if series.every else "",
         f"{series.batches:,} batch{'es' * (series.batches != 1)}",
         f"judged by {series.judge}" if series.judge else "",
+        "" if series.spending_cap is None else f"a cap of {series.spending_cap:g} a period",
+        "" if series.labels is None else f"{series.labels:,} labels a period",
         "archived" * series.archived,
     ]
     return f"{series.name}: {', '.join(filter(None, facts))}"

@@ -2,11 +2,13 @@
 
 import json
 import re
+from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from calibration.models import Alert, Snapshot
 from calibration.reports.borrowing import borrow_calibration
@@ -15,6 +17,7 @@ from judging.batches.criteria import add_criterion, archive_criterion, edit_crit
 from judging.judges.versions import save_judge
 from judging.models import Batch, Series
 from judging.series.membership import join_series
+from judging.streams.periods import close_if_over
 from reviews.offline.draws import draw_items
 from reviews.sampling.samples import set_audit_size
 from tests.support.api import Api
@@ -194,3 +197,40 @@ def test_changes_are_made_whole_or_not_at_all(admin, admin_client):
     api.delete(path)
     assert [(row["batch"], row["series"]) for row in api.get("/status")["items"]] == [("v1", None)]
     assert run_command("series") == "taken: 0 batches\n"
+
+
+def test_a_stream_is_set_up_before_its_first_row(admin, admin_client):
+    api = Api(admin)
+    free = save_judge("free", base_url="http://127.0.0.1:9/v1", model="m")
+    save_judge("gpt", base_url="http://127.0.0.1:9/v1", model="m", input_price=1)
+    with pytest.raises(CommandError, match="prices"):
+        run_command("series", "bot", "--every", "day", "--judge", "free", "--cap", 5)
+    form = {"name": "bot", "every": "day", "judge": free.pk, "spending_cap": 5, "labels": 9}
+    assert "prices" in admin_client.post("/series/new/", form).text and not Series.objects.exists()
+    run_command("series", "bot", "--every", "day", "--judge", "gpt", "--cap", 5, "--labels", 10)
+    assert show().items() >= {"every": "day", "judge": "gpt", "spending_cap": 5, "labels": 10, "points": []}.items()
+    assert "No rows have arrived yet" in open_page(admin_client).text
+    assert "cannot change" in api.post("/series", 400, name="bot", every="week")["detail"]
+    path = f"/series/{Series.objects.get().pk}"
+    assert "prices" in api.patch(path, 400, judge="free")["detail"]
+    changed = api.patch(path, judge="free", spending_cap=None)
+    assert (changed["judge"], changed["spending_cap"], changed["labels"]) == ("free", None, 10)
+
+
+def test_periods_go_by_their_dates_and_an_empty_one_is_a_gap(admin, admin_client):
+    api, today = Api(admin), timezone.localdate()
+    for ago in (0, 3, 4):  # The history comes after today's rows.
+        time = f"{today - timedelta(days=ago)}T00:00:00"
+        rows = [{"id": n, "prompt": f"Q{n}", "answer_a": "x", "answer_b": f"y{ago}", "time": time} for n in range(6)]
+        api.post("/streams/rows", series="bot", items=rows)
+    for period in Batch.objects.all():
+        close_if_over(period)
+        update_criterion(record(period, lambda item: "a").criterion_id)
+    page = open_page(admin_client)
+    assert [bool(name) for name in page.context["chart"].names] == [True, True, False, False, True]
+    assert re.sub("[^ML]", "", page.context["chart"].judge_line) == "MLM"
+    assert [(each["date"], each["partial"]) for each in show()["points"]][-1] == (str(today), True)
+    due = f"bot-{today - timedelta(days=3)} has closed. Items waiting for a label: 6."
+    [row] = api.get("/status")["items"]
+    assert (row["batch"], row["reasons"], page.context["step"].text) == (f"bot-{today}", [due], due)
+    assert "Archive it instead" in api.delete(f"/series/{row['series_id']}", 400)["detail"]
