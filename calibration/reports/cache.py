@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from itertools import groupby
 from operator import itemgetter
 
@@ -20,6 +20,11 @@ INLINE_ITEMS = 5_000
 # Raise it whenever a figure's meaning or the fields of a report change.
 _FORMAT = "4"
 _REPORTS = TypeAdapter(Report)
+# Enough for a headline and the next step.
+_OUTLINED = ("judged", "skipped", "outcomes", "labels", "rates", "agreement", "grading", "gaps", "borrowed", "models")
+_OUTLINES: TypeAdapter[object] = TypeAdapter(
+    make_dataclass("Outline", [(name, Report.__annotations__[name]) for name in _OUTLINED])
+)
 
 
 @dataclass(frozen=True)
@@ -38,17 +43,23 @@ def read_report(run: Run, *, wait: bool = False) -> Reading:
     return Reading(open_snapshot(stored) if stored else None, False)
 
 
-def read_stored_reports(runs: Sequence[Run]) -> dict[int, Reading]:
-    """By run, in two queries. It works nothing out."""
+def read_stored_reports(runs: Sequence[Run], *, outline: bool = False) -> dict[int, Reading]:
+    """By run, in two queries. It works nothing out. An `outline` has only the fields of `_OUTLINED`, and is quicker."""
     stamps = read_stamps(Run.objects.filter(criterion__in={run.criterion_id for run in runs}))
     readings = {run.pk: Reading(None, False) for run in runs}
-    for stored in Snapshot.objects.filter(run__in=runs):
-        readings[stored.pk] = Reading(open_snapshot(stored), stored.stamp == stamps.get(stored.pk))
+    for pk, stamp, text in Snapshot.objects.filter(run__in=runs).values_list("pk", "stamp", "report"):
+        readings[pk] = Reading(_open(stamp, text, outline), stamp == stamps.get(pk))
     return readings
 
 
 def open_snapshot(stored: Snapshot) -> Report | None:
-    return _REPORTS.validate_json(stored.report) if stored.stamp.startswith(f"{_FORMAT} ") else None
+    return _open(stored.stamp, stored.report, outline=False)
+
+
+def _open(stamp: str, text: str, outline: bool) -> Report | None:
+    if not stamp.startswith(f"{_FORMAT} "):
+        return None
+    return Report(**vars(_OUTLINES.validate_json(text))) if outline else _REPORTS.validate_json(text)
 
 
 def refresh_report(run: Run) -> Report:

@@ -52,9 +52,9 @@ def assess(criterion: Criterion, run: Run | None, *, wait: bool = False) -> Asse
     return Assessment(criterion, run, reading.report, findings, reading.current)
 
 
-def assess_stored(scopes: Sequence[Scope]) -> list[Assessment]:
+def assess_stored(scopes: Sequence[Scope], *, outline: bool = False) -> list[Assessment]:
     """The reports as a worker or a page last left them, without their findings."""
-    readings = read_stored_reports([scope.run for scope in scopes if scope.run])
+    readings = read_stored_reports([scope.run for scope in scopes if scope.run], outline=outline)
     found = []
     for scope in scopes:
         reading = readings[scope.run.pk] if scope.run and scope.run.concluded else None

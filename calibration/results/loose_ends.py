@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db.models import Count, QuerySet
 from django.urls import reverse
@@ -16,61 +17,77 @@ from judging.runs.engine.states import CAP_HELD, CAP_REACHED
 from reviews.models import AWAITED, DEADLOCKED, Entry
 
 
-@dataclass(frozen=True)
-class LooseEnd:
-    """One of an alert, a paused run and a number of disputes."""
+class LooseEnd(NamedTuple):
+    """One of an alert, a paused run and a number of disputes. It holds only ids, since there may be thousands."""
 
-    criterion: Criterion
-    alert: Alert | None = None
-    paused: Run | None = None
+    criterion_id: int
+    severity: str  # empty if it only waits for someone
+    alert_id: int = 0
+    run_id: int = 0
     disputes: int = 0
 
-    @property
-    def severity(self) -> str:
-        """Empty if it only waits for someone."""
-        return self.alert.severity if self.alert else Severity.WARNING if self.paused else ""
 
-    @property
-    def url(self) -> str:
-        if self.paused:
-            return reverse("run", args=[self.paused.pk])
-        return Scope(self.criterion.batch, self.criterion).url("batch" if self.alert else "labelling")
+@dataclass(frozen=True)
+class Notice:
+    """A loose end in words."""
 
-    def describe(self) -> str:
-        if self.alert:
-            said = read_finding(self.alert).message
-        elif run := self.paused:
-            said = _("The run of %(judge)s is paused at %(done)s of %(total)s items.")
-            said %= {"judge": run.judge, "done": f"{run.concluded:,}", "total": f"{run.total:,}"}
-        else:
-            said = _("Items that wait for an adjudicator: %(count)s.") % {"count": self.disputes}
-        return _("%(batch)s: %(sentence)s") % {"batch": self.criterion.title, "sentence": said}
+    severity: str
+    text: str
+    url: str
+    alert: Alert | None
 
 
 def list_loose_ends(criteria: QuerySet[Criterion]) -> list[LooseEnd]:
-    """The most severe first, and then the newest."""
-    alerts = list_alerts().filter(run__criterion__in=criteria, state=Alert.State.OPEN)
+    """The most severe first, and then those of the newest batches."""
+    alerts = Alert.objects.filter(run__criterion__in=criteria, state=Alert.State.OPEN)
     paused = Run.objects.filter(criterion__in=criteria, purpose=Run.Purpose.EVALUATION, state=Run.State.PAUSED)
     # A period that has used its cap has ended as it was meant to.
     paused = paused.exclude(criterion__batch__starts_on__isnull=False, pause_reason__in=[CAP_HELD, CAP_REACHED])
     disputed = Entry.objects.filter(DEADLOCKED, sample__criterion__in=criteria).exclude(AWAITED)
-    disputes = dict(disputed.values_list("sample__criterion").annotate(Count("pk")))
+    disputes = disputed.values_list("sample__criterion").annotate(Count("pk"))
     ends = [
-        *(LooseEnd(alert.run.criterion, alert=alert) for alert in alerts),
-        *(LooseEnd(run.criterion, paused=run) for run in paused.select_related("judge", "criterion__batch")),
+        *(LooseEnd(*row) for row in alerts.values_list("run__criterion", "severity", "pk")),
+        *(LooseEnd(each, Severity.WARNING, run_id=pk) for each, pk in paused.values_list("criterion", "pk")),
         *(
-            LooseEnd(each, disputes=disputes[each.pk])
-            for each in Criterion.objects.filter(pk__in=disputes).select_related("batch")
+            LooseEnd(each, "", disputes=n)
+            for each, n in disputes
         ),
     ]
-    ends.sort(key=lambda end: end.criterion.batch.place_in_series, reverse=True)
-    return sorted(ends, key=lambda end: (not end.severity, end.severity))
+    newest_first = criteria.order_by("-batch__starts_on", "-batch_id", "pk").values_list("pk", flat=True)
+    ages = {pk: age for age, pk in enumerate(newest_first if ends else [])}
+    return sorted(ends, key=lambda end: (not end.severity, end.severity, ages.get(end.criterion_id, 0)))
+
+
+def describe_loose_ends(ends: Sequence[LooseEnd]) -> list[Notice]:
+    criteria = Criterion.objects.select_related("batch").in_bulk([end.criterion_id for end in ends])
+    alerts = list_alerts().in_bulk([end.alert_id for end in ends if end.alert_id])
+    runs = Run.objects.select_related("judge").in_bulk([end.run_id for end in ends if end.run_id])
+    notices = []
+    for end in (end for end in ends if end.criterion_id in criteria):
+        criterion, alert, run = criteria[end.criterion_id], alerts.get(end.alert_id), runs.get(end.run_id)
+        if alert:
+            said, url = read_finding(alert).message, Scope(criterion.batch, criterion, alert.run).url("batch")
+        elif run:
+            said, url = describe_pause(run), reverse("run", args=[run.pk])
+        elif end.disputes:
+            said = _("Items that wait for an adjudicator: %(count)s.") % {"count": end.disputes}
+            url = Scope(criterion.batch, criterion).url("labelling")
+        else:
+            continue  # It has just been deleted.
+        text = _("%(batch)s: %(sentence)s") % {"batch": criterion.title, "sentence": said}
+        notices.append(Notice(end.severity, text, url, alert))
+    return notices
+
+
+def describe_pause(run: Run) -> str:
+    names = {"judge": run.judge, "done": f"{run.concluded:,}", "total": f"{run.total:,}"}
+    return _("The run of %(judge)s is paused at %(done)s of %(total)s items.") % names
 
 
 def count_loose_ends(ends: Sequence[LooseEnd]) -> str:
     counts = {
-        _("Open alerts: %(count)s."): sum(bool(end.alert) for end in ends),
-        _("Paused runs: %(count)s."): sum(bool(end.paused) for end in ends),
+        _("Open alerts: %(count)s."): sum(bool(end.alert_id) for end in ends),
+        _("Paused runs: %(count)s."): sum(bool(end.run_id) for end in ends),
         _("Items that wait for an adjudicator: %(count)s."): sum(end.disputes for end in ends),
     }
     said = [text % {"count": f"{count:,}"} for text, count in counts.items() if count]

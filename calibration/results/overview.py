@@ -17,9 +17,15 @@ from calibration.models import Alert, Goal
 from calibration.reports.building import MIN_EVIDENCE
 from calibration.results.assessment import assess, assess_stored
 from calibration.results.headline import write_headline
-from calibration.results.loose_ends import LooseEnd, count_loose_ends, list_loose_ends
+from calibration.results.loose_ends import (
+    LooseEnd,
+    count_loose_ends,
+    describe_loose_ends,
+    describe_pause,
+    list_loose_ends,
+)
 from calibration.results.series_summary import PointSummary, describe_trend, summarise_point
-from calibration.results.timelines import find_last_closed, is_alike, read_trends
+from calibration.results.timelines import find_last_closed, list_lines, name_line, read_trends
 from judging.batches.lookups import annotate_failures, choose_run, not_archived
 from judging.batches.scope import Scope
 from judging.models import Criterion, Run, Series
@@ -107,7 +113,7 @@ def list_standings(search: str = "", archived: bool = False) -> list[Standing]:
     standings, skipped = [], count_skipped(criteria)
     for (pk, criterion), status in zip(criteria.items(), read_statuses([*criteria.values()], join=False), strict=True):
         reasons = [*map(_report_alert, alerts[pk]), *_check_runs(runs[pk])]
-        reasons += _check_labelling(status, goals.get(pk), skipped[pk])
+        reasons += _check_labelling(status, goals.get(pk), skipped[pk], criterion.batch.is_period)
         reasons += [*earlier.get(pk, []), *_check_last_period(criterion)]
         scope = Scope(criterion.batch, criterion, choose_run(runs[pk]))
         standings.append(Standing(scope, status, goals.get(pk), sorted(reasons, key=lambda reason: reason.urgency)))
@@ -143,20 +149,20 @@ def summarise_standings(standings: Sequence[Standing]) -> list[StandingSummary]:
 
 def _check_earlier(earlier: QuerySet[Criterion], shown: Sequence[Criterion]) -> dict[int, list[Reason]]:
     """What is left open on a series' earlier batches, by the row of the same criterion or else the series' first."""
-    rows = defaultdict(list)
-    for criterion in (each for each in shown if each.batch.series_id):
-        rows[criterion.batch.series_id].append(criterion)
-    left: dict[Criterion, list[LooseEnd]] = defaultdict(list)
-    for end in list_loose_ends(earlier) if rows else []:
-        # A batch may have joined a series between the two queries.
-        if own := rows.get(end.criterion.batch.series_id):
-            left[next((row for row in own if is_alike(row, end.criterion)), own[0])].append(end)
-    return {row.pk: list(_report_loose_ends(row, ends)) for row, ends in left.items()}
+    first = {each.batch.series_id: each for each in reversed(shown) if each.batch.series_id}
+    if not (ends := list_loose_ends(earlier) if first else []):
+        return {}
+    alike = {(each.batch.series_id, name_line(each)): each for each in shown}
+    rows = {pk: alike.get((series_id, line)) or first.get(series_id) for pk, series_id, line in list_lines(earlier)}
+    left = defaultdict(list)
+    for end in ends:
+        left[rows.get(end.criterion_id)].append(end)
+    return {row.pk: list(_report_loose_ends(row, own)) for row, own in left.items() if row}
 
 
 def _report_loose_ends(row: Criterion, ends: Sequence[LooseEnd]) -> Iterator[Reason]:
-    for end in ends[:_EARLIER_REASONS]:
-        yield Reason(_weigh(end.severity), end.describe(), end.alert, end.url)
+    for notice in describe_loose_ends(ends[:_EARLIER_REASONS]):
+        yield Reason(_weigh(notice.severity), notice.text, notice.alert, notice.url)
     if rest := ends[_EARLIER_REASONS:]:
         url = reverse("series", args=[row.batch.series_id]) + f"?criterion={row.pk}#open"
         yield Reason(_weigh(rest[0].severity), count_loose_ends(rest), url=url)
@@ -164,14 +170,11 @@ def _report_loose_ends(row: Criterion, ends: Sequence[LooseEnd]) -> Iterator[Rea
 
 def _check_last_period(criterion: Criterion) -> Iterator[Reason]:
     """A period asks for its labels once it has closed, and by then the row is usually the next one's."""
-    closed = find_last_closed(criterion) if criterion.batch.is_open_period else None
+    closed = find_last_closed(criterion) if criterion.batch.is_period else None
     if closed and (waiting := read_statuses([closed], join=False)[0].waiting):
         text = _("%(batch)s has closed. Items waiting for a label: %(count)s.")
-        yield Reason(
-            Urgency.WAITING,
-            text % {"batch": closed.batch, "count": waiting},
-            url=Scope(closed.batch, closed).url("batch"),
-        )
+        text %= {"batch": closed.batch, "count": waiting}
+        yield Reason(Urgency.WAITING, text, url=Scope(closed.batch, closed).url("batch"))
 
 
 def _weigh(severity: str) -> Urgency:
@@ -187,19 +190,19 @@ def _check_runs(runs: list[Any]) -> Iterator[Reason]:
     if not runs:
         yield Reason(Urgency.WAITING, _("No run has been started."))
         return
-    newest, names = runs[0], {"judge": runs[0].judge, "done": f"{runs[0].concluded:,}", "total": f"{runs[0].total:,}"}
+    newest = runs[0]
     if newest.state == Run.State.PAUSED:
-        yield Reason(Urgency.WARNING, _("The run of %(judge)s is paused at %(done)s of %(total)s items.") % names)
+        yield Reason(Urgency.WARNING, describe_pause(newest))
     elif newest.failures == newest.concluded < MIN_EVIDENCE:  # On more items, it has an alert.
-        yield Reason(Urgency.WARNING, _("The run of %(judge)s has no verdicts.") % names)
+        yield Reason(Urgency.WARNING, _("The run of %(judge)s has no verdicts.") % {"judge": newest.judge})
 
 
-def _check_labelling(status: Status, goal: Goal | None, skipped: int) -> Iterator[Reason]:
+def _check_labelling(status: Status, goal: Goal | None, skipped: int, is_period: bool) -> Iterator[Reason]:
     if goal and goal.result in (Goal.Result.FAIL, Goal.Result.EXHAUSTED, Goal.Result.PARTIAL):
         yield Reason(Urgency.WARNING, describe_goal(goal))
     elif goal and not goal.is_settled:
         yield Reason(Urgency.WAITING, describe_goal(goal))
-    elif not goal and status.waiting and status.labelled - status.picked < MIN_EVIDENCE:
+    elif not (goal or is_period) and status.waiting and status.labelled - status.picked < MIN_EVIDENCE:
         yield Reason(Urgency.WAITING, _("It has too few labels for a rate that you can rely on."))
     if skipped and not (goal and goal.is_settled):
         yield Reason(Urgency.WAITING, describe_skipped(skipped))

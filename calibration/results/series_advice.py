@@ -39,7 +39,7 @@ def _choose_stream_step(series: Series, found: Assessment) -> Step:
         return _open_settings(series, _("Choose the judge that goes through this stream's rows."))
     if run and run.state == Run.State.PAUSED and run.pause_reason not in (CAP_HELD, CAP_REACHED):
         return _name_batch(found, Status(0))
-    closed = find_last_closed(found.criterion) if found.batch.is_open_period else found.criterion
+    closed = find_last_closed(found.criterion)
     if closed and (waiting := _read_status(closed).waiting):
         text = _("%(batch)s has closed. Items waiting for a label: %(count)s.")
         text %= {"batch": closed.batch, "count": waiting}

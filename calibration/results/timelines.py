@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from calibration.reports.building import Report
@@ -23,6 +23,12 @@ from judging.series.membership import list_earlier
 # A page works out this many of the newest outdated reports itself, and leaves the others to a worker.
 _RENEWED_BY_A_PAGE = 2
 _TREND_LENGTH = 8
+# Decoding the other columns of hundreds of rows would take much of a page's time.
+_RUN_COLUMNS = ("criterion", "judge", "second_judge", "strategy", "selection", "state", "live", "total", "concluded")
+_UNREAD_COLUMNS = ("notes", "categories", "extra_columns", "text_columns", "context_columns", "touched_at", "closes_at")
+
+# Criteria are drawn on one line if they were asked under the same name, and on the same scale.
+Line = tuple[str, int | None, int | None]
 
 
 class Basis(StrEnum):
@@ -77,7 +83,7 @@ class Timeline:
     model: str  # whose figure it follows; empty for each batch's own
     points: list[Point]  # oldest first
 
-    @property
+    @cached_property
     def current_points(self) -> list[Point]:
         """Those of the batches that are not archived, unless all are."""
         return [point for point in self.points if not point.batch.archived] or self.points
@@ -96,9 +102,7 @@ class Timeline:
 def list_criteria(series: Series) -> list[Criterion]:
     """The newest batch's criteria, then those that only earlier batches have."""
     rows = _filter_criteria(series.pk).order_by("batch__archived", "-batch__starts_on", "-batch_id", "archived", "pk")
-    newest: dict[tuple[object, ...], int] = {}
-    for pk, name, asked_as, *scale in rows.values_list("pk", "name", "asked_as", "scale_low", "scale_high"):
-        newest.setdefault((asked_as or name, *scale), pk)
+    newest = {line: pk for pk, _series, line in reversed(list_lines(rows))}
     return list(rows.filter(pk__in=newest.values()))
 
 
@@ -113,14 +117,20 @@ def choose_criterion(criteria: Sequence[Criterion], name: str | None) -> Criteri
     return found
 
 
-def is_alike(one: Criterion, other: Criterion) -> bool:
-    """Figures go on one line if they were asked under the same name, and on the same scale."""
-    return (one.asked_name, one.scale_low, one.scale_high) == (other.asked_name, other.scale_low, other.scale_high)
+def name_line(criterion: Criterion) -> Line:
+    return criterion.asked_name, criterion.scale_low, criterion.scale_high
+
+
+def list_lines(criteria: QuerySet[Criterion]) -> list[tuple[int, int | None, Line]]:
+    """Each one's id, its series' id and its line."""
+    rows = criteria.values_list("pk", "batch__series", "name", "asked_as", "scale_low", "scale_high")
+    return [(pk, series_id, (asked_as or name, low, high)) for pk, series_id, name, asked_as, low, high in rows]
 
 
 def read_timeline(criterion: Criterion, model: str = "", *, wait: bool = False) -> Timeline:
     """For a criterion of a batch in a series. With `wait`, every figure is current."""
-    found = _assess(_pick_alike(criterion, _filter_criteria(criterion.batch.series_id)))
+    named = Q(name=criterion.asked_name) | Q(asked_as=criterion.asked_name)
+    found = _assess(_pick_alike(criterion, _filter_criteria(criterion.batch.series_id).filter(named)))
     outdated = [place for place, each in enumerate(found) if not each.current]
     for place in outdated if wait else outdated[-_RENEWED_BY_A_PAGE:]:
         found[place] = _renew(found[place], wait)
@@ -133,7 +143,9 @@ def read_timeline(criterion: Criterion, model: str = "", *, wait: bool = False) 
 
 
 def find_last_closed(criterion: Criterion) -> Criterion | None:
-    """For an open period's criterion, that of the period whose labels are due."""
+    """Of a period: the criterion itself or, while its period is open, that of the last one that has closed."""
+    if not criterion.batch.is_open_period:
+        return criterion
     closed = list_earlier(criterion.batch).filter(live=False).values("pk")[:1]
     current = _filter_criteria(criterion.batch.series_id).filter(not_archived(), batch__in=closed)
     return next(iter(_pick_alike(criterion, current)), None)
@@ -159,22 +171,24 @@ def _renew(stored: Assessment, wait: bool) -> Assessment:
 
 
 def _filter_criteria(series_id: int | None) -> QuerySet[Criterion]:
-    return Criterion.objects.filter(batch__series=series_id, batch__ready=True).select_related("batch")
+    criteria = Criterion.objects.filter(batch__series=series_id, batch__ready=True).select_related("batch")
+    return criteria.defer(*(f"batch__{name}" for name in _UNREAD_COLUMNS))
 
 
 def _pick_alike(criterion: Criterion, among: Iterable[Criterion]) -> list[Criterion]:
     """One of each batch, oldest first."""
-    alike = sorted((each for each in among if is_alike(each, criterion)), key=lambda each: each.name == criterion.name)
+    line = name_line(criterion)
+    alike = sorted((each for each in among if name_line(each) == line), key=lambda each: each.name == criterion.name)
     return sorted({each.batch_id: each for each in alike}.values(), key=lambda each: each.batch.place_in_series)
 
 
 def _assess(criteria: Sequence[Criterion]) -> list[Assessment]:
     by_id, runs = {each.pk: each for each in criteria}, defaultdict(list)
     evaluations = Run.objects.filter(criterion__in=by_id, purpose=Run.Purpose.EVALUATION).prefetch_related("judge")
-    for run in annotate_failures(evaluations):
+    for run in annotate_failures(evaluations.only(*_RUN_COLUMNS)):
         run.criterion = by_id[run.criterion_id]
         runs[run.criterion_id].append(run)
-    return assess_stored([Scope(each.batch, each, choose_run(runs[each.pk])) for each in criteria])
+    return assess_stored([Scope(each.batch, each, choose_run(runs[each.pk])) for each in criteria], outline=True)
 
 
 def _line_up(criterion: Criterion, assessments: Sequence[Assessment], model: str) -> Timeline:

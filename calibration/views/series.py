@@ -9,11 +9,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from calibration.results.loose_ends import list_loose_ends
+from calibration.results.loose_ends import describe_loose_ends, list_loose_ends
 from calibration.results.overview import filter_criteria
 from calibration.results.series_advice import choose_series_step, link_upload
 from calibration.results.series_summary import explain_no_figure, list_doubts, name_break, write_answer
-from calibration.results.timelines import Point, Timeline, is_alike, list_criteria, read_timeline
+from calibration.results.timelines import Point, Timeline, list_criteria, name_line, read_timeline
 from calibration.views.series_charts import draw_timeline, write_legend
 from judging.access import may_view
 from judging.answers.texts import clean_text
@@ -50,7 +50,7 @@ def _read_criterion(request: HttpRequest, criteria: list[Criterion]) -> Criterio
     except ValueError:
         raise Http404 from None
     named = get_object_or_404(Criterion, pk=pk, batch__series=criteria[0].batch.series_id, batch__ready=True)
-    return next((each for each in criteria if is_alike(each, named)), named)
+    return next((each for each in criteria if name_line(each) == name_line(named)), named)
 
 
 def _describe(request: HttpRequest, series: Series, timeline: Timeline) -> dict[str, Any]:
@@ -60,6 +60,7 @@ def _describe(request: HttpRequest, series: Series, timeline: Timeline) -> dict[
     )
     baseline = before[timeline.points.index(timeline.leading)]
     ends = list_loose_ends(filter_criteria(archived=False).filter(batch__series=series))
+    open_page = Paginator(ends, _OPEN_A_PAGE).get_page(request.GET.get("open"))
     step, (headline, *more) = choose_series_step(series, timeline), write_answer(timeline)
     return {
         "timeline": timeline,
@@ -70,7 +71,8 @@ def _describe(request: HttpRequest, series: Series, timeline: Timeline) -> dict[
         "comparison": baseline and _link_comparison(timeline.leading, baseline, timeline.model),
         "step": step,
         "may_step": step.url and request.user.has_perm(step.permission),
-        "ends": Paginator(ends, _OPEN_A_PAGE).get_page(request.GET.get("open")),
+        "ends": open_page,
+        "notices": describe_loose_ends(list(open_page)),
         "chart": draw_timeline(timeline),
         "legend": write_legend(timeline),
         "page": page,

@@ -1,6 +1,7 @@
 """Filling a site with the sample batches, simulated judges and simulated labels."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterable
 
 from evalsite.demo.answers import make_questions, make_rows, make_versions
 from judging.batches.criteria import add_criterion, edit_criterion
@@ -11,7 +12,7 @@ from judging.formats.layouts.verdicts_and_labels import LabelRow
 from judging.judges.versions import save_judge
 from judging.kinds.scales import read_scale
 from judging.kinds.values import FAIL, PASS, Kind
-from judging.models import Criterion, Judge, Provider
+from judging.models import Criterion, Item, Judge, Provider
 from judging.runs.engine import work_until_done
 from judging.runs.starting import start_run
 from judging.series.membership import move_to_series
@@ -19,6 +20,8 @@ from reviews.offline.draws import draw_items, list_entries, make_draw
 from reviews.offline.importing import import_labels
 from reviews.queue.status import read_status
 from reviews.sampling.samples import set_audit_size
+from reviews.versions.prompt_draws import draw_offline, write_prompts
+from reviews.versions.sides import choose_sides
 
 MAIN_BATCH = "new-model against old-model"
 SERIES = "tutor"
@@ -54,6 +57,7 @@ def fill_site(tell: Callable[[str], None]) -> None:
     tell("Making the sample data. The judges and the labels are simulated.")
     careful = _add_judge("careful-judge", noise=0.2, position_bonus=0.05, tie_margin=0.25)
     hasty = _add_judge("hasty-judge", noise=0.3, position_bonus=0.6, length_bonus=0.9, hint_bonus=0.5, leniency=0.7)
+    lenient = _add_judge("lenient-judge", noise=0.4, leniency=0.55)
     student = _add_judge("quiz-model", noise=1, position_bonus=1.2)
     plan = [
         (quiz, [student], 0),
@@ -75,7 +79,8 @@ def fill_site(tell: Callable[[str], None]) -> None:
             work_until_done(start_run(criterion, hasty))
     _label_together(rubric, 80)
     for criterion in versions:
-        _release(criterion, careful)
+        _release(criterion, lenient)
+    _label_changes(versions[-1], 40)
     work_until_done(start_run(main, hasty, strategy="anchor", sample=100))
     # The site's own worker takes this one up, and it borrows the main batch's calibration as it goes.
     start_run(upcoming, save_judge(hasty.name, requests_per_minute=_CALLS_A_MINUTE))
@@ -117,12 +122,25 @@ def _add_judge(name: str, **parameters: float) -> Judge:
 
 def _label(criterion: Criterion, count: int) -> None:
     if count:
-        items, choose = draw_items(criterion, count), criterion.spec.simulate_verdict
-        rows = [
-            LabelRow(item.external_id, item.external_id, choose(item.text.extra["quality"], 0).lower())
-            for item in items
-        ]
-        import_labels(criterion, rows, reviewer="simulation", simulated=True)
+        _label_items(criterion, draw_items(criterion, count))
+
+
+def _label_changes(criterion: Criterion, count: int) -> None:
+    """Both answers of the prompts that its comparison with the version before draws."""
+    sides = choose_sides(criterion)
+    lines = b"".join(write_prompts(*draw_offline(sides, count, "demo"))).splitlines()
+    drawn = [json.loads(line) for line in lines]
+    for side in sides.criteria:
+        if ids := [row["id"] for row in drawn if row["batch"] == side.batch.name]:
+            _label_items(side, side.batch.items.filter(external_id__in=ids).select_related("text"))
+
+
+def _label_items(criterion: Criterion, items: Iterable[Item]) -> None:
+    choose = criterion.spec.simulate_verdict
+    rows = [
+        LabelRow(item.external_id, item.external_id, choose(item.text.extra["quality"], 0).lower()) for item in items
+    ]
+    import_labels(criterion, rows, reviewer="simulation", simulated=True)
 
 
 def _label_together(criteria: list[Criterion], count: int) -> None:

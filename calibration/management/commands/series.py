@@ -74,9 +74,8 @@ class Command(EvalsiteCommand):
         with transaction.atomic():
             name, every = options["name"], options["every"]
             series = create_series(name, every) if every else find_series(name)
-            configure_series(
-                series, stream, name=options["rename"], judge=options["judge"], archived=options["archived"]
-            )
+            changes = {"name": options["rename"], "judge": options["judge"], "archived": options["archived"]}
+            configure_series(series, stream, **changes)
         summary = words.summarise_series(list_series().get(pk=series.pk))
         if options["json"]:
             self._dump(asdict(summary))

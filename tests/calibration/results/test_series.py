@@ -88,10 +88,13 @@ def test_each_figure_is_its_batchs_own_and_says_what_it_rests_on(admin, admin_cl
         "judged doubtful": 2,
     }
     assert (re.sub("[^ML]", "", chart.line), re.sub("[^ML]", "", chart.judge_line)) == ("MLM", "MLML")
+    compared = admin_client.get(page.context["comparison"]).context["found"].sides
+    assert (compared.new.name, compared.old.name) == ("v4", "v3")
     for words in ("Pale and dotted: partial, simulated", ">borrowed<", "judge changed", "not judged", "v5: Choose a"):
         assert words in page.text
 
 
+@pytest.mark.slow
 def test_a_page_marks_outdated_figures_and_a_command_renews_them(admin_client):
     for batch in [release(name) for name in ("v1", "v2", "v3")]:
         label_all(batch)
@@ -130,8 +133,9 @@ def test_rankings_follow_one_model_and_leave_a_gap_without_it(admin_client):
     assert "other models" in open_page(admin_client, model="d").text
 
 
+@pytest.mark.slow
 def test_one_row_on_the_dashboard_hides_nothing_that_is_open(admin, admin_client):
-    disputed = release("v1")
+    api, disputed = Api(admin), release("v1")
     dispute(disputed)
     archive_criterion(add_criterion(disputed, "tone"), True)
     older = [release(f"v{number}", biased) for number in (2, 3, 4, 5)]
@@ -143,16 +147,14 @@ def test_one_row_on_the_dashboard_hides_nothing_that_is_open(admin, admin_client
     *spelled, rest = row["reasons"]
     assert [reason.partition(":")[0] for reason in spelled] == ["v5", "v4", "v3"]
     assert rest.endswith(f"Open alerts: {Alert.objects.count() - 3}. Items that wait for an adjudicator: 1.")
-    assert Api(admin).get("/status", search="bot")["items"] == [row]
+    assert api.get("/status", search="bot")["items"] == [row]
     page = admin_client.get("/")
     assert len(page.context["rows"]) == 2 and "Before it, v5 had" in page.text and "timeline small" in page.text
     assert open_page(admin_client).context["ends"].paginator.count == Alert.objects.count() + 1
     for alert in Alert.objects.all():
         back = admin_client.post(f"/alerts/{alert.pk}/acknowledge/", {"back": "series"})
         assert back.url.startswith(f"/series/{row['series_id']}/")
-    assert Api(admin).get("/status", search="bot")["items"][0]["reasons"] == [
-        "v1: Items that wait for an adjudicator: 1."
-    ]
+    assert api.get("/status", search="bot")["items"][0]["reasons"] == ["v1: Items that wait for an adjudicator: 1."]
     assert f'href="/series/{row["series_id"]}/' in admin_client.get(f"/batches/{older[0].pk}/items/").text
 
 
@@ -170,6 +172,7 @@ def test_the_list_of_queues_keeps_the_newest_and_those_with_work(admin_client):
     assert (len(listed(series=batches[0].series_id)), listed(series="None")) == (7, [])
 
 
+@pytest.mark.slow
 def test_the_queries_do_not_grow_with_the_series(admin_client):
     counts = []
     for names in ("ab", "cdefghij"):
