@@ -42,7 +42,7 @@ def measure_pages(series_id: int) -> dict[str, str]:
         assert client.get(address).status_code == 200
 
     pages = {"The series": f"/series/{series_id}/", "Dashboard": "/", "List of queues": "/review/"}
-    return {name: f"{1000 * measure(partial(open_page, address), 15):.0f} ms" for name, address in pages.items()}
+    return {name: f"{1000 * measure(partial(open_page, address), 25):.0f} ms" for name, address in pages.items()}
 
 
 def main() -> None:

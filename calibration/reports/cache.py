@@ -47,7 +47,7 @@ def read_stored_reports(runs: Sequence[Run], *, outline: bool = False) -> dict[i
     """By run, in two queries. It works nothing out. An `outline` has only the fields of `_OUTLINED`, and is quicker."""
     stamps = read_stamps(Run.objects.filter(criterion__in={run.criterion_id for run in runs}))
     readings = {run.pk: Reading(None, False) for run in runs}
-    for pk, stamp, text in Snapshot.objects.filter(run__in=runs).values_list("pk", "stamp", "report"):
+    for pk, stamp, text in Snapshot.objects.filter(pk__in=[*readings]).values_list("pk", "stamp", "report"):
         readings[pk] = Reading(_open(stamp, text, outline), stamp == stamps.get(pk))
     return readings
 

@@ -195,13 +195,15 @@ def _line_up(criterion: Criterion, assessments: Sequence[Assessment], model: str
     """Where the newest result is a figure for each model, follow its best model unless another is named."""
     newest = next((each.report for each in reversed(assessments) if each.report.judged), None)
     model = model or (newest.models[0].model if newest and not newest.leads_with_whole else "")
-    points, last = [], None
+    points: list[Point] = []
+    last: dict[Break, object] = {}
     days = 7 if criterion.batch.series and criterion.batch.series.every == Series.Every.WEEK else 1
     for number, found in enumerate(assessments):
         place = found.batch.starts_on.toordinal() // days if found.batch.starts_on else number
         basis, figure, judged = _read_figures(found, model)
-        points.append(Point(found, place, basis, figure, judged, _find_breaks(last, found, model) if figure else []))
-        last = found if figure else last
+        now = _read_conditions(found, model) if figure else last
+        points.append(Point(found, place, basis, figure, judged, [name for name in last if last[name] != now[name]]))
+        last = now
     return Timeline(criterion, model, points)
 
 
@@ -217,13 +219,6 @@ def _read_figures(found: Assessment, model: str) -> tuple[Basis, Estimate | None
         return Basis.EXACT, judged, None
     ranked = [(Basis.BORROWED, borrowed), (Basis.CORRECTED, corrected), (Basis.JUDGED, judged)]
     return next(((basis, figure, judged) for basis, figure in ranked if figure), (Basis.NONE, None, None))
-
-
-def _find_breaks(last: Assessment | None, found: Assessment, model: str) -> list[Break]:
-    if last is None:
-        return []
-    before, now = _read_conditions(last, model), _read_conditions(found, model)
-    return [name for name in Break if before[name] != now[name]]
 
 
 def _read_conditions(found: Assessment, model: str) -> dict[Break, object]:
