@@ -29,6 +29,7 @@ from calibration.results.timelines import find_last_closed, list_lines, name_lin
 from judging.batches.lookups import annotate_failures, choose_run, not_archived
 from judging.batches.scope import Scope
 from judging.models import Criterion, Run, Series
+from judging.runs.following import has_spent_period
 from reviews.queue.status import Status, read_statuses
 from reviews.sampling.skips import count_skipped, describe_skipped
 
@@ -191,7 +192,7 @@ def _check_runs(runs: list[Any]) -> Iterator[Reason]:
         yield Reason(Urgency.WAITING, _("No run has been started."))
         return
     newest = runs[0]
-    if newest.state == Run.State.PAUSED:
+    if newest.state == Run.State.PAUSED and not has_spent_period(newest):
         yield Reason(Urgency.WARNING, describe_pause(newest))
     elif newest.failures == newest.concluded < MIN_EVIDENCE:  # On more items, it has an alert.
         yield Reason(Urgency.WARNING, _("The run of %(judge)s has no verdicts.") % {"judge": newest.judge})

@@ -55,8 +55,10 @@ api = _API(
     docs_url=None,
 )
 handle_errors(api)
-_MODULES = (batches, criteria, rubrics, judges, runs, labels, goals, results, series, versions, alerts, best_of_n)
-for module in (*_MODULES, streams):
+for module in (
+    *(batches, streams, criteria, rubrics, judges, runs, labels, goals),
+    *(results, series, versions, alerts, best_of_n),
+):
     api.add_router("", module.router)
 
 

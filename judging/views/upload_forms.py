@@ -56,6 +56,19 @@ def _ask_for_series() -> forms.CharField:
     )
 
 
+def _ask_for_period() -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label=gettext_lazy("Batches of the series"),
+        required=False,
+        choices=[
+            ("", gettext_lazy("As it has them, or one for each upload")),
+            (Series.Every.DAY, gettext_lazy("One for each day")),
+            (Series.Every.WEEK, gettext_lazy("One for each week")),
+        ],
+        help_text=gettext_lazy("For live traffic. Each row goes to the day or week of its time, and is stored once."),
+    )
+
+
 class FilesForm(forms.Form):
     file = _FilesField(
         label=gettext_lazy("Files"),
@@ -70,6 +83,7 @@ class FilesForm(forms.Form):
         help_text=gettext_lazy("Leave it empty to use the first file's name."),
     )
     series = _ask_for_series()
+    every = _ask_for_period()
 
 
 class ContextForm(forms.Form):
@@ -98,6 +112,7 @@ class ContextForm(forms.Form):
 class ReadingForm(ContextForm):
     name = forms.CharField(label=gettext_lazy("Name of the batch"), max_length=200)
     series = _ask_for_series()
+    every = _ask_for_period()
     kind = forms.ChoiceField(
         label=gettext_lazy("Kind"),
         required=False,
@@ -117,12 +132,13 @@ class ReadingForm(ContextForm):
     def __init__(self, data: Any, preview: Preview, options: ImportOptions, **initial: str) -> None:
         super().__init__(
             data,
-            initial={name: getattr(options, name) for name in ("series", "kind", "subject", "keeps_thinking")}
+            initial={name: getattr(options, name) for name in ("series", "every", "kind", "subject", "keeps_thinking")}
             | initial,
         )
         current = [*find_usual_context(preview.extra_columns), *options.context]
         self.offer_context(list(preview.extra_columns), [name for name in current if name not in options.hidden])
-        self._options = options
+        self._options, self._is_streamed = options, preview.is_streamed
+        self.fields["name"].required = not preview.is_streamed  # A stream names its own batches.
         if preview.kind and SPECS[preview.kind].has_sides and len(preview.models) == 2:
             models = [("", _("The first model")), *zip(preview.models, preview.models, strict=True)]
             self.fields["subject"] = forms.ChoiceField(
@@ -162,7 +178,8 @@ class ReadingForm(ContextForm):
         check_scale_fields(self)
 
     def basics(self) -> list[forms.BoundField]:
-        return [self[name] for name in ("name", "series", "kind", "subject", "encoding") if name in self.fields]
+        names = ("name", "series", "every", "kind", "subject", "encoding")
+        return [self[name] for name in names if name in self.fields and not (name == "name" and self._is_streamed)]
 
     def options(self) -> ImportOptions:
         menus = [self.prominent, self.folded, *self.by_file]
@@ -179,7 +196,7 @@ class ReadingForm(ContextForm):
             self.cleaned_data["keeps_thinking"],
             **{
                 key: self.cleaned_data.get(key, "")
-                for key in ("criterion", "question", "guidelines", "scale", "rubric", "series")
+                for key in ("criterion", "question", "guidelines", "scale", "rubric", "series", "every")
             },
             levels=self.cleaned_data.get("levels", "").splitlines(),
         )
