@@ -48,10 +48,7 @@ def list_loose_ends(criteria: QuerySet[Criterion]) -> list[LooseEnd]:
     ends = [
         *(LooseEnd(*row) for row in alerts.values_list("run__criterion", "severity", "pk")),
         *(LooseEnd(each, Severity.WARNING, run_id=pk) for each, pk in paused.values_list("criterion", "pk")),
-        *(
-            LooseEnd(each, "", disputes=n)
-            for each, n in disputes
-        ),
+        *(LooseEnd(each, "", disputes=n) for each, n in disputes),
     ]
     newest_first = criteria.order_by("-batch__starts_on", "-batch_id", "pk").values_list("pk", flat=True)
     ages = {pk: age for age, pk in enumerate(newest_first if ends else [])}

@@ -6,12 +6,16 @@ from urllib.parse import urlencode
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from calibration.alerts.findings import AlertKind
+from calibration.models import Alert
 from calibration.results.advice import Step, choose_step
 from calibration.results.assessment import Assessment
 from calibration.results.timelines import Timeline, find_last_closed
 from judging.access import MANAGE, REVIEW, VIEW
+from judging.batches.scope import Scope
 from judging.models import Criterion, Run, Series
 from judging.runs.engine.states import CAP_HELD, CAP_REACHED
+from reviews.models import Sample
 from reviews.queue.status import Status, read_statuses
 
 
@@ -26,11 +30,27 @@ def choose_series_step(series: Series, timeline: Timeline) -> Step:
         return _open_settings(series, _("Every batch of this series is archived. Restore it to go on."))
     if series.every:
         return _choose_stream_step(series, found)
+    if step := _look_into_change(found.criterion):
+        return step
     status = _read_status(found.criterion)
     if status.done and found.report.has_verdicts:
         text = _("%(batch)s needs no more labels. Upload the next version when you have one.")
         return Step(text % {"batch": found.batch.name}, _("Upload the next version"), link_upload(series), MANAGE)
     return _name_batch(found, status)
+
+
+def _look_into_change(criterion: Criterion) -> Step | None:
+    """A comparison that asks for labels, or a fall that nobody has acknowledged, comes before the batch's own queue."""
+    url, names = Scope(criterion.batch, criterion).url("versions"), {"batch": criterion.batch}
+    if asking := criterion.comparisons.filter(goal=Sample.Goal.OPEN, baseline__batch__ready=True).first():
+        query = {"baseline": asking.baseline.batch_id, "model": asking.model, "baseline_model": asking.baseline_model}
+        text = _("The comparison of %(batch)s with its baseline waits for labels.")
+        return Step(text % names, _("See what changed"), f"{url}&{urlencode(query)}", VIEW)
+    falls = Alert.objects.filter(run__criterion=criterion, kind=AlertKind.RATE_DROP, state=Alert.State.OPEN)
+    if "versions" not in criterion.spec.hidden_tabs and falls.exists():
+        text = _("%(batch)s has an open alert about a fall. Look at the answers that got worse.")
+        return Step(text % names, _("See what changed"), url, VIEW)
+    return None
 
 
 def _choose_stream_step(series: Series, found: Assessment) -> Step:

@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from calibration.display.formatting import write_estimate
-from calibration.results.headline import write_headline
+from calibration.results.headline import is_held_back, write_headline
 from calibration.results.summary import ScaleSummary, name_figures, summarise_scale
 from calibration.results.timelines import Basis, Break, Point, Timeline, choose_criterion, list_criteria, read_timeline
 from calibration.stats.estimates import Estimate
@@ -168,6 +168,8 @@ def describe_figure(point: Point) -> str:
 
 def explain_no_figure(point: Point) -> str:
     report = point.assessment.report
+    if is_held_back(point.assessment):
+        return _("no random sample yet")
     if not report.judged:
         return _("being worked out") if point.outdated else _("not judged")
     return _("other models") if report.has_verdicts else _("no verdict")

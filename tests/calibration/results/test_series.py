@@ -202,6 +202,14 @@ def test_changes_are_made_whole_or_not_at_all(admin, admin_client):
     assert run_command("series") == "taken: 0 batches\n"
 
 
+def test_a_fall_leads_to_the_comparison(admin_client):
+    release("v1", lambda item: "a")
+    release("v2", lambda item: "b")
+    step = open_page(admin_client).context["step"]
+    assert step.text.startswith("v2 has an open alert about a fall")
+    assert admin_client.get(step.url).context["found"].sides.old.name == "v1"
+
+
 def test_a_stream_is_set_up_before_its_first_row(admin, admin_client):
     api = Api(admin)
     free = save_judge("free", base_url="http://127.0.0.1:9/v1", model="m")
