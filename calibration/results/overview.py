@@ -150,7 +150,9 @@ def summarise_standings(standings: Sequence[Standing]) -> list[StandingSummary]:
 
 def _check_earlier(earlier: QuerySet[Criterion], shown: Sequence[Criterion]) -> dict[int, list[Reason]]:
     """What is left open on a series' earlier batches, by the row of the same criterion or else the series' first."""
-    first = {each.batch.series_id: each for each in reversed(shown) if each.batch.series_id}
+    first: dict[int | None, Criterion] = {
+        each.batch.series_id: each for each in reversed(shown) if each.batch.series_id
+    }
     if not (ends := list_loose_ends(earlier) if first else []):
         return {}
     alike = {(each.batch.series_id, name_line(each)): each for each in shown}

@@ -17,6 +17,7 @@ from calibration.results.timelines import Point, Timeline, list_criteria, name_l
 from calibration.views.series_charts import draw_timeline, write_legend
 from judging.access import may_view
 from judging.answers.texts import clean_text
+from judging.batches.scope import Scope
 from judging.errors import NotFoundError
 from judging.models import Criterion, Series
 from judging.series.editing import list_series
@@ -58,6 +59,7 @@ def _describe(request: HttpRequest, series: Series, timeline: Timeline) -> dict[
     page = Paginator(list(zip(timeline.points, before, strict=False))[::-1], _ROWS_A_PAGE).get_page(
         request.GET.get("page")
     )
+    newest = timeline.current_points[-1].assessment
     baseline = before[timeline.points.index(timeline.leading)]
     ends = list_loose_ends(filter_criteria(archived=False).filter(batch__series=series))
     open_page = Paginator(ends, _OPEN_A_PAGE).get_page(request.GET.get("open"))
@@ -70,6 +72,7 @@ def _describe(request: HttpRequest, series: Series, timeline: Timeline) -> dict[
         "doubts": list_doubts(timeline.leading),
         "comparison": baseline and _link_comparison(timeline.leading, baseline, timeline.model),
         "step": step,
+        "newest": Scope(newest.batch, newest.criterion),
         "may_step": step.url and request.user.has_perm(step.permission),
         "ends": open_page,
         "notices": describe_loose_ends(list(open_page)),
