@@ -22,6 +22,7 @@ from evalsite.api import (
     results,
     rubrics,
     runs,
+    series,
     streams,
     versions,
 )
@@ -54,7 +55,10 @@ api = _API(
     docs_url=None,
 )
 handle_errors(api)
-for module in (batches, streams, criteria, rubrics, judges, runs, labels, goals, results, versions, alerts, best_of_n):
+for module in (
+    *(batches, streams, criteria, rubrics, judges, runs, labels, goals),
+    *(results, series, versions, alerts, best_of_n),
+):
     api.add_router("", module.router)
 
 
