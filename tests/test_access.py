@@ -60,6 +60,7 @@ TABLE = {
         people invite link-revoke person-role person-reset person-deactivate person-reactivate changes
         upload upload-preview upload-discard batch-settings batch-delete
         series-settings series-archive series-dissolve stream-new api:save_series api:change_series api:dissolve_series
+        stream-edit api:send_rows
         rubric-new rubric-upload rubric-edit rubric-delete rubric-apply rubric-forecast api:save_rubric
         api:import_rubric api:change_rubric api:delete_rubric api:apply_rubric api:forecast_rubric api:save_criteria
         judge-new judge-edit judge-test run-new run-forecast run-import run-pause run-resume run-cancel run-retry

@@ -92,23 +92,23 @@ def count_confirmations(rate: float, q1: float, labels: int, trials: int, seed: 
 
 
 def main() -> None:
-    print("False alarms in 300 streams of 100 periods, by rows a period")
+    print("False alarms in 100 streams of 100 periods, by rows a period")
     for name, traffic in STEADY.items():
-        print(f"  {name}:", *(f"{rows}: {count_false_alarms(traffic, rows, 300):.2%}" for rows in (100, 400, 5000)))
-    print("Falls from 58% to 44% that alert at once, of 2,000, by earlier periods")
+        print(f"  {name}:", *(f"{rows}: {count_false_alarms(traffic, rows, 100):.2%}" for rows in (100, 400, 5000)))
+    print("Falls from 58% to 44% that alert at once, of 1,000, by earlier periods")
     for name in ("no effects", "days differ by 2 points", "weekends 6 points lower"):
         for rows in (200, 300, 500, 1000):
-            shares = (f"{before}: {count_catches(STEADY[name], rows, before, 2000):.1%}" for before in (1, 3, 7, 28))
+            shares = (f"{before}: {count_catches(STEADY[name], rows, before, 1000):.1%}" for before in (1, 3, 7, 28))
             print(f"  {name}, {rows} rows:", *shares)
     print("Versions that alert, of 10,000, by earlier versions")
     for rate in (0.58, 0.44):
         for rows in (200, 300, 500):
             shares = (f"{before}: {count_version_alerts(rate, rows, before, 10_000):.1%}" for before in (1, 5))
             print(f"  at {rate:.0%}, {rows} rows:", *shares)
-    print("What people's labels say, of 500")
+    print("What people's labels say, of 300")
     for name, rate, q1 in (("the answers fell", 0.44, 0.9), ("only the judge fell", 0.58, 0.707)):
         for labels in (20, 100, 300):
-            print(f"  {name}, {labels} labels:", dict(count_confirmations(rate, q1, labels, 500)))
+            print(f"  {name}, {labels} labels:", dict(count_confirmations(rate, q1, labels, 300)))
 
 
 if __name__ == "__main__":

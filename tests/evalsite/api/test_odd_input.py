@@ -30,6 +30,7 @@ BODIES = {
     "change_criterion": {"name": "other"},
     "save_series": {"name": "live", "every": "day"},
     "change_series": {},
+    "send_rows": {"series": "traffic", "items": [{"prompt": "Q", "answer": "A"}]},
     "draw": {"count": 1},
     "draw_prompts": {"count": 1},
     "set_drop_goal": {"max_drop": 0.05},
