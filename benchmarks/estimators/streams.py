@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from calibration.stats.accuracy import judge_accuracy, pool_accuracy
+from calibration.stats.arrays import Floats
+from calibration.stats.borrowing import rogan_gladen, spot_check
 from calibration.stats.estimates import Estimate
 from calibration.stats.rate_drops import (
     PERIODS_KEPT,
@@ -14,6 +17,7 @@ from calibration.stats.rate_drops import (
     hold_against_people,
     subtract_earlier,
 )
+from calibration.stats.sample import StratifiedSample, read_sample
 from calibration.stats.stratified import corrected_rate
 
 
@@ -91,6 +95,37 @@ def count_confirmations(rate: float, q1: float, labels: int, trials: int, seed: 
     return found
 
 
+def _audit(random: np.random.Generator, rate: float, rows: int = 1000) -> tuple[StratifiedSample, Floats]:
+    """A period with 20 labels in proportion to the verdicts of a judge whose q1 is 0.9 and whose q0 is 0.8."""
+    truth = random.random(rows) < rate
+    judged, labels = random.random(rows) < np.where(truth, 0.9, 0.2), np.full(rows, np.nan)
+    passes = round(20 * judged.mean())
+    drawn = [*np.flatnonzero(judged)[:passes], *np.flatnonzero(~judged)[: 20 - passes]]
+    labels[drawn] = truth[drawn]
+    return read_sample(judged, labels), judged.astype(np.float64)
+
+
+def measure_borrowing(periods: int, trials: int, seed: int = 5) -> dict[str, float]:
+    """A period at 44% borrows from periods at 58%."""
+    random, rates, p_values = np.random.default_rng(seed), [], []
+    for _trial in range(trials):
+        lenders = [_audit(random, 0.58) for _period in range(periods)]
+        pooled = pool_accuracy([(judge_accuracy(*each), each[0].tally().mean(), 20) for each in lenders])
+        assert pooled.q1 and pooled.q0
+        terms = {"q0": pooled.q0.value, "q1": pooled.q1.value, "m0": pooled.m0, "m1": pooled.m1}
+        sample, scores = _audit(random, 0.44)
+        if rate := rogan_gladen(float(scores.mean()), n=len(scores), **terms):
+            rates.append(rate)
+            p_values += [check.p_value] if (check := spot_check(sample, scores, **terms)) else []
+    return {
+        "given": len(rates) / trials,
+        "coverage": float(np.mean([rate.low <= 0.44 <= rate.high for rate in rates])),
+        "half-width": float(np.mean([rate.half_width for rate in rates])),
+        "withdrawn": float(np.mean(np.array(p_values) < 0.05)),
+        "alerts": float(np.mean(np.array(p_values) < 0.002)),
+    }
+
+
 def main() -> None:
     print("False alarms in 100 streams of 100 periods, by rows a period")
     for name, traffic in STEADY.items():
@@ -109,6 +144,12 @@ def main() -> None:
     for name, rate, q1 in (("the answers fell", 0.44, 0.9), ("only the judge fell", 0.58, 0.707)):
         for labels in (20, 100, 300):
             print(f"  {name}, {labels} labels:", dict(count_confirmations(rate, q1, labels, 300)))
+    print("Borrowed rates, of 2,000")
+    for periods in (2, 14):
+        print(
+            f"  from {periods} periods:",
+            *(f"{name} {share:.1%}" for name, share in measure_borrowing(periods, 2000).items()),
+        )
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from calibration.stats.rate_drops import (
 )
 from judging.kinds import KindSpec
 from judging.models import Batch, Run
+from judging.runs.engine.states import attended_runs
 
 _Earlier = tuple[Predecessor, Level]
 
@@ -34,7 +35,7 @@ def find_rate_drop(run: Run, report: Report, *, wait: bool = False) -> Iterator[
     if not (batch.series_id and (level := read_level(run, report))):
         return
     predecessors = list_predecessors(run, wait=wait)
-    if any(each.run.has_work for each in predecessors):
+    if attended_runs().filter(pk__in=[each.run.pk for each in predecessors if each.run.has_work]).exists():
         return
     earlier = [
         (each, theirs)

@@ -30,7 +30,7 @@ from calibration.versions.drop_goals import check_drop_goal, list_unchecked
 from judging.errors import InputError
 from judging.kinds.orders import stable_key
 from judging.models import Criterion, Run
-from judging.runs.engine.states import working_runs
+from judging.runs.engine.states import attended_runs
 from judging.runs.progress import read_progress
 from judging.runs.starting import visible_runs
 from reviews.models import Sample
@@ -81,7 +81,7 @@ def _update_successors(criterion: Criterion) -> None:
     later = _reportable_runs().filter(
         criterion.same_name_in_runs(), criterion__batch__in=list_successors(criterion.batch)
     )
-    if not working_runs().filter(criterion__batch__series=criterion.batch.series_id, awaited_at__isnull=False).exists():
+    if not attended_runs().filter(criterion__batch__series=criterion.batch.series_id).exists():
         for pk in dict.fromkeys(later.order_by(*_BY_TIME).values_list("criterion", flat=True)):
             _update_small_runs(_reportable_runs().filter(criterion=pk))
 

@@ -127,7 +127,7 @@ def _announce_delivery(request: HttpRequest, batch: Batch, delivered: Delivered)
     messages.success(request, delivered.summary)
     for note in delivered.notes:
         messages.warning(request, note)
-    return redirect("batch", batch.pk)
+    return redirect("series", batch.series_id)
 
 
 @may_manage

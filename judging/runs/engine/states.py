@@ -1,6 +1,9 @@
 """Which runs have work, and when a run finishes or pauses by itself."""
 
+from datetime import timedelta
+
 from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
@@ -17,6 +20,11 @@ CAP_HELD = gettext_noop(
 
 def working_runs() -> QuerySet[Run]:
     return Run.objects.filter(state=Run.State.RUNNING, concluded__lt=F("total"))
+
+
+def attended_runs() -> QuerySet[Run]:
+    """Those that a worker or a command is seeing to, and that will therefore end."""
+    return working_runs().filter(awaited_at__gt=Now() - timedelta(minutes=1))
 
 
 def runs_of_lane(name: str) -> QuerySet[Run]:

@@ -157,3 +157,17 @@ def test_senders_at_the_same_time_store_each_row_once():
     with ThreadPoolExecutor(4) as pool:
         assert sum(pool.map(work, range(4))) == 40
     assert sizes() == {"live-2026-03-17": 20, "live-2026-03-18": 20}
+
+
+def test_the_series_page_sets_the_cap_and_closes_the_periods_that_are_over(admin_client):
+    send(make_rows(1, days_ago=1) + make_rows(1))
+    address = f"/series/{Series.objects.get().pk}/"
+
+    def post(**fields):
+        return admin_client.post(f"{address}stream/", fields | {"next": address}, follow=True).text
+
+    assert "must be a number above zero" in post(spending_cap="-1", labels="5")
+    assert "settings are saved" in post(spending_cap="2.5", labels="7")
+    assert "Close them now" not in post(close="1")
+    assert Series.objects.values_list("spending_cap", "labels").get() == (2.5, 7)
+    assert list(Batch.objects.order_by("starts_on").values_list("live", flat=True)) == [False, True]
