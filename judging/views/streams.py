@@ -18,7 +18,7 @@ from judging.streams.stream_settings import change_stream
 @may_manage
 @require_POST
 def edit_stream(request: HttpRequest, series_id: int) -> HttpResponse:
-    series = get_object_or_404(Series.objects.exclude(every=""), pk=series_id)
+    series = get_object_or_404(Series, pk=series_id)
     form = StreamForm(request.POST, series)
     if "close" in request.POST:
         for period in list_open_periods().filter(series=series).order_by("starts_on"):

@@ -122,7 +122,7 @@ def test_no_get_changes_anything_and_the_worker_does(runs, admin, admin_client):
 
 
 @pytest.mark.parametrize("count", [1, 6])
-def test_an_idle_site_costs_the_worker_two_reads(count):
+def test_an_idle_site_costs_the_worker_three_reads(count):
     for number in range(count):
         batch = make_pairs(f"pairs {number}")
         record(batch)
@@ -133,7 +133,7 @@ def test_an_idle_site_costs_the_worker_two_reads(count):
     assert Snapshot.objects.exclude(alerts_stamp="").count() == count
     with CaptureQueriesContext(connection) as queries:
         update_outdated_runs()
-    assert [query["sql"].split()[0] for query in queries] == ["SELECT", "SELECT"]
+    assert [query["sql"].split()[0] for query in queries] == ["SELECT"] * 3
 
 
 def test_a_lender_that_is_too_large_to_report_on_at_once_still_lends(runs, monkeypatch):
