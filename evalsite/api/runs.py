@@ -12,7 +12,7 @@ from ninja.pagination import paginate
 
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, Paging, get_batch, get_criterion
-from judging.formats.layouts.verdicts_and_labels import read_verdicts
+from judging.batches.tool_marks import read_verdict_file
 from judging.formats.readers.sources import receive
 from judging.models import Run
 from judging.runs import control, recorded, starting
@@ -106,12 +106,16 @@ def record_verdicts(
     file: File[UploadedFile],
     judge: Form[str],
     encoding: Form[str] = "",
+    column: Form[str] = "",
     criterion: CriterionName = "",
 ) -> Run:
-    """Store verdicts that were given elsewhere as a finished run. The judge is created."""
+    """Store verdicts that were given elsewhere as a finished run. The judge is created.
+
+    In another tool's file, `column` names the scorer, metric or assertion to read.
+    """
     found = get_criterion(batch_id, criterion)
     with receive(file, encoding) as source:
-        rows = read_verdicts(source)
+        rows = read_verdict_file(found, source, column)
         run = recorded.record_verdicts(found, judge, rows, rows.skips)
     vars(run).update(skipped=rows.skips.count, notes=rows.notes)  # They describe this file, and are not stored.
     return run

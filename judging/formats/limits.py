@@ -16,6 +16,7 @@ EXPANSION = 500  # times the compressed size
 FREE_EXPANSION_BYTES = 64 * MB  # up to here, any ratio will do
 WORKBOOK_BYTES = 1024 * MB
 WORKBOOK_PART_BYTES = 128 * MB  # any part but a sheet is held in memory whole
+SAMPLE_BYTES = 256 * MB  # one sample of an Inspect .eval file, which is held in memory whole
 JOINED_MODELS = 50  # answers to one prompt
 MODELS = 1_000
 JUDGES = 20  # whose judgments come with an upload

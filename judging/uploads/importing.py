@@ -21,6 +21,7 @@ from judging.series.membership import carry_over, find_last_version, join_series
 from judging.signals import log_change
 from judging.uploads.first_criteria import FirstCriteria, read_first_criteria
 from judging.uploads.judgments import Judgments
+from judging.uploads.tool_judgments import ToolJudgments
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,17 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
     reading = Reading(open_tables(sources, options.mapping), options.kind)
     criteria.check(SPECS[reading.kind])
     judgments = Judgments([given.table.source for given in reading.inputs if given.judged])
+    scored, asked = ToolJudgments(reading.inputs, SPECS[reading.kind]), criteria.own.name if criteria.own else ""
     last = find_last_version(options.series, reading.kind) if options.series else None
     is_new = False
 
     def prepare(batch: Batch) -> None:
         if last:
-            inherit_setup(batch, last, criteria.own.name if criteria.own else "")
+            inherit_setup(batch, last, asked)
             batch.subject = options.subject or inherit_subject(batch, last)
+        elif not (criteria.own or criteria.rubric):
+            scored.make_criteria(batch)
+        batch.subject = options.subject or scored.choose_subject(batch)
         criteria.name_first(batch)
         batch.numbered = not any("id" in given.bound for given in reading.inputs)
         batch.text_columns = reading.text_columns
@@ -75,6 +80,7 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
         )
         check_paths(batch, batch.context_columns)
         batch.skipped, batch.notes = reading.skipped, reading.notes + batch.notes + judgments.record(batch)
+        batch.notes += scored.record(batch, asked)
         if twin := ready_batches().filter(digest=batch.digest).first():
             batch.notes.append(_("The batch “%(name)s” holds the same items.") % {"name": twin.name})
 
@@ -88,7 +94,7 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
         for run in Run.objects.filter(criterion__batch=batch).order_by("pk"):
             announce_run(run)
 
-    with dropping_unused_judges(judgments.names.values()):
+    with dropping_unused_judges([*judgments.names.values(), *scored.names]):
         batch = store_batch(
             name,
             reading.kind,
@@ -100,12 +106,17 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
             announce=announce,
         )
     if not is_new:
-        with transaction.atomic():
-            criteria.add_to(batch)
-            change_context(batch, options.context, options.hidden)
-            if options.series:
-                join_series(batch, options.series)
+        _apply_again(batch, criteria, options)
         judgments.record(batch)
+        scored.record(batch, asked)
     if options.series:
         carry_over(batch)
     return batch
+
+
+@transaction.atomic
+def _apply_again(batch: Batch, criteria: FirstCriteria, options: ImportOptions) -> None:
+    criteria.add_to(batch)
+    change_context(batch, options.context, options.hidden)
+    if options.series:
+        join_series(batch, options.series)

@@ -13,6 +13,7 @@ from judging.kinds import SPECS
 from judging.models import Upload
 from judging.uploads.importing import ImportOptions
 from judging.uploads.staging import list_sources
+from judging.uploads.tool_judgments import ToolJudgments
 
 _ROWS_CHECKED = 2_000
 _CHARACTERS_CHECKED = 20_000_000
@@ -57,6 +58,8 @@ def preview_upload(upload: Upload) -> Preview:
         preview.models, preview.text_columns = list(reading.models), reading.text_columns
         usual = find_usual_context(preview.extra_columns)
         preview.context = choose_context(usual, list(preview.extra_columns), options.context, options.hidden)
+        scored = ToolJudgments(reading.inputs, SPECS[reading.kind])
+        preview.notes = [*preview.notes, *scored.describe_judges(), *scored.describe_rest()]
         preview.notes = [*preview.notes, *options.read_criteria().check(SPECS[reading.kind])]
     except InputError as error:
         preview.error = str(error)

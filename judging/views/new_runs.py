@@ -8,8 +8,8 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from judging.access import may_manage
 from judging.batches.scope import read_scope
+from judging.batches.tool_marks import read_verdict_file
 from judging.errors import errors_on
-from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import receive
 from judging.runs.cost_forecast import explain_basis, forecast_run, list_figures
 from judging.runs.recorded import record_verdicts
@@ -61,7 +61,7 @@ def import_verdicts(request: HttpRequest, batch_id: int) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             with receive(form.cleaned_data["file"], form.cleaned_data["encoding"]) as source:
-                rows = read_verdicts(source)
+                rows = read_verdict_file(scope.criterion, source, form.cleaned_data["column"])
                 run = record_verdicts(scope.criterion, form.cleaned_data["name"], rows, rows.skips)
             for note in rows.notes:
                 messages.warning(request, note)

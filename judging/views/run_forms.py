@@ -152,6 +152,12 @@ class VerdictsForm(forms.Form):
             "criterion's scale, or error); and reply and probability, if you have them. MT-Bench's files work too."
         ),
     )
+    column = forms.CharField(
+        label=_("Column"),
+        required=False,
+        max_length=500,
+        help_text=_("For a file from Inspect, promptfoo, DeepEval or AlpacaEval that has several scorers or metrics."),
+    )
     encoding = forms.CharField(label=_("Encoding, if not UTF-8"), required=False, max_length=40)
 
 

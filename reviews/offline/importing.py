@@ -15,11 +15,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop, ngettext
 
 from judging.batches.lookups import in_pieces
+from judging.batches.tool_marks import ToolLabels, read_tool_labels
 from judging.errors import InputError
 from judging.formats.faults import Faults, quote
 from judging.formats.layouts.label_columns import LabelColumns, read_label_columns
 from judging.formats.layouts.verdicts_and_labels import FileRows, LabelRow, read_labels
 from judging.formats.readers.sources import Source
+from judging.formats.readers.tables import Table
 from judging.formats.spools import Spool
 from judging.kinds import KindSpec
 from judging.models import Batch, Criterion
@@ -108,6 +110,9 @@ class _Part:
 
 def import_labels_file(criterion: Criterion, source: Source, columns: Sequence[str] = (), **options: Any) -> Imported:
     """A file with a column for each of several criteria goes to those, and any other to `criterion`."""
+    if (table := Table(source, columns)).tool:
+        marked = read_tool_labels(criterion, table, columns)
+        return _import(marked, **options, names_criteria=list(marked) != [criterion])
     criteria = list(criterion.batch.criteria.all())
     names = [(each.name, each.asked_name) for each in criteria]
     named, notes = LabelColumns({}, []) if columns else read_label_columns(source, names)
@@ -174,7 +179,7 @@ def _import(
                     results[sample.criterion] = _apply(parts[sample], sample)
     notes = []
     for criterion, result in results.items():
-        read = rows.notes if isinstance(rows := given[criterion], FileRows) else []
+        read = rows.notes if isinstance(rows := given[criterion], FileRows | ToolLabels) else []
         notes += [prefixes[criterion] + note for note in [*[result.describe()] * names_criteria, *result.notes, *read]]
     added, changed, unchanged = map(
         sum, zip(*((each.added, each.changed, each.unchanged) for each in results.values()), strict=True)

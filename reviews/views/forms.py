@@ -78,6 +78,12 @@ class ImportForm(forms.Form):
     reviewer = forms.CharField(
         label=_("Reviewer"), max_length=200, required=False, help_text=_("For the rows that name nobody.")
     )
+    column = forms.CharField(
+        label=_("Column"),
+        max_length=500,
+        required=False,
+        help_text=_("For another tool's file that has several, such as a Label Studio export."),
+    )
     encoding = forms.CharField(
         label=_("Text encoding"), max_length=39, required=False, widget=forms.TextInput({"placeholder": "utf-8"})
     )

@@ -118,7 +118,8 @@ def import_file(request: HttpRequest, batch_id: int) -> HttpResponse:
                 "If these are another person's labels, fill in “Reviewer”. "
                 "To replace the votes, tick “Replace earlier votes that name nobody”."
             )
-            imported = import_labels_file(scope.criterion, source, **options, advice=advice)
+            columns = [column] if (column := options.pop("column")) else []
+            imported = import_labels_file(scope.criterion, source, columns, **options, advice=advice)
             messages.success(request, imported.describe())
             for note in imported.notes:
                 messages.warning(request, note)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError
-from judging.formats.faults import quote
+from judging.formats.faults import Faults, quote
 from judging.formats.layouts.known import LAYOUTS, Layout, Role
 from judging.formats.readers.cells import is_blank, unpack
 from judging.formats.readers.columns import bind, find_columns, list_columns, simplify
@@ -33,7 +33,12 @@ class Input:
     def exported(self) -> bool:
         """Our own exports keep an item's other columns inside `extra`. Those beside it are results."""
         own = {"id", "prompt", "category", "reference", "extra"}
-        return own <= set(self.table.columns) and isinstance(unpack(self.table.first.get("extra")), dict)
+        has_extra = isinstance(unpack(self.table.first.get("extra")), dict)
+        return own <= set(self.table.columns) and has_extra and not self.table.tool
+
+    @property
+    def title(self) -> str:
+        return f"{self.table.tool.name}: {self.layout.title}" if self.table.tool else str(self.layout.title)
 
     @property
     def judged(self) -> bool:
@@ -43,12 +48,16 @@ class Input:
     def others(self) -> list[str]:
         return [column for column in self.table.columns if column not in self.bound.values()]
 
-    def records(self) -> Iterator[Record]:
+    def records(self, skips: Faults) -> Iterator[Record]:
+        """Those that have an item."""
         exported = self.exported
         for record in self.table.records(self.layout.fields, self.chosen):
             if exported:
                 record.others.clear()
-            yield record
+            if record.tool_row and record.tool_row.error:
+                skips.add(f"{record.where} ({quote(record.tool_row.cells['id'])})", record.tool_row.error)
+            elif not (record.tool_row and record.tool_row.is_repeat):
+                yield record
 
 
 def recognise(table: Table, kind: str, chosen: Mapping[str, str]) -> Input:

@@ -75,7 +75,7 @@ class Join:
     def _read_parts(self) -> Iterator[_Part]:
         for file, (given, own_name) in enumerate(zip(self._inputs, self._name_files(), strict=True)):
             answers, stem = given.layout.role is Role.ANSWERS, given.table.source.stem or str(file + 1)
-            for record in given.records():
+            for record in given.records(self._skips):
                 try:
                     row = given.layout.make(record)
                     extra = {name: read_json(value) for name, value in row.extra.items()}
@@ -142,6 +142,11 @@ class Join:
                 "The files have different prompts for the id “%(id)s”. "
                 "To match by prompt, map id to no column (--map id=)."
             )
+            if len(self._inputs) == 1 and self._inputs[0].table.tool:
+                cause = _(
+                    "The models were given different prompts for the id “%(id)s”. "
+                    "Map prompt to a variable that they share, such as extra.question."
+                )
             self._faults.add_or_stop(where(), cause % {"id": quote(first.id)})
         elif any(len(part.turns) != len(follow_ups) + 1 for part in replies):
             self._skips.add(where(), _("The question and its answers differ in their number of turns."))

@@ -15,10 +15,11 @@ from judging.formats import limits
 from judging.formats.faults import Faults, quote
 from judging.formats.layouts.detection import Input, recognise, refuse_columns
 from judging.formats.layouts.joining import Join, Placed
-from judging.formats.layouts.known import Role
+from judging.formats.layouts.known import Role, joined_id
 from judging.formats.layouts.mappings import split_mapping
 from judging.formats.layouts.multiple_choice import NoAnswerError
 from judging.formats.layouts.rows import ItemRow, clean_row
+from judging.formats.readers.cells import read_string
 from judging.formats.readers.columns import list_columns, simplify
 from judging.formats.readers.sources import Source
 from judging.formats.readers.tables import Table
@@ -166,9 +167,11 @@ class Reading:
         several = len(self._parts) > 1
         for given in self._parts:
             numbered, stem = "id" not in given.bound, given.table.source.stem
-            for count, record in enumerate(given.records(), 1):
+            for count, record in enumerate(given.records(self._skips), 1):
                 if numbered and "id" not in record.fields:
                     record.fields["id"] = f"{stem}:{count}" if several else str(count)
+                elif record.tool_row and record.tool_row.shares_id:
+                    record.fields["id"] = joined_id(*(read_string(record.fields.get(key)) for key in ("id", "model")))
                 if several and self.kind == Kind.CHOICE:  # MMLU has a file for each subject
                     record.fields.setdefault("category", stem)
                 try:

@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from itertools import chain, islice
 from typing import IO, Any, cast
@@ -22,6 +24,8 @@ from judging.formats.readers.lines import Lines, describe_long_row
 from judging.formats.readers.sources import Source
 
 _HEAD = _BLOCK = 1 << 18
+_OPENING_EVENTS = 20_000
+_PATH_STEPS = 3
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _WHOLE_TOKENS = re.compile(rf'(?:[^"\[\]{{}}]*+(?:{_STRING}|[\[\]{{}}]))*+', re.DOTALL)
 _LAX = re.compile(rf"({_STRING})|(NaN|-?Infinity)|(\d{{4300}})|(,)(?=\s*[\[{{])|\ufeff|,(?=\s*[\]}}])", re.DOTALL)
@@ -47,15 +51,34 @@ _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_make_object)
 
 
 def read_json_file(source: Source, scan: Scan) -> Rows:
-    with source.open_text(newline=None) as text:
-        first, second = _opening_lines(text)
-    by_line = not first or (first[0] == second[:1] == "{" and not first.endswith(("{", "[", ":")))
+    by_line = _is_by_line(*_opening_lines(source))
     with source.open_text(newline=None) as text:
         yield from _read_lines(source, text) if by_line else _Document(source, text).rows()
 
 
-def _opening_lines(text: IO[str]) -> tuple[str, str]:
-    lines = filter(None, (line.strip("\ufeff \t") for line in text.read(_HEAD).split("\n")))
+def read_json_parts(source: Source, paths: Collection[str]) -> Iterator[tuple[str, dict[str, object]]]:
+    """The objects at these paths, in which “item” stands for each member of a list."""
+    with source.open_text(newline=None) as text:
+        yield from _Document(source, text).parts(paths)
+
+
+def list_opening_paths(source: Source) -> set[str]:
+    """Of a file that is one object, the first paths into it. Whoever reads its rows reports any fault."""
+    first, second = _opening_lines(source)
+    paths: set[str] = set()
+    if first[:1] == "{" and not _is_by_line(first, second):
+        with suppress(InputError), source.open_text(newline=None) as text:
+            paths.update(islice(_Document(source, text).paths(), _OPENING_EVENTS))
+    return paths
+
+
+def _is_by_line(first: str, second: str) -> bool:
+    return not first or (first[0] == second[:1] == "{" and not first.endswith(("{", "[", ":")))
+
+
+def _opening_lines(source: Source) -> tuple[str, str]:
+    with source.open_text(newline=None) as text:
+        lines = filter(None, (line.strip("\ufeff \t") for line in text.read(_HEAD).split("\n")))
     return next(lines, ""), next(lines, "")
 
 
@@ -111,12 +134,44 @@ class _Document:
         self._line, self._characters, self._values = 1, 0, 0
 
     def rows(self) -> Rows:
-        try:
+        with self._explaining():
             for event in self._events:
                 if event == _LIST:
                     yield from self._read_rows(self._until("end_array"))
                 else:
                     yield from self._read_object() if event == _OBJECT else self._read_rows([event])
+
+    def parts(self, paths: Collection[str]) -> Iterator[tuple[str, dict[str, object]]]:
+        with self._explaining():
+            for path, event in self._walk(paths):
+                self._characters = self._values = 0
+                if path in paths:
+                    yield path, _check_row(self._build(*event))
+
+    def paths(self) -> Iterator[str]:
+        with self._explaining():
+            yield from (path for path, _event in self._walk(()))
+
+    def _walk(self, taken: Collection[str]) -> Iterator[tuple[str, _Event]]:
+        """The start of each value, with its path as far as anyone asks. The caller reads those at `taken` whole."""
+        steps: list[str] = []
+        for event in self._events:
+            if event[0] == "map_key":
+                steps[-1] = event[1]
+            elif event[0] in ("end_map", "end_array"):
+                steps.pop()
+            else:
+                path = ".".join(steps) if len(steps) <= _PATH_STEPS else ""
+                yield path, event
+                if event in (_LIST, _OBJECT) and path not in taken:
+                    steps.append("item")
+                if len(steps) > sys.getrecursionlimit():  # as deep as a row could be built
+                    raise RecursionError
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
         except (_RowError, ValueError, ArithmeticError, RecursionError) as error:
             raise self._source.refuse_line(self._line, _explain(error)) from None
 

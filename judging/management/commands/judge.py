@@ -2,12 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from judging.batches.tool_marks import read_verdict_file
 from judging.errors import InputError
 from judging.formats.faults import quote
-from judging.formats.layouts.verdicts_and_labels import read_verdicts
 from judging.formats.readers.sources import Source
 from judging.management.base import BatchCommand
 from judging.management.run_output import report_run, watch_run
+from judging.models import Criterion
 from judging.runs.cost_forecast import explain_basis, forecast_run, list_figures, write_cost
 from judging.runs.recorded import record_verdicts
 from judging.runs.starting import (
@@ -35,6 +36,9 @@ class Command(BatchCommand):
         recorded = parser.add_argument_group("verdicts recorded elsewhere")
         recorded.add_argument(
             "--verdicts", type=Path, metavar="FILE", help="import these, and create the judge; nothing is called"
+        )
+        recorded.add_argument(
+            "--column", default="", metavar="NAME", help="in another tool's file, the scorer, metric or assertion"
         )
         recorded.add_argument("--encoding", help="the file's encoding (default: UTF-8)")
 
@@ -87,16 +91,10 @@ class Command(BatchCommand):
         criterion = self.criterion(options)
         given = {flag.dest: flag.option_strings[0] for flag in self._calling if options[flag.dest] is not flag.default}
         if options["verdicts"] is not None:
-            if given:
-                raise InputError(f"--verdicts imports a finished run, so leave out {next(iter(given.values()))}.")
-            if options["judge"] is None:
-                raise InputError("Name the judge that gave these verdicts, with --judge NAME.")
-            rows = read_verdicts(Source.at(options["verdicts"], options["encoding"]))
-            run = record_verdicts(criterion, options["judge"], rows, rows.skips)
-            for note in rows.notes:
-                self.tell(note)
-            report_run(self, run)
+            self._import(criterion, given, options)
             return
+        if options["column"]:
+            raise InputError("--column chooses within a file of verdicts. Give the file with --verdicts FILE.")
         if options["strategy"] == "panel" and not options["panel"]:
             raise InputError("A panel needs more judges. Name each of the others with --panel NAME.")
         chosen = {name: options[name] for name in given if name != "estimate"}
@@ -118,6 +116,18 @@ class Command(BatchCommand):
             report_run(self, run)
             return
         watch_run(self, run)
+
+    def _import(self, criterion: Criterion, given: dict[str, str], options: dict[str, Any]) -> None:
+        if given:
+            raise InputError(f"--verdicts imports a finished run, so leave out {next(iter(given.values()))}.")
+        if options["judge"] is None:
+            raise InputError("Name the judge that gave these verdicts, with --judge NAME.")
+        source = Source.at(options["verdicts"], options["encoding"])
+        rows = read_verdict_file(criterion, source, options["column"])
+        run = record_verdicts(criterion, options["judge"], rows, rows.skips)
+        for note in rows.notes:
+            self.tell(note)
+        report_run(self, run)
 
     def _estimate(self, draft: Draft) -> None:
         if same := find_same_run(draft):

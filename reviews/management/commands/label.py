@@ -25,7 +25,10 @@ class Command(BatchCommand):
         )
         parser.add_argument("--reviewer", default="", help="who labelled the rows that name nobody")
         parser.add_argument(
-            "--column", action="append", default=[], help="a column with one reviewer's labels; repeat it for each"
+            "--column",
+            action="append",
+            default=[],
+            help="a column with one reviewer's labels, repeated for each; in another tool's file, the one to read",
         )
         parser.add_argument("--encoding", help="the file's encoding, if it is not UTF-8")
         parser.add_argument("--simulated", action="store_true", help="mark the labels as not given by people")
