@@ -45,7 +45,7 @@ def write_bar(bar: float, style: str = "percent") -> str:
 
 def write_tick(tick: float, style: str = "percent") -> str:
     """With no more digits than it has."""
-    return write_bar(round(tick, 6), style) if style == "plain" else write_number(tick, style)
+    return write_bar(round(tick, 6) + 0.0, style) if style == "plain" or abs(tick) < 1e-9 else write_number(tick, style)
 
 
 def spell_estimate(estimate: Estimate, style: str = "percent") -> dict[str, str]:

@@ -97,6 +97,8 @@ def _describe_subjects(found: Measurement, names: dict[str, str], quote: Quote) 
     whose = {"ours": quote(new.subject or _("side A")), "theirs": quote(old.subject or _("side A"))}
     if new.batch != old.batch:
         yield _("This sets the wins of %(ours)s in %(new)s against those of %(theirs)s in %(old)s.") % (names | whose)
+    else:
+        yield _("The two are compared against the same opponents, so their pairs against each other have no match.")
     if new.opponents != old.opponents and not (new.has_several_models or old.has_several_models):
         yield _("Their opponents differ too, so the difference is not theirs alone.")
 

@@ -18,6 +18,9 @@ from reviews.models import Sample
 from reviews.versions.matching import Row
 from reviews.versions.sides import Side
 
+# Past this share of the two texts, it is another answer and marks would only clutter it.
+_MOST_MARKED = 0.6
+
 
 @dataclass(frozen=True)
 class Part:
@@ -78,5 +81,5 @@ def _set_beside(old: dict[str, Text], new: dict[str, Text]) -> list[Part]:
         texts = [each.get(name, "") for each in (old, new)]
         is_same = texts[0] == texts[1]
         is_main = name in (_("Prompt"), _("Answer"))
-        parts.append(Part(name, typeset_beside(texts[is_same:], budget), is_same and not is_main))
+        parts.append(Part(name, typeset_beside(texts[is_same:], budget, _MOST_MARKED), is_same and not is_main))
     return parts[::-1]

@@ -66,6 +66,7 @@ def _describe(request: HttpRequest, found: Measurement) -> dict[str, Any]:
         "scale": fit_estimates(estimates[0], 0.05 * spec.length, 0),
         "wide_scale": fit_estimates([each for pair in estimates for each in pair], 0.05 * spec.length, 0),
         "categories": list(found.categories.items()),
+        "unjudged": next((each for each, run in zip(found.sides.criteria, found.runs, strict=True) if not run), None),
         "goal": goal,
         "is_open": is_open,
         "drop_form": DropForm(initial={"points": f"{max_drop * spec.points:g}"}),

@@ -6,7 +6,8 @@ from itertools import accumulate
 
 Ranges = list[tuple[int, int]]
 
-_MOST_CHANGED = 0.25  # of the two texts' characters
+NEARLY_SAME = 0.25  # the most that may differ, of the two texts' characters
+_LEAST_SHARED_PHRASES = 0.25
 _LONGEST = 200_000
 _FEW_PHRASES = 30
 _MOST_EDITS = 400
@@ -19,11 +20,11 @@ _TOKEN = re.compile(
 )
 
 
-def find_differences(a: str, b: str) -> tuple[Ranges, Ranges]:
+def find_differences(a: str, b: str, most_changed: float = NEARLY_SAME) -> tuple[Ranges, Ranges]:
     """Return the ranges of characters that differ in each text, or none unless the two are nearly the same."""
     if a > b:  # Equally short edits are chosen between in the same way, whichever text comes first.
-        return find_differences(b, a)[::-1]
-    most = _MOST_CHANGED * (len(a) + len(b))
+        return find_differences(b, a, most_changed)[::-1]
+    most = most_changed * (len(a) + len(b))
     if a == b or abs(len(a) - len(b)) > most or max(len(a), len(b)) > _LONGEST:
         return [], []
     left, right = _TOKEN.findall(a), _TOKEN.findall(b)
@@ -44,7 +45,7 @@ def _share_few_phrases(left: list[str], right: list[str]) -> bool:
     words = [[token for token in tokens if token != " "] for tokens in (left, right)]
     one, other = (set(zip(each, each[1:], each[2:], strict=False)) for each in words)
     fewer = min(len(one), len(other))
-    return fewer > _FEW_PHRASES and len(one & other) < fewer * _MOST_CHANGED
+    return fewer > _FEW_PHRASES and len(one & other) < fewer * _LEAST_SHARED_PHRASES
 
 
 def _shortest_edit(left: list[str], right: list[str]) -> tuple[list[int], list[int]]:

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from judging.answers.material import Material
 from judging.answers.texts import TOOL_CALL, Text, Turn, list_turns
 from judging.rendering import Budget, find_differences, render_code, render_plain, render_text
+from judging.rendering.differences import NEARLY_SAME
 from judging.rendering.json_layout import indent_json, is_json
 
 register = template.Library()
@@ -54,18 +55,23 @@ def typeset(material: Material, raw: bool = False) -> Typeset:
     return Typeset(context, prompt, reference, answers)
 
 
-def typeset_beside(texts: Sequence[Text], budget: Budget | None) -> list[SafeString]:
+def typeset_beside(texts: Sequence[Text], budget: Budget | None, most_changed: float = NEARLY_SAME) -> list[SafeString]:
     """Where they are two that are nearly the same, their differences are marked."""
-    return [_write_text(text, budget, own) for text, own in zip(texts, _mark_differences(texts), strict=True)]
+    return [
+        _write_text(text, budget, own) for text, own in zip(texts, _mark_differences(texts, most_changed), strict=True)
+    ]
 
 
-def _mark_differences(answers: Sequence[Text]) -> list[Sequence[_Marks]]:
+def _mark_differences(answers: Sequence[Text], most_changed: float) -> list[Sequence[_Marks]]:
     """For each answer, the ranges to mark in each of its turns."""
     turns = [list_turns(answer) for answer in answers]
     if len(turns) != 2 or len(turns[0]) != len(turns[1]):
         return [() for _answer in answers]
     return list(
-        zip(*(find_differences(one.words, other.words) for one, other in zip(*turns, strict=True)), strict=True)
+        zip(
+            *(find_differences(one.words, other.words, most_changed) for one, other in zip(*turns, strict=True)),
+            strict=True,
+        )
     )
 
 

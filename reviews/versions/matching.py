@@ -20,6 +20,7 @@ from judging.sql import streaming
 from reviews.versions.sides import Side, Sides
 
 _COLUMNS = ("pk", "external_id", "category", "fingerprint__question", "fingerprint__setting", "fingerprint__whole")
+_TASK = Cast(KeyTextTransform("task_id", "text__extra"), TextField())
 
 
 class Row(NamedTuple):
@@ -134,7 +135,7 @@ def _read_rows(side: Side, keeps_company: bool) -> dict[int, Row]:
         company = tuple(model for model in models if model != side.subject) if keeps_company else ()
         return bool(side.subject) and models[1:] == [side.subject], company
 
-    task = Cast(KeyTextTransform("task_id", "text__extra"), TextField()) if "task_id" in side.batch.extra_columns else Value("")
+    task = _TASK if "task_id" in side.batch.extra_columns else Value("")
     items = side.batch.items.filter(fingerprint__isnull=False).values_list(*_COLUMNS, task, "lineup")
     with streaming(items) as found:
         rows = [Row._make((*cells[:-1], *place)) for cells in found if (place := seat(cells[-1]))]

@@ -30,7 +30,7 @@ class Command(BatchCommand):
             self.stdout.write(json.dumps(asdict(summarise_versions(found)), indent=2, allow_nan=False))
             return
         goal = summarise_drop_goal(found)
-        for line in filter(None, [write_answer(found), write_counts(found), goal.message if goal else ""]):
+        for line in filter(None, [write_answer(found), write_counts(found), f"Goal · {goal.message}" if goal else ""]):
             self.say(line)
         self._list_categories(found)
         summary = summarise_versions(found)
