@@ -66,14 +66,14 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
     is_new = False
 
     def prepare(batch: Batch) -> None:
+        batch.subject = options.subject or scored.choose_subject(batch)
         if last:
             inherit_setup(batch, last, asked)
             batch.subject = options.subject or inherit_subject(batch, last)
         elif not (criteria.own or criteria.rubric):
             scored.make_criteria(batch)
-        batch.subject = options.subject or scored.choose_subject(batch)
         criteria.name_first(batch)
-        batch.numbered = not any("id" in given.bound for given in reading.inputs)
+        batch.numbered = _is_numbered(batch, reading)
         batch.text_columns = reading.text_columns
         batch.context_columns = choose_context(
             batch.context_columns, batch.extra_columns, options.context, options.hidden
@@ -120,3 +120,10 @@ def _apply_again(batch: Batch, criteria: FirstCriteria, options: ImportOptions) 
     change_context(batch, options.context, options.hidden)
     if options.series:
         join_series(batch, options.series)
+
+
+def _is_numbered(batch: Batch, reading: Reading) -> bool:
+    """Some layouts make ids of other columns, and those do not start with row 1."""
+    first = batch.items.order_by("pk").values_list("external_id", flat=True)[0]
+    is_one = first.partition(":")[0] == "1" or first == f"{reading.inputs[0].table.source.stem}:1"
+    return is_one and not all("id" in given.bound for given in reading.inputs)
