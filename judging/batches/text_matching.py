@@ -122,4 +122,6 @@ def _choose(matches: Sequence[Match], record: Record, place: int) -> Match:
     for guess in (joined_id(name, model), name, joined_id(stem, str(place)), str(place) * ("id" not in record.fields)):
         if guess in by_id:
             return by_id[guess]
-    raise InputError(_("Several items have this prompt and answer, and none has the row's id. Upload this file."))
+    raise InputError(
+        _("Several items have this prompt and answer, and none has the row's id. Upload the file as its own batch.")
+    )

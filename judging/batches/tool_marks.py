@@ -132,7 +132,8 @@ def read_verdict_file(criterion: Criterion, source: Source, column: str = "") ->
     table = Table(source)
     if not table.tool:
         if column:
-            raise source.refuse(_("A column can be named only for another tool's file. Call this one's verdict."))
+            cause = _("A column can be named only for another tool's file. In this one, it must be called verdict.")
+            raise source.refuse(cause)
         return read_verdicts(source)
     if not (scorers := select(found := list_scorers([table]), OF_VERDICTS)):
         cause = _("The file has people's labels, but no judge's verdicts. Import it as labels.")
