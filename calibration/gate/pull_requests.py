@@ -33,6 +33,7 @@ def write_markdown(found: Measurement, max_drop: float) -> str:
         _write_table(found),
         *(f"**{name}: {len(ids):,}.** {_list_ids(ids)}" for name, ids in lists if ids),
         "\n".join(f"- {remark}" for remark in write_remarks(found, _as_code)),
+        # xgettext:no-python-format
         _("The decision's interval holds however often the gate runs. The others are 95% intervals."),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
