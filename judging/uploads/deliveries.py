@@ -135,7 +135,7 @@ class _Delivery:
             (_("Rows with no time, which count as of now: %(count)s."), reading.untimed),
         ]
         notes = [*reading.notes, *done.notes, *(note % {"count": f"{count:,}"} for note, count in counted if count)]
-        if any(given.judged for given in reading.inputs):
+        if any(given.judged or given.table.tool for given in reading.inputs):
             notes.append(_("A stream takes only the items, so the verdicts in these files were left out."))
         if series := find_stream(self._name):
             notes += [_("The rows wait to be judged.") + f" {cause}" for cause in start_runs(series)]

@@ -15,6 +15,7 @@ from judging.streams.arrivals import split_time
 from judging.uploads.deliveries import is_for_stream, read_for_stream
 from judging.uploads.importing import ImportOptions
 from judging.uploads.staging import list_sources
+from judging.uploads.tool_judgments import ToolJudgments
 
 _ROWS_CHECKED = 2_000
 _CHARACTERS_CHECKED = 20_000_000
@@ -62,6 +63,8 @@ def preview_upload(upload: Upload) -> Preview:
         preview.models, preview.text_columns = list(reading.models), reading.text_columns
         usual = find_usual_context(preview.extra_columns)
         preview.context = choose_context(usual, list(preview.extra_columns), options.context, options.hidden)
+        scored = ToolJudgments([] if is_streamed else reading.inputs, SPECS[reading.kind])
+        preview.notes = [*preview.notes, *scored.describe_judges(), *scored.describe_rest()]
         preview.notes = [*preview.notes, *options.read_criteria().check(SPECS[reading.kind])]
     except InputError as error:
         preview.error = str(error)
