@@ -16,6 +16,8 @@ import requests
 from benchmarks.installation import open_installation, write_pairs
 from benchmarks.servers import find_free_port, wait_until
 
+_DELIVERIES = [(5_000, 500, 1), (5_000, 100, 4), (1_000, 10, 4), (200, 1, 4)]  # rows, rows a request, senders
+
 
 def make_rows(tag: str, count: int, days: int = 0) -> list[dict[str, str]]:
     """Single answers of about 1 KB. With `days`, they are spread over that many days before today."""
@@ -63,6 +65,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--database-url", default="")
     parser.add_argument("--periods", type=int, default=365)
+    parser.add_argument("--only-history", action="store_true")
     options = parser.parse_args()
     with open_installation(options.database_url) as installation:
         from calibration.models import Snapshot
@@ -78,7 +81,7 @@ def main() -> None:
             Series.objects.create(name=name, every="day", judge=judge)
         server, url = installation.start("serve", f"--port={port}"), f"http://127.0.0.1:{port}"
         wait_until(lambda: is_up(url), 120, "the site")
-        for count, size, senders in [(5_000, 500, 1), (5_000, 100, 4), (1_000, 10, 4), (200, 1, 4)]:
+        for count, size, senders in [] if options.only_history else _DELIVERIES:
             rows, started = make_rows(f"{size}", count), time.monotonic()
             stored = send(url, token, "live", rows, size, senders)
             wait_until(lambda: not working_runs().exists(), 1800, "the judge")

@@ -91,11 +91,16 @@ class Command(BatchCommand):
             ),
         ]
 
+    def criterion(self, options: dict[str, Any]) -> Criterion:
+        """With no worker, nothing else would close a stream's period."""
+        found = super().criterion(options)
+        if not options["estimate"]:
+            close_if_over(found.batch)
+        return found
+
     def handle(self, *args: Any, **options: Any) -> None:
         criterion = self.criterion(options)
         given = {flag.dest: flag.option_strings[0] for flag in self._calling if options[flag.dest] is not flag.default}
-        if not options["estimate"]:
-            close_if_over(criterion.batch)
         if options["all_criteria"]:
             if options["judge"] or options["verdicts"] or given.keys() - {"spending_cap"}:
                 raise InputError("--all-criteria judges as the series does, so it takes only --cap, for each run.")

@@ -101,3 +101,17 @@ def test_an_idle_sweep_costs_the_same_however_many_periods_there_are(clock, djan
     with django_assert_max_num_queries(7):
         advance_streams()
         update_outdated_runs()
+
+
+@pytest.mark.slow
+def test_scored_criteria_share_the_cap_and_each_asks_for_its_few_labels(clock):
+    give_judge(input_price=1)
+    change_stream(Series.objects.get(), spending_cap=8, labels=10)
+    for tag in "ab":
+        send(make_rows(15, tag=tag), criterion="tone", scale="1-5", rubric="summaries")
+        work()
+    clock.advance(hours=13)
+    work()
+    runs = list(Run.objects.all())
+    assert len(runs) > 2 and sum(run.spending_cap for run in runs) == pytest.approx(8)
+    assert {(run.state, run.concluded, read_status(run.criterion).waiting) for run in runs} == {("finished", 30, 10)}
