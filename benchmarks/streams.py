@@ -47,7 +47,7 @@ def send(url: str, token: str, series: str, rows: list[dict[str, str]], size: in
 def is_up(url: str) -> bool:
     try:
         return bool(requests.get(f"{url}/health/", timeout=5).text)
-    except requests.ConnectionError:
+    except requests.RequestException:
         return False
 
 
