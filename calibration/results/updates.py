@@ -158,6 +158,8 @@ def _stamp_pasts() -> tuple[dict[int, str], set[int]]:
 
 
 def _update_run(run: Run, stamp: str) -> None:
+    if run.has_work and run.covers_period and run.criterion.batch.is_over and run.total <= INLINE_ITEMS:
+        return  # It is about to end, and until then a page works its report out.
     racing = run.has_work and not run.live
     if racing and (read_progress(run).seconds_left or _SOON_SECONDS) < _SOON_SECONDS:
         return

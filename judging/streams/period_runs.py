@@ -2,18 +2,23 @@
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
 
 from judging.batches.lookups import not_archived, ready_batches
 from judging.errors import InputError
 from judging.models import Criterion, Run, Series
+from judging.runs.engine.states import working_runs
 from judging.runs.following import wind_up_runs
 from judging.runs.starting import Draft, draft_run, start_draft
 from judging.series.inheritance import inherit_judging
 from judging.streams.periods import close_due_periods
 
+# Of a history's runs, the oldest start first. Hundreds at once would keep a worker busy with looking after them.
+_RUNS_AT_ONCE = 20
+
 
 def advance_streams() -> None:
-    """With nothing to do, this takes three queries and two for each stream that has a criterion without a run."""
+    """With nothing to do, this takes three queries, and four more for each stream that has a criterion without a run."""
     close_due_periods()
     # A run that was started by hand just as its period closed.
     overtaken = Run.objects.filter(live=True, last_item__isnull=False, criterion__batch__live=False)
@@ -26,9 +31,12 @@ def advance_streams() -> None:
 
 
 def start_runs(series: Series) -> list[str]:
-    """Give each criterion of each period a run if it has none. Return the causes for which that failed."""
+    """Give the periods' criteria a run if they have none. Return the causes for which that failed."""
     causes: dict[str, str] = {}
-    for criterion in _list_waiting(series):
+    room = _RUNS_AT_ONCE - working_runs().filter(criterion__batch__series=series).count()
+    waiting = _list_waiting(series)
+    past = waiting.filter(batch__ends_at__lte=(now := timezone.now()))[: max(0, room)]
+    for criterion in [*waiting.filter(batch__ends_at__gt=now), *past]:
         if criterion.name not in causes:
             try:
                 _start(criterion)

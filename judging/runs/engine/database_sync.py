@@ -31,7 +31,6 @@ OUTAGES = (OperationalError, InterfaceError, InternalError)
 _AWAITED_WITHIN = timedelta(seconds=15)
 _WINDOWS_READY = 3
 _JOBS_READY = 16
-_PERIODS_AT_EACH_END = 6
 
 
 @dataclass(frozen=True)
@@ -71,13 +70,6 @@ def explain(error: Exception) -> str:
     return message % {"kind": type(error).__name__}
 
 
-def _pick_turns(runs: list[Run]) -> list[Run]:
-    """A stream's history brings hundreds of runs at once. The oldest go first, and the newest, which are today's."""
-    periods = sorted(run.pk for run in runs if run.covers_period)
-    waiting = set(periods[_PERIODS_AT_EACH_END:-_PERIODS_AT_EACH_END])
-    return [run for run in runs if run.pk not in waiting]
-
-
 class LaneStore:
     """With `awaited_only`, it leaves alone the runs that no worker or command is asking for."""
 
@@ -109,7 +101,7 @@ class LaneStore:
             with self._lease.renewing():
                 pass
 
-        runs = _pick_turns(list(self._runs.all())) if wants_more else []
+        runs = list(self._runs.all()) if wants_more else []
         versions = self._read_versions()
         supplies = {}
         for run in runs:
