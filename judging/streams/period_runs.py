@@ -18,7 +18,7 @@ _RUNS_AT_ONCE = 20
 
 
 def advance_streams() -> None:
-    """With nothing to do, this takes three queries, and four more for each stream that has a criterion without a run."""
+    """With nothing to do, this takes three queries, and a few more for each stream that lacks a judge."""
     close_due_periods()
     # A run that was started by hand just as its period closed.
     overtaken = Run.objects.filter(live=True, last_item__isnull=False, criterion__batch__live=False)
