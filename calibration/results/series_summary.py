@@ -81,9 +81,10 @@ def read_named_timeline(series: Series, criterion: str | None, model: str) -> Ti
 
 
 def summarise_timeline(series: Series, timeline: Timeline | None) -> TimelineSummary:
+    answer, *more = write_answer(timeline)
     return TimelineSummary(
         **vars(summarise_series(list_series().get(pk=series.pk))),
-        headline=" ".join(write_answer(timeline)),
+        headline=" ".join([_add_doubts(answer, timeline.leading) if timeline else answer, *more]),
         criteria=[each.name for each in list_criteria(series)],
         criterion=timeline.criterion.name if timeline else None,
         scale=summarise_scale(timeline.criterion.spec) if timeline else None,
@@ -145,11 +146,14 @@ def _describe_before(earlier: list[Point], model: str) -> list[str]:
     else:
         text = _("Before it, %(batch)s had %(figure)s.")
     last = [point for point in earlier if point.figure][-1:]
-    return [text % {"batch": point.batch.name, "model": model, "figure": _qualify(point)} for point in last]
+    return [
+        text % {"batch": point.batch.name, "model": model, "figure": _add_doubts(describe_figure(point), point)}
+        for point in last
+    ]
 
 
-def _qualify(point: Point) -> str:
-    words = {"figure": describe_figure(point), "doubts": _(", ").join(list_doubts(point))}
+def _add_doubts(said: str, point: Point) -> str:
+    words = {"figure": said, "doubts": _(", ").join(list_doubts(point))}
     return _("%(figure)s (%(doubts)s)") % words if words["doubts"] else words["figure"]
 
 

@@ -68,7 +68,7 @@ def queues(request: HttpRequest) -> HttpResponse:
             "rows": rows,
             "is_shared": sum(bool(status.judged or status.running) for _criterion, status in rows) > 1,
             "is_open": any(status.open_items for _criterion, status in rows),
-            "is_running": any(status.running for _criterion, status in rows),
+            "is_running": not batch.is_open_period and any(status.running for _criterion, status in rows),
         }
         for (batch, rights), rows in by_batch.items()
     ]

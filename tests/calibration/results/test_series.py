@@ -74,7 +74,8 @@ def test_each_figure_is_its_batchs_own_and_says_what_it_rests_on(admin, admin_cl
     assert first["corrected_rate"] == report_on(labelled)["corrected_rate"] != first["judge_rate"]
     assert (second["corrected_rate"], second["borrowed_rate"]) == (None, report_on(borrower)["borrowed"]["rate"])
     assert re.fullmatch(
-        r"v4: new wins .* v3 had .* by the judge alone \(partial\)\. The newest .*v5.*", found["headline"]
+        r"v4: new wins .*\(simulated\) .* v3 had .* by the judge alone \(partial\)\. The newest .*v5.*",
+        found["headline"],
     )
     assert Api(admin).get(f"/series/{found['id']}") == found
 
@@ -244,4 +245,5 @@ def test_periods_go_by_their_dates_and_an_empty_one_is_a_gap(admin, admin_client
     due = f"bot-{today - timedelta(days=3)} has closed. Items waiting for a label: 6."
     [row] = api.get("/status")["items"]
     assert (row["batch"], row["reasons"], page.context["step"].text) == (f"bot-{today}", [due], due)
+    assert "Opens when the period closes" in admin_client.get("/review/").text
     assert "Archive it instead" in api.delete(f"/series/{row['series_id']}", 400)["detail"]
