@@ -3,9 +3,11 @@
 import calendar
 import re
 from datetime import datetime, timedelta
+from itertools import pairwise
+from operator import eq
 from random import Random
 
-from evalsite.demo.answers import make_questions, make_rows
+from evalsite.demo.answers import make_questions, make_rows, make_versions
 from evalsite.demo.problems import pose_problems
 
 
@@ -42,3 +44,10 @@ def test_an_answers_quality_is_positive_exactly_when_it_is_right():
 def test_the_quiz_marks_the_right_option():
     rows = make_questions("test", 100)
     assert [row.answers["abcd".index(row.correct)] == solve(row.prompt) for row in rows] == [True] * 100
+
+
+def test_the_series_keeps_most_answers_and_only_its_last_version_is_worse():
+    versions = list(make_versions("tutor", 200))
+    rates = [sum(row.extra["quality"][0] > 0 for row in rows) / 200 for rows in versions]
+    assert rates[:-1] == sorted(rates[:-1]) and rates[-1] < rates[-2] - 0.2
+    assert min(sum(map(eq, old, new)) for old, new in pairwise(versions)) > 100
