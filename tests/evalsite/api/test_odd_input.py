@@ -28,6 +28,9 @@ BODIES = {
     "set_goal": {"min_rate": 0.5},
     "change_judge": {"name": "other"},
     "change_criterion": {"name": "other"},
+    "save_series": {"name": "live", "every": "day"},
+    "change_series": {},
+    "send_rows": {"series": "traffic", "items": [{"prompt": "Q", "answer": "A"}]},
     "draw": {"count": 1},
     "draw_prompts": {"count": 1},
     "set_drop_goal": {"max_drop": 0.05},
@@ -89,6 +92,7 @@ def test_no_route_answers_500(api):
     sound = {"batch_id": criterion.batch_id, "run_id": criterion.runs.get().pk, "judge_id": judge.pk, "min_rate": 0.5}
     sound |= {"baseline_id": make_pairs("older", 4).pk, "max_drop": 0.05}
     sound["rubric_id"] = api.post("/rubrics", name="house", criteria=[{"name": "wit"}])["id"]
+    sound["series_id"] = api.post("/series", name="releases")["id"]
     described, chance, statuses = api.get("/openapi.json"), random.Random(0), []
     for path, operations in described["paths"].items():
         for method, operation in operations.items() if path != "/api/pick" else []:
