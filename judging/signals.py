@@ -10,8 +10,10 @@ from django.dispatch import Signal
 run_stopped = Signal()
 # Carries `batch` and `last`, the one before it in its series. The new batch has just got that one's criteria.
 batch_inherited = Signal()
-# Carries `batch`, which is in a series. It and those before it have their fingerprints.
+# Carries `batch`, which is now a version in a series.
 batch_joined = Signal()
+# Carries `batch`. Other columns of it are shown, so other answers may count as unchanged.
+context_changed = Signal()
 # Carries `batch`, a stream's period. It is sent at once, in the transaction that closes it.
 period_closed = Signal()
 # Carries `action` and `things`. It is sent at once, so that it rolls back with the change.

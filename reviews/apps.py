@@ -2,7 +2,7 @@ from typing import Any
 
 from django.apps import AppConfig
 
-from judging.signals import batch_inherited, batch_joined, period_closed, run_stopped
+from judging.signals import batch_inherited, batch_joined, context_changed, period_closed, run_stopped
 
 
 class ReviewsConfig(AppConfig):
@@ -12,6 +12,7 @@ class ReviewsConfig(AppConfig):
         run_stopped.connect(_join_outcomes)
         batch_inherited.connect(_inherit_labelling)
         batch_joined.connect(_carry_labels)
+        context_changed.connect(_carry_again)
         period_closed.connect(_fix_samples)
 
 
@@ -43,3 +44,11 @@ def _carry_labels(batch: Any, **details: object) -> None:
 
     for criterion in batch.criteria.all():
         carry_labels(criterion)
+
+
+def _carry_again(batch: Any, **details: object) -> None:
+    from reviews.versions.carrying import carry_again
+    from reviews.versions.changed_prompts import match_again
+
+    carry_again(batch)
+    match_again(batch)

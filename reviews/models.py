@@ -41,6 +41,7 @@ class Sample(models.Model):
     )
     planned = models.PositiveIntegerField(default=200, help_text="The audit's size when the first label came in.")
     goal = models.CharField(max_length=7, choices=Goal, blank=True)
+    compared = models.BooleanField(default=False, help_text="Rows of it went out in a file with another batch's.")
     revision = models.PositiveBigIntegerField(default=0, help_text="Goes up with each label or new entry.")
 
     def __str__(self) -> str:
@@ -158,7 +159,9 @@ class Label(models.Model):
     order = models.CharField(max_length=8, blank=True, help_text="As shown; empty where that is not known.")
     source = models.CharField(max_length=6, choices=Source)
     simulated = models.BooleanField(default=False)
-    carried = models.BooleanField(db_default=False, default=False, help_text="A copy from an earlier version.")
+    carried_from = models.BigIntegerField(
+        null=True, blank=True, help_text="On a copy: the id of the earlier version's item, which may be deleted."
+    )
     seconds = models.FloatField(null=True, blank=True)
     note = models.TextField(blank=True)
     standing = models.BooleanField(default=True, help_text="Not replaced or withdrawn since, and no withdrawal itself.")

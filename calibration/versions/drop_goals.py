@@ -33,18 +33,18 @@ def suggest_drop(spec: KindSpec) -> float:
 def decide_drop(found: Measurement, max_drop: float) -> Result:
     """Only people's labels count, and the share of the answers that have not changed."""
     if found.anytime and found.anytime.low >= -max_drop:
-        return "undecided" if found.matching.lacks_most else "pass"
+        return "undecided" if found.matching.lacks_many else "pass"
     return "fail" if found.anytime and found.anytime.high < -max_drop else "undecided"
 
 
 def explain_lack() -> str:
-    return _("Most of the baseline's items have no match, so the gate cannot pass. Upload the same prompts in both.")
+    return _("Over a fifth of the baseline has no match, so the gate cannot pass. Upload the same prompts in both.")
 
 
 def set_drop_goal(sides: Sides, max_drop: float) -> None:
     """Open the queue of changed prompts. Setting the same goal again changes nothing."""
     check_drop(sides.new.criterion.spec, max_drop)
-    if match_items(sides).lacks_most:
+    if match_items(sides).lacks_many:
         raise InputError(explain_lack())
     comparison = open_comparison(sides)
     with lock_comparison(comparison):

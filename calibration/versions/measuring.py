@@ -55,6 +55,7 @@ class Measurement:
     comparison: Comparison | None
     matching: Matching
     changes: list[Change]
+    unseen: list[Change]  # unchanged for people, but judged otherwise by a judge that sees more columns
     sample: StratifiedSample  # of the changed prompts, with the labels that chance led to
     order: Floats  # in which they were drawn
     simulated: bool
@@ -71,13 +72,13 @@ class Measurement:
 
     @cached_property
     def overall(self) -> Figures:
-        return self._sum_up(np.ones(len(self.changes), bool), self.matching.matched.total())
+        return self._sum_up(np.ones(len(self.changes + self.unseen), bool), self.matching.matched.total())
 
     @cached_property
     def categories(self) -> dict[str, Figures]:
         if self.matching.matched.keys() <= {""}:
             return {}
-        names = np.array([change.match.new.category for change in self.changes], object)
+        names = np.array([change.match.new.category for change in self.changes + self.unseen], object)
         largest = sorted(self.matching.matched.most_common(MAX_CATEGORIES))
         return {name: self._sum_up(names == name, matched) for name, matched in largest}
 
@@ -111,11 +112,13 @@ class Measurement:
 
     @cached_property
     def _judged(self) -> StratifiedSample:
-        values = _halve([change.judged for change in self.changes])
-        return read_sample(np.isnan(values), values, self.sample.clusters)
+        values = _halve([change.judged for change in self.changes + self.unseen])
+        return read_sample(np.isnan(values), values, [each.match.new.question for each in self.changes + self.unseen])
 
-    def _sum_up(self, chosen: Flags, matched: int) -> Figures:
-        by_judge = estimate_difference(self._judged.select(chosen), matched) if self.has_one_judge else None
+    def _sum_up(self, judged: Flags, matched: int) -> Figures:
+        """`judged` chooses among the changes, followed by the unseen ones."""
+        by_judge = estimate_difference(self._judged.select(judged), matched) if self.has_one_judge else None
+        chosen = judged[: len(self.changes)]
         return Figures(
             matched=matched,
             changed=int(chosen.sum()),
@@ -151,7 +154,16 @@ def measure_difference(sides: Sides, judge: str | None = None) -> Measurement:
     sample = read_sample(strata, values, [match.new.question for match in matches], counts)
     simulated = Label.objects.filter(entry__sample__criterion__in=sides.criteria, standing=True, simulated=True)
     is_simulated = simulated.exists() or any(run and run.judge.simulated for run in runs)
-    return Measurement(sides, runs, comparison, matching, changes, sample, order, is_simulated)
+    return Measurement(
+        sides, runs, comparison, matching, changes, _find_unseen(matching, runs), sample, order, is_simulated
+    )
+
+
+def _find_unseen(matching: Matching, runs: tuple[Run | None, Run | None]) -> list[Change]:
+    if not any(run and run.context_columns for run in runs):
+        return []
+    judged = zip(matching.unchanged, score_matches(matching.unchanged, runs), strict=True)
+    return [Change(match, scores, Scores(None, None), 0.0) for match, scores in judged if scores.change]
 
 
 def _read_labels(criterion: Criterion) -> dict[int, float]:

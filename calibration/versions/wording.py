@@ -10,6 +10,8 @@ from calibration.versions.drop_goals import decide_drop, explain_lack
 from calibration.versions.measuring import Measurement
 from judging.kinds import KindSpec
 from reviews.models import Sample
+from reviews.versions.blind_queue import read_backlog
+from reviews.versions.changed_prompts import list_reserved
 
 Quote = Callable[[object], str]  # how a user's name is set into a sentence
 
@@ -70,7 +72,11 @@ def write_remarks(found: Measurement, quote: Quote = str) -> list[str]:
         (_("Drawn prompts on which people could not tell: %(count)s."), int(found.sample.unsure.sum()) - found.skipped),
     ]
     remarks = [text % (names | {"count": f"{count:,}"}) for text, count in counted if count > 0]
-    remarks += _describe_judging(found, names, quote) if found.changes else []
+    remarks += _describe_judging(found, names, quote) if found.changes or found.unseen else []
+    if found.sides.new.criterion.guidelines != found.sides.old.criterion.guidelines:
+        remarks.append(
+            _("The two have different guidelines, so a difference may come of those and not of the answers.")
+        )
     remarks += _describe_subjects(found, names, quote)
     return [*remarks, *[_("This rests on simulated data.")] * found.simulated]
 
@@ -84,8 +90,11 @@ def _describe_judging(found: Measurement, names: dict[str, str], quote: Quote) -
     if not found.has_one_judge:
         text = _("%(new)s was judged by %(ours)s and %(old)s by %(theirs)s. The judge's difference needs one judge.")
         yield text % (names | judges)
-    elif (new.method, new.guidelines) != (old.method, old.guidelines):
-        yield _("The judge's version, strategy or guidelines differ between the two, which can move its difference.")
+    elif new.method != old.method:
+        yield _("The judge's version or strategy differs between the two, which can move its difference.")
+    if found.unseen:
+        text = _("Unchanged answers whose verdicts differ, where the judge alone sees more columns: %(count)s.")
+        yield text % {"count": f"{len(found.unseen):,}"}
     if unjudged := sum(change.judged.change is None for change in found.changes):
         yield _("Changed prompts that lack a verdict on either side: %(count)s.") % {"count": f"{unjudged:,}"}
 
@@ -107,7 +116,7 @@ def write_decision(found: Measurement, max_drop: float) -> str:
     """What the gate says, without any user's text."""
     spec, interval, result = found.spec, found.anytime, decide_drop(found, max_drop)
     parts = {"drop": spec.write_points(max_drop), "difference": write_difference(interval, spec) if interval else ""}
-    if result == "undecided" and found.matching.lacks_most:
+    if result == "undecided" and found.matching.lacks_many:
         return explain_lack()
     if not found.changes:
         return _("Pass: no answer has changed.")
@@ -126,8 +135,11 @@ def write_decision(found: Measurement, max_drop: float) -> str:
 
 def write_next_step(found: Measurement, max_drop: float) -> str:
     """For a gate that is undecided."""
-    if found.is_exhausted or found.matching.lacks_most or decide_drop(found, max_drop) != "undecided":
+    if found.is_exhausted or found.matching.lacks_many or decide_drop(found, max_drop) != "undecided":
         return ""
     if found.comparison and found.comparison.goal == Sample.Goal.OPEN:
-        return _("Changed prompts are waiting in the review queue.")
+        if read_backlog(found.comparison).is_open:
+            return _("Changed prompts are waiting in the review queue.")
+        if list_reserved(found.comparison):
+            return _("Some items are out for offline labelling.")
     return _("To have reviewers settle it, set this drop as the comparison's goal.")

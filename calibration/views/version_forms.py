@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 from judging.batches.lookups import ready_batches
 from judging.errors import errors_on
 from judging.models import Batch, Criterion
-from judging.series.membership import list_earlier
+from judging.series.membership import find_previous, list_earlier
 from reviews.versions.sides import Sides, choose_sides
 
 _BATCHES_OFFERED = 200
@@ -29,7 +29,7 @@ class SidesForm(forms.Form):
         self._criterion, batch, data = criterion, criterion.batch, given.copy()
         self.sides: Sides | None = None
         has_models = len(batch.model_names) > batch.spec.sizes[-1]
-        if not data.get("baseline") and (usual := list_earlier(batch).first() or (batch if has_models else None)):
+        if not data.get("baseline") and (usual := find_previous(batch) or (batch if has_models else None)):
             data["baseline"] = str(usual.pk)
         super().__init__(data)
         fields: dict[str, Any] = self.fields

@@ -14,7 +14,7 @@ from evalsite.api.conventions import Body, JudgeName, describe_file, get_batch, 
 from judging.formats.writers import send_file
 from reviews.offline.draws import MAX_DRAW
 from reviews.versions import prompt_draws
-from reviews.versions.sides import Sides, choose_sides
+from reviews.versions.sides import Sides, check_way_back, choose_sides
 
 router = Router(tags=["Versions"])
 
@@ -81,7 +81,8 @@ def draw_prompts(
     request: HttpRequest, batch_id: int, body: PromptDrawIn, sides: Query[SidesIn]
 ) -> StreamingHttpResponse:
     """Reserve the next changed prompts. Import their labels to either batch: each row goes to its own."""
-    comparison, number = prompt_draws.draw_offline(sides.choose(batch_id), body.count, body.key)
+    check_way_back(chosen := sides.choose(batch_id), sides.criterion)
+    comparison, number = prompt_draws.draw_offline(chosen, body.count, body.key)
     pieces = prompt_draws.write_prompts(comparison, number, sheet=body.sheet)
     return send_file(pieces, "drawn", "csv" if body.sheet else "jsonl")
 

@@ -10,7 +10,7 @@ from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.formats.readers.columns import list_columns, simplify
 from judging.models import Batch
-from judging.signals import log_change
+from judging.signals import context_changed, log_change
 from judging.sql import streaming
 
 _USUAL = {"context", "contexts", "retrievedcontexts", "retrievalcontext", "passage", "documents", "tools"}
@@ -60,6 +60,7 @@ def change_context(batch: Batch, shown: Sequence[str], hidden: Sequence[str]) ->
         batch.context_columns = context
         batch.save(update_fields=["context_columns"])
         log_change(gettext_noop("Changed a batch’s context"), batch)
+        context_changed.send(None, batch=batch)
 
 
 def describe_columns(shown: Sequence[str], metadata: Sequence[str]) -> str:

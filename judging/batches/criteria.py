@@ -57,8 +57,13 @@ def check_scale(spec: KindSpec, scale: Scale | None) -> None:
 
 
 def is_settled(criterion: Criterion) -> bool:
-    """Whether a judge or a person has answered it, so that another question would make those answers wrong."""
-    return criterion.runs.exists() or Criterion.objects.filter(pk=criterion.pk, sample__entries__labelled=True).exists()
+    """Whether it has been answered, or is being compared, so that another question would make answers wrong."""
+    signs = [
+        {"sample__entries__labelled": True},
+        {"comparisons__isnull": False},
+        {"comparisons_as_baseline__isnull": False},
+    ]
+    return criterion.runs.exists() or any(Criterion.objects.filter(pk=criterion.pk, **sign).exists() for sign in signs)
 
 
 def edit_criterion(

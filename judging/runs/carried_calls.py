@@ -35,13 +35,16 @@ def find_alike_runs(run: Run) -> list[Run]:
     return list(list_earlier_runs(run.criterion).filter(judge=run.judge, **shown)[:_RUNS_SEARCHED])
 
 
-def find_earlier_calls(runs: list[Run], item_ids: Collection[int]) -> dict[int, list[Call]]:
+def find_earlier_calls(
+    runs: list[Run], item_ids: Collection[int], *, failed_too: bool = False
+) -> dict[int, list[Call]]:
     """For each of these items, the calls of the first of the runs that came to a verdict on the same material."""
     found: dict[int, list[Call]] = {}
     for run in runs:
         twins = find_unchanged([pk for pk in item_ids if pk not in found], run.criterion.batch)
         calls: dict[int, list[Call]] = {}
-        done = among(Call, "item_id", twins.values()).filter(run=run, state=Call.State.DONE)
+        states = [Call.State.DONE, *[Call.State.FAILED] * failed_too]
+        done = among(Call, "item_id", twins.values()).filter(run=run, state__in=states)
         for call in Call.objects.filter(pk__in=list(done.values_list("pk", flat=True))).select_related("reply"):
             call.run = run
             calls.setdefault(call.item_id, []).append(call)

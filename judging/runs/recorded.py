@@ -14,6 +14,7 @@ from django.utils.translation import gettext_noop
 
 from judging.batches.bulk_insert import insert_packed, pack_models
 from judging.batches.deletion import hidden_name, purge_batch
+from judging.batches.fingerprints import take_fingerprints
 from judging.batches.lookups import in_pieces, ready_batches
 from judging.batches.saving import clean_name, hold_batch
 from judging.errors import InputError, NotFoundError
@@ -81,14 +82,23 @@ def _check_name(judge_name: str) -> str:
 
 
 def _carry_verdicts(criterion: Criterion, name: str, spool: Spool[Verdict]) -> None:
-    """In a series, an unchanged answer that the file leaves out keeps the verdict that this judge gave it before."""
-    earlier = list_earlier_runs(criterion).filter(judge__name=name, strategy=_name_strategy(spool))
-    if spool.item_count == criterion.batch.item_count or not (runs := list(earlier[:1])):
+    """In a series, the answers that a file leaves out keep this judge's earlier verdicts, if all are unchanged.
+
+    With changed answers missing, the run would show the new version as good as the old.
+    """
+    alike = {"judge__name": name, "strategy": _name_strategy(spool), "criterion__guidelines": criterion.guidelines}
+    earlier = list_earlier_runs(criterion).filter(**alike).first()
+    if earlier is None or spool.item_count == criterion.batch.item_count:
         return
-    for piece in in_pieces(list(criterion.batch.items.values_list("pk", flat=True))):
-        for item, calls in find_earlier_calls(runs, [pk for pk in piece if not spool.find(pk)]).items():
+    for batch in (criterion.batch, earlier.criterion.batch):
+        take_fingerprints(batch)
+    missing = [pk for pk in criterion.batch.items.values_list("pk", flat=True) if not spool.find(pk)]
+    if any(len(find_earlier_calls([earlier], piece, failed_too=True)) < len(piece) for piece in in_pieces(missing)):
+        return
+    for piece in in_pieces(missing):
+        for item, calls in find_earlier_calls([earlier], piece, failed_too=True).items():
             for call in calls:
-                verdict = Verdict(call.order, call.verdict, call.reply.text, call.probabilities, str(runs[0].pk))
+                verdict = Verdict(call.order, call.verdict, call.reply.text, call.probabilities, str(earlier.pk))
                 spool.add(item, call.order, verdict)
 
 

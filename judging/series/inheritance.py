@@ -1,5 +1,6 @@
 """What a new batch takes over from the one before it: its criteria, what is shown, and how it is judged."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
@@ -25,19 +26,31 @@ def inherit_setup(batch: Batch, last: Batch, first: str = "") -> None:
         batch.criteria.create(name=first)
     for each in inherited:
         batch.criteria.create(**Definition.of(each).columns, asked_as=each.asked_as, revised_at=each.revised_at)
-    hidden = set(find_usual_context(last.extra_columns)) - set(last.context_columns)
-    shown = [name for name in last.context_columns if {name, name.partition(".")[0]} & set(batch.extra_columns)]
-    batch.context_columns = [name for name in dict.fromkeys([*shown, *batch.context_columns]) if name not in hidden]
+    batch.context_columns = inherit_context(last, batch.extra_columns)
     batch_inherited.send(None, batch=batch, last=last)
 
 
+def inherit_context(last: Batch | None, columns: Collection[str]) -> list[str]:
+    """Of the extra columns, those that the last batch showed, and the usual ones unless it hid them."""
+    usual = find_usual_context(columns)
+    if last is None:
+        return usual
+    shown = [name for name in last.context_columns if {name, name.partition(".")[0]} & set(columns)]
+    return list(dict.fromkeys([*shown, *(name for name in usual if name not in last.metadata_columns)]))
+
+
 def inherit_subject(batch: Batch, last: Batch) -> str:
-    """The last batch's subject or, where only its opponent is still there, the model that has taken its place."""
+    """The model that meets the last batch's opponent, or else the same subject if it is still on its side."""
     choices = subject_choices(batch)
-    if last.subject in choices:
+    if len(choices) < 2 or not last.subject:
+        return batch.subject
+    others = [model for model in choices if model == last.subject or model not in last.model_names]
+    if len(others) == 1:
+        return others[0]
+    if last.subject in choices and choices.index(last.subject) == last.model_names.index(last.subject):
         return last.subject
-    newcomers = [model for model in choices if model not in last.model_names]
-    return newcomers[0] if last.subject and len(newcomers) == 1 else batch.subject
+    cause = _("“%(last)s” reports the wins of %(subject)s. Say whose this version reports, as its subject: %(models)s.")
+    raise InputError(cause % {"last": last.name, "subject": last.subject, "models": ", ".join(choices)})
 
 
 def find_last_run(criterion: Criterion) -> Run | None:

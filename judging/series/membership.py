@@ -34,23 +34,33 @@ def list_earlier(batch: Batch) -> QuerySet[Batch]:
     return list_batches(batch.series_id).filter(**before).reverse() if batch.series_id else Batch.objects.none()
 
 
-def find_last_version(name: str, kind: str) -> Batch | None:
-    """The batch that a new one of this kind would follow. Refuses a series that cannot take it."""
-    if not (series := Series.objects.filter(name=clean_name(name, NAME_CHARACTERS)).first()):
-        return None
+def find_previous(batch: Batch) -> Batch | None:
+    """The usual baseline. A version that was archived has been set aside, and must not excuse the next one."""
+    earlier = list_earlier(batch)
+    return (earlier if batch.archived else earlier.filter(archived=False)).first()
+
+
+def find_last_version(name: str) -> Batch | None:
+    """The batch that a new version in the series would follow."""
+    return ready_batches().filter(series__name=name.strip(), series__every="").order_by("pk").last() if name else None
+
+
+def check_joining(name: str, kind: str) -> None:
+    """Refuse a series that cannot take a new batch of this kind. An empty name is no series."""
+    if not (series := Series.objects.filter(name=name and clean_name(name, NAME_CHARACTERS)).first()):
+        return
     if series.every:
         cause = _("“%(name)s” is a stream, which makes its own batches. Send the rows to it, or name another series.")
         raise InputError(cause % {"name": series.name})
     if (last := list_batches(series).last()) and last.kind != kind:
         cause = _("The series “%(name)s” holds another kind of item (%(kind)s). Name another series.")
         raise InputError(cause % {"name": series.name, "kind": last.get_kind_display()})
-    return last
 
 
 @transaction.atomic
 def join_series(batch: Batch, name: str) -> None:
-    """Make the series on first use. Whoever calls this calls `carry_over` afterwards."""
-    find_last_version(name, batch.kind)
+    """Make the series on first use. Whoever calls this calls `carry_over` once that is stored."""
+    check_joining(name, batch.kind)
     series = Series.objects.get_or_create(name=clean_name(name, NAME_CHARACTERS))[0]
     if batch.series_id == series.pk:
         return
@@ -70,9 +80,16 @@ def join_series(batch: Batch, name: str) -> None:
 
 def carry_over(batch: Batch) -> None:
     """Let the batch's unchanged answers have what earlier versions know of them. Repeating it does no harm."""
-    for each in [batch, *list_earlier(batch)[:VERSIONS_SEARCHED]]:
-        take_fingerprints(each)
+    refresh_fingerprints(batch)
     batch_joined.send(None, batch=batch)
+
+
+def refresh_fingerprints(batch: Batch) -> list[Batch]:
+    """Of the batch and of the versions that it takes things over from. Those are returned, newest first."""
+    earlier = [] if batch.is_period else list(list_earlier(batch)[:VERSIONS_SEARCHED])
+    for each in [batch, *earlier] if earlier else []:
+        take_fingerprints(each)
+    return earlier
 
 
 def move_to_series(batch: Batch, name: str) -> None:

@@ -17,7 +17,7 @@ from judging.kinds import SPECS
 from judging.models import Batch, Run
 from judging.runs.recorded import announce_run, dropping_unused_judges
 from judging.series.inheritance import inherit_setup, inherit_subject
-from judging.series.membership import carry_over, find_last_version, join_series
+from judging.series.membership import carry_over, check_joining, find_last_version, join_series
 from judging.signals import log_change
 from judging.uploads.first_criteria import FirstCriteria, read_first_criteria
 from judging.uploads.judgments import Judgments
@@ -48,8 +48,10 @@ class ImportOptions:
 
     @property
     def mapping(self) -> dict[str, str]:
-        """A hidden system prompt is an extra column like any other."""
-        return ({"system": ""} if bind(["system"], self.hidden, {}) else {}) | dict(self.columns)
+        """A hidden system prompt is an extra column like any other. It stays hidden from one version to the next."""
+        last = find_last_version(self.series)
+        hidden = [*self.hidden, *(last.metadata_columns if last else [])]
+        return ({"system": ""} if bind(["system"], hidden, {}) else {}) | dict(self.columns)
 
 
 def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | None = None) -> Batch:
@@ -63,8 +65,8 @@ def import_batch(name: str, sources: Sequence[Source], options: ImportOptions | 
     criteria.check(SPECS[reading.kind])
     judgments = Judgments([given.table.source for given in reading.inputs if given.judged])
     scored, asked = ToolJudgments(reading.inputs, SPECS[reading.kind]), criteria.own.name if criteria.own else ""
-    last = find_last_version(options.series, reading.kind) if options.series else None
-    is_new = False
+    check_joining(options.series, reading.kind)
+    last, is_new = find_last_version(options.series), False
 
     def prepare(batch: Batch) -> None:
         batch.subject = options.subject or scored.choose_subject(batch)

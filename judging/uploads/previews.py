@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from judging.batches.context import choose_context, describe_columns, find_usual_context
+from judging.batches.context import choose_context, describe_columns
 from judging.errors import InputError
 from judging.formats.layouts.detection import Input
 from judging.formats.layouts.reading import MappedTable, Reading, open_tables
@@ -10,7 +10,9 @@ from judging.formats.layouts.rows import ItemRow
 from judging.formats.readers.paths import list_paths
 from judging.formats.readers.tables import Table
 from judging.kinds import SPECS
-from judging.models import Upload
+from judging.models import Batch, Upload
+from judging.series.inheritance import inherit_context
+from judging.series.membership import find_last_version
 from judging.streams.arrivals import split_time
 from judging.uploads.deliveries import is_for_stream, read_for_stream
 from judging.uploads.importing import ImportOptions
@@ -40,6 +42,11 @@ class Preview:
     notes: list[str] = field(default_factory=list)
     error: str = ""
     is_streamed: bool = False
+    last: Batch | None = None  # the version that it follows
+
+    @property
+    def usual_context(self) -> list[str]:
+        return inherit_context(self.last, self.extra_columns)
 
     @property
     def summary(self) -> str:
@@ -49,7 +56,7 @@ class Preview:
 
 def preview_upload(upload: Upload) -> Preview:
     options, sources = ImportOptions(**upload.options), list_sources(upload)
-    preview = Preview(is_streamed=is_for_stream(options))
+    preview = Preview(is_streamed=is_for_stream(options), last=find_last_version(options.series))
     try:
         # Many files share the allowance, so that the page takes about as long for any upload.
         limit, is_streamed = max(200, _ROWS_CHECKED // max(1, len(sources) // 4)), preview.is_streamed
@@ -61,8 +68,9 @@ def preview_upload(upload: Upload) -> Preview:
         if _read(preview, reading) and not reading.cut_short:
             preview.whole, preview.notes = True, reading.notes
         preview.models, preview.text_columns = list(reading.models), reading.text_columns
-        usual = find_usual_context(preview.extra_columns)
-        preview.context = choose_context(usual, list(preview.extra_columns), options.context, options.hidden)
+        preview.context = choose_context(
+            preview.usual_context, list(preview.extra_columns), options.context, options.hidden
+        )
         scored = ToolJudgments(reading.inputs, SPECS[reading.kind])
         preview.notes = [*preview.notes, *scored.describe_judges(), *scored.describe_rest()]
         preview.notes = [*preview.notes, *options.read_criteria().check(SPECS[reading.kind])]

@@ -9,7 +9,6 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from judging.batches.context import find_usual_context
 from judging.batches.saving import is_subject_fixed, subject_choices
 from judging.formats.faults import quote
 from judging.kinds import SPECS, KindSpec
@@ -135,12 +134,15 @@ class ReadingForm(ContextForm):
             initial={name: getattr(options, name) for name in ("series", "every", "kind", "subject", "keeps_thinking")}
             | initial,
         )
-        current = [*find_usual_context(preview.extra_columns), *options.context]
+        current = [*preview.usual_context, *options.context]
         self.offer_context(list(preview.extra_columns), [name for name in current if name not in options.hidden])
-        self._options, self._is_streamed = options, preview.is_streamed
+        self._options, self._is_streamed, self._usual = options, preview.is_streamed, preview.usual_context
         self.fields["name"].required = not preview.is_streamed  # A stream names its own batches.
         if preview.kind and SPECS[preview.kind].has_sides and len(preview.models) == 2:
-            models = [("", _("The first model")), *zip(preview.models, preview.models, strict=True)]
+            models = [
+                ("", _("As in the last version") if preview.last else _("The first model")),
+                *zip(preview.models, preview.models, strict=True),
+            ]
             self.fields["subject"] = forms.ChoiceField(
                 label=_("Report the win rate of"), required=False, choices=models
             )
@@ -185,7 +187,7 @@ class ReadingForm(ContextForm):
         menus = [self.prominent, self.folded, *self.by_file]
         columns = {key: column for each in menus for key, column in each.read(self.cleaned_data).items()}
         context = [name for name in self.chosen_context() if name not in columns.values()]
-        usual = [name for name in find_usual_context(self._offered) if name not in columns.values()]
+        usual = [name for name in self._usual if name in self._offered and name not in columns.values()]
         return ImportOptions(
             self.cleaned_data["kind"],
             columns,

@@ -86,7 +86,7 @@ class _Planner:
                     label.note = label.note or earlier.note
                 if (
                     label.reviewer == DEFAULT_REVIEWER
-                    and not (self.may_replace or earlier.carried)
+                    and not (self.may_replace or earlier.carried_from)
                     and _loses(earlier, label)
                 ):
                     cause = _("An earlier file with no reviewer's name gave this item another label or note.")

@@ -1,9 +1,13 @@
 """What a new version takes over from the earlier ones: who labels, how much, and the labels of unchanged answers."""
 
-from judging.batches.fingerprints import find_unchanged
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from judging.batches.fingerprints import find_unchanged, take_fingerprints
 from judging.batches.lookups import in_pieces
-from judging.models import Batch, Criterion
-from judging.series.membership import VERSIONS_SEARCHED, list_earlier
+from judging.kinds.values import WITHDRAWN
+from judging.models import Batch, Criterion, Fingerprint
+from judging.series.membership import VERSIONS_SEARCHED, list_batches, refresh_fingerprints
 from reviews.labels.gold import add_labels
 from reviews.models import Entry, Label, Sample
 from reviews.sampling.samples import lock_sample
@@ -29,14 +33,33 @@ def carry_labels(criterion: Criterion) -> None:
     They are picked labels: people mend what they saw fail, so what is left of the old sample is no random one.
     """
     batch = criterion.batch
-    if not batch.series or batch.series.every:
-        return
-    earlier = Criterion.objects.filter(batch__in=list(list_earlier(batch)[:VERSIONS_SEARCHED]))
+    earlier = Criterion.objects.filter(batch__in=refresh_fingerprints(batch))
     for source in earlier.select_related("batch").order_by("-batch", "pk"):
         if source.asks_the_same(criterion):
             labelled = Entry.objects.filter(sample__criterion=source, labelled=True).values_list("item", flat=True)
             for piece in in_pieces(list(labelled)):
                 _copy_labels(source, criterion, find_unchanged(piece, batch))
+
+
+def carry_again(changed: Batch) -> None:
+    """After a change of context: take back the copies whose answers now differ from their originals', and copy anew."""
+    if not changed.series or changed.is_period:
+        return
+    take_fingerprints(changed)
+    batches = list_batches(changed.series).filter(pk__gte=changed.pk)[: VERSIONS_SEARCHED + 1]
+    for criterion in Criterion.objects.filter(batch__in=list(batches)).select_related("batch"):
+        _withdraw_copies(criterion)
+        carry_labels(criterion)
+
+
+def _withdraw_copies(criterion: Criterion) -> None:
+    original = Fingerprint.objects.filter(pk=OuterRef("carried_from"))
+    outdated = Exists(original.exclude(whole=OuterRef("entry__item__fingerprint__whole")))
+    with lock_sample(criterion) as sample:
+        copies = list(Label.objects.filter(outdated, entry__sample=sample, standing=True))
+        for copy in copies:
+            copy.pk, copy.value, copy.note, copy.created_at = None, WITHDRAWN, "", timezone.now()
+        add_labels(criterion.spec, sample, copies)
 
 
 def _copy_labels(source: Criterion, criterion: Criterion, twins: dict[int, int]) -> None:
@@ -48,7 +71,9 @@ def _copy_labels(source: Criterion, criterion: Criterion, twins: dict[int, int])
         Entry.objects.bulk_create(
             [Entry(sample=sample, item_id=pk, key=key) for pk, key in items], ignore_conflicts=True
         )
-        untouched = dict(sample.entries.filter(item__in=twins.values(), labels=None).values_list("item", "pk"))
+        own = Label.objects.filter(entry=OuterRef("pk"), carried_from=None)
+        entries = sample.entries.filter(~Exists(own), item__in=twins.values(), labelled=False)
+        untouched = dict(entries.values_list("item", "pk"))
         # Where the source has the same answer twice, one of them speaks for it.
         targets = {old: untouched.pop(new) for old, new in twins.items() if new in untouched}
         standing = Label.objects.filter(entry__sample__criterion=source, entry__item__in=targets, standing=True)
@@ -56,7 +81,7 @@ def _copy_labels(source: Criterion, criterion: Criterion, twins: dict[int, int])
             Label(
                 entry_id=targets[label.entry.item_id],
                 source=label.source if label.source == Label.Source.RULING else Label.Source.PICKED,
-                carried=True,
+                carried_from=label.entry.item_id,
                 **{name: getattr(label, name) for name in _COPIED},
             )
             for label in standing.select_related("entry")

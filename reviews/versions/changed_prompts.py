@@ -2,17 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import groupby
 from operator import attrgetter
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from judging.batches.bulk_insert import insert_values
-from judging.errors import NotFoundError
+from judging.errors import InputError, NotFoundError
 from judging.kinds.orders import stable_key
-from judging.models import Item
+from judging.models import Batch, Item
 from reviews.models import Comparison, ComparisonEntry, Entry, Sample
 from reviews.sampling.allocation import next_stratum
 from reviews.sampling.difference_strata import choose_spread, choose_strata
@@ -55,6 +55,15 @@ def open_comparison(sides: Sides) -> Comparison:
         comparison.strata |= {name: [size, 0] for name, size in Counter(names).items()}
         comparison.save(update_fields=["strata"])
     return comparison
+
+
+def match_again(batch: Batch) -> None:
+    """After a change of context, other prompts may count as changed in the comparisons that have a goal."""
+    own = Comparison.objects.filter(Q(criterion__batch=batch) | Q(baseline__batch=batch)).exclude(max_drop=None)
+    for comparison in own.filter(criterion__batch__ready=True, baseline__batch__ready=True):
+        with suppress(InputError):  # Nothing matches any more.
+            open_comparison(Sides.of(comparison))
+    own.update(goal=Sample.Goal.OPEN, checked=0)
 
 
 def with_labels(comparison: Comparison) -> QuerySet[ComparisonEntry]:

@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 
 from judging.batches.fingerprints import take_fingerprints
 from judging.errors import InputError
+from judging.kinds.orders import stable_key
 from judging.kinds.values import FAILED
 from judging.models import Run
 from judging.sql import streaming
@@ -65,11 +66,13 @@ class Matching:
     matched: Counter[str]  # by category, with the unchanged
     only_new: list[Row]
     only_old: list[Row]
+    unchanged: list[Match]
+    missing: int  # of the old side's items with no match, those that the new side could have had
 
     @property
-    def lacks_most(self) -> bool:
-        """Of the old version's items. The new one may have broken off halfway."""
-        return len(self.only_old) > self.matched.total()
+    def lacks_many(self) -> bool:
+        """Over a fifth of the old version's items. The new one may have broken off, or left out what it failed on."""
+        return 4 * self.missing > self.matched.total()
 
     @property
     def reworded(self) -> int:
@@ -81,13 +84,14 @@ class _Rule(NamedTuple):
     key: Callable[[Row], Hashable]
     by_id: bool = False
     unique: bool = False  # it says too little to choose among several
+    by_answer: bool = False
 
 
 # The surest first. Each rule gets the items that those before it have left.
 _RULES = [
     _Rule(lambda row: (row.id, row.setting), by_id=True),
     _Rule(lambda row: (row.id, row.question), by_id=True),
-    _Rule(lambda row: row.whole),
+    _Rule(lambda row: row.whole, by_answer=True),
     _Rule(lambda row: row.setting),
     _Rule(lambda row: row.question, unique=True),
     _Rule(lambda row: row.id, by_id=True),
@@ -101,15 +105,37 @@ def match_items(sides: Sides) -> Matching:
     new, old = (_read_rows(side, keeps_company) for side in (sides.new, sides.old))
     has_ids, matches = not (sides.new.batch.numbered or sides.old.batch.numbered), list[Match]()
     for rule in _RULES:
+        if rule.by_answer:
+            spare = _even_out(new, old), _even_out(old, new)
         if has_ids or not rule.by_id:
             matches += _apply(rule, new, old)
+    new, old = (dict(sorted((left | more).items())) for left, more in zip((new, old), spare, strict=True))
     if not matches:
         cause = _("No item of “%(new)s” has the id or the prompt of one in “%(old)s”, so there is nothing to compare.")
         if keeps_company and sides.new.batch.spec.has_sides:
             cause += " " + _("Two models' pairs match only where they have the same opponent.")
         raise InputError(cause % {"new": sides.new.name, "old": sides.old.name})
     changed = sorted(match for match in matches if match.is_changed)
-    return Matching(changed, Counter(match.new.category for match in matches), [*new.values()], [*old.values()])
+    return Matching(
+        changed,
+        Counter(match.new.category for match in matches),
+        [*new.values()],
+        [*old.values()],
+        [match for match in matches if not match.is_changed],
+        sum(not (sides.new.model and sides.new.model in row.company) for row in old.values()),
+    )
+
+
+def _even_out(ours: dict[int, Row], theirs: dict[int, Row]) -> dict[int, Row]:
+    """Take out, by chance, the answers to a prompt that we have more of. Their texts must not decide which stay."""
+    counts, groups = Counter((row.setting, row.company) for row in theirs.values()), defaultdict(list)
+    for row in ours.values():
+        groups[row.setting, row.company].append(row)
+    crowded = ((counts[key], rows) for key, rows in groups.items() if 0 < counts[key] < len(rows))
+    spare = [
+        row for kept, rows in crowded for row in sorted(rows, key=lambda row: stable_key(row.id, row.setting))[kept:]
+    ]
+    return {row.pk: ours.pop(row.pk) for row in spare}
 
 
 def _apply(rule: _Rule, new: dict[int, Row], old: dict[int, Row]) -> Iterator[Match]:

@@ -49,6 +49,7 @@ def draw_offline(sides: Sides, count: int, key: str = "") -> tuple[Comparison, i
             chosen += draw_prompts(comparison, count - len(chosen))
         if not chosen:
             return comparison, 0
+        Sample.objects.filter(criterion__in=samples).update(compared=True)
         comparison.draw_keys.append(key)
         comparison.save(update_fields=["draw_keys"])
         for piece in in_pieces(each.pk for each in chosen):

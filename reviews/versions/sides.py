@@ -5,11 +5,11 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from judging.batches.lookups import annotate_failures, choose_run, evaluations, find_run
+from judging.batches.lookups import annotate_failures, choose_run, evaluations, find_criterion, find_run
 from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.models import Batch, Criterion, Run
-from judging.series.membership import list_earlier
+from judging.series.membership import find_previous
 from reviews.models import Comparison
 
 
@@ -71,7 +71,7 @@ def choose_sides(
     batch = criterion.batch
     if not batch.spec.has_rate or batch.spec.exact_match:
         raise InputError(_("Versions can be compared on pairs and on single answers only."))
-    if not (baseline := baseline or (batch if baseline_model else list_earlier(batch).first())):
+    if not (baseline := baseline or (batch if baseline_model else find_previous(batch))):
         raise InputError(_("Name a baseline. It can be left out only where a series has an earlier batch."))
     if baseline.kind != batch.kind:
         raise InputError(_("“%(name)s” holds another kind of item, so it cannot be the baseline.") % {"name": baseline})
@@ -117,6 +117,8 @@ def _check_models(sides: Sides, named: bool) -> None:
         if side.has_several_models and not side.model:
             cause = _("“%(batch)s” has several models, so name the one to compare: %(known)s.")
             raise InputError(cause % {"batch": side.batch, "known": _list_models(side.batch)})
+    if new.batch.spec.has_sides and any(side.batch.model_names and not side.subject for side in (new, old)):
+        raise InputError(_("One of the two reports the wins of side A and not of a model. Name the model to compare."))
     if not named and (new.subject in old.opponents or old.subject in new.opponents):
         cause = _(
             "“%(new)s” reports the wins of %(ours)s and “%(old)s” those of %(theirs)s, and one of the two is the "
@@ -135,3 +137,10 @@ def choose_runs(sides: Sides, judge: str | None = None) -> tuple[Run | None, Run
         return new, choose_run(runs)
     twin = choose_run(runs.filter(**new.method))
     return new, twin if twin and twin.concluded >= kin.concluded else kin
+
+
+def check_way_back(sides: Sides, criterion_name: str | None) -> None:
+    """A file of labels goes to a batch's first criterion unless another is named, so a draw must name any other."""
+    if not criterion_name and any(find_criterion(each.batch) != each for each in sides.criteria):
+        cause = _("Name the criterion, such as “%(name)s”, both for this draw and when you import its labels.")
+        raise InputError(cause % {"name": sides.new.criterion.name})

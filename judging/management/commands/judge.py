@@ -97,9 +97,7 @@ class Command(BatchCommand):
         if not options["estimate"]:
             close_if_over(criterion.batch)
         if options["all_criteria"]:
-            if options["judge"] or options["verdicts"] or given.keys() - {"spending_cap"}:
-                raise InputError("--all-criteria judges as the series does, so it takes only --cap, for each run.")
-            watch_runs(self, start_inherited_runs(self.whole_batch(options), options["spending_cap"]))
+            self._judge_all(options, given)
             return
         if options["verdicts"] is not None:
             self._record(criterion, options, given)
@@ -127,6 +125,11 @@ class Command(BatchCommand):
             report_run(self, run)
             return
         watch_run(self, run)
+
+    def _judge_all(self, options: dict[str, Any], given: dict[str, str]) -> None:
+        if options["judge"] or options["verdicts"] or given.keys() - {"spending_cap"}:
+            raise InputError("--all-criteria judges as the series does, so it takes only --cap, for each run.")
+        watch_runs(self, start_inherited_runs(self.whole_batch(options), options["spending_cap"]))
 
     def _record(self, criterion: Criterion, options: dict[str, Any], given: dict[str, str]) -> None:
         if given:

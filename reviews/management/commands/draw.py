@@ -10,6 +10,7 @@ from reviews.offline.reservations import list_open_draws, release_items
 from reviews.offline.sheets import write_draw
 from reviews.sampling.samples import list_judged_criteria
 from reviews.versions import prompt_draws
+from reviews.versions.sides import check_way_back
 
 
 class Command(BatchCommand):
@@ -53,6 +54,7 @@ class Command(BatchCommand):
             comparison = prompt_draws.find_drawn(sides, number)
             self.write_file(prompt_draws.write_prompts(comparison, number, sheet=options["sheet"]))
         else:
+            check_way_back(sides, options["criterion"])
             comparison, number = prompt_draws.draw_offline(sides, count)
             size = comparison.entries.filter(number=number).count() if number else 0
             if number:

@@ -46,9 +46,9 @@ def test_few_changes_or_none_pass_without_a_label(versions):
 
 def test_a_version_that_broke_off_early_does_not_pass(versions):
     versions.upload("v1", answer_rows(40))
-    versions.upload("v2", answer_rows(19))
+    versions.upload("v2", answer_rows(31))
     code, said = gate(0.05)
-    assert code == 3 and said.startswith("Most of the baseline's items have no match")
+    assert code == 3 and said.startswith("Over a fifth of the baseline has no match")
     with pytest.raises(CommandError, match="cannot pass"):
         run_command("goal", "v2", "--baseline", "v1", "--max-drop", 0.05)
 

@@ -48,6 +48,16 @@ def test_the_subject_passes_to_the_model_that_takes_its_place(versions):
     versions.upload("v1", pairs("base", "ours-1"), *BOT, "--subject", "ours-1")
     assert versions.upload("v2", pairs("base", "ours-1"), *BOT).subject == "ours-1"
     assert versions.upload("v3", pairs("base", "ours-2"), *BOT).subject == "ours-2"
+    assert versions.upload("v4", pairs("other", "ours-2"), *BOT).subject == "ours-2"
+    for unclear in (pairs("ours-2", "ours-3"), pairs("third", "ours-3")):
+        with pytest.raises(CommandError, match="Say whose this version reports"):
+            versions.upload("v5", unclear, *BOT)
+
+
+def test_a_hidden_system_prompt_stays_hidden(versions):
+    versions.upload("v1", answer_rows(2, system="Old."), *BOT, "--hide", "system")
+    versions.upload("v2", answer_rows(2, system="New."), *BOT)
+    assert versions.compare()["changed"] == 0
 
 
 @pytest.mark.parametrize(
@@ -130,3 +140,24 @@ def test_a_file_of_verdicts_may_leave_out_the_unchanged(versions):
     run = Run.objects.get(criterion__batch__name="v2")
     assert read_outcomes(run) == {"q0": "fail", "q1": "fail", "q2": "pass", "q3": "pass", "q4": "pass"}
     assert run.is_representative
+
+
+@pytest.mark.parametrize(("wrong", "flags"), [({1, 2}, []), ({1}, ["--guidelines", "Be strict."])])
+def test_no_verdict_is_carried_where_changed_answers_lack_theirs_or_the_guidelines_are_new(versions, wrong, flags):
+    versions.judged("v1", answer_rows(5), *BOT)
+    versions.upload("v2", answer_rows(5, wrong), *BOT, *flags)
+    run_command("judge", "v2", "--judge", "recorded", "--verdicts", versions.file([{"id": "q1", "verdict": "fail"}]))
+    assert read_outcomes(Run.objects.first()) == {"q1": "fail"}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_column_for_the_judge_alone_is_judged_again_and_moves_its_difference(versions, judge_server):
+    judge_server.respond = lambda asked: verdict("fail" if "crashed" in asked.prompt else "pass")
+    judge_server.add_judge("gpt")
+    versions.upload("v1", answer_rows(4, trace="fine"), *BOT)
+    run_command("judge", "v1", "--judge", "gpt", "--context", "trace")
+    versions.upload("v2", answer_rows(4, trace="crashed"), *BOT)
+    run_command("judge", "v2")
+    found = versions.compare()
+    assert (found["changed"], found["judge_difference"]["value"]) == (0, -1)
+    assert found["notes"] == ["Unchanged answers whose verdicts differ, where the judge alone sees more columns: 4."]

@@ -6,7 +6,10 @@ import pytest
 from django.urls import reverse
 
 from calibration.results.updates import update_drop_goals
+from judging.batches.context import change_context
+from judging.batches.criteria import edit_criterion
 from judging.batches.deletion import delete_batch
+from judging.errors import InputError
 from reviews.models import Comparison, Label, Lease
 from reviews.queue.assignments import LABELS, assign_reviewers
 from reviews.queue.leases import serve_next
@@ -95,3 +98,13 @@ def test_deleting_the_baseline_keeps_the_other_batchs_labels(comparison, reviewe
     delete_batch(comparison.baseline.batch)
     assert list(Label.objects.values_list("entry__item__batch__name", flat=True)) == ["v2"]
     assert not Comparison.objects.exists()
+
+
+def test_prompts_that_change_with_the_context_enter_the_queue_and_the_question_is_fixed(versions, reviewer):
+    versions.upload("v1", answer_rows(4, docs="Old."))
+    second = versions.upload("v2", answer_rows(4, docs="New."))
+    assert run_command(*GOAL, "--max-drop", 0.05).startswith("Pass: no answer has changed")
+    change_context(second, ["docs"], [])
+    assert serve_answer(Comparison.objects.get(), reviewer)
+    with pytest.raises(InputError, match="question is fixed"):
+        edit_criterion(second.criteria.get(), "overall quality", "Is it short?", "")

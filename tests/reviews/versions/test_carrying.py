@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from judging.batches.context import change_context
 from reviews.models import Label
 from tests.support.results import report_on, run_command
 from tests.support.versions import answer_rows
@@ -30,7 +31,7 @@ def test_they_are_picked_and_keep_their_reviewer_and_time(versions):
         ("q2", "fail", False),
     ]
     versions.upload("v2", answer_rows(4, wrong={1}), *BOT)
-    assert Label.objects.filter(carried=True).count() == 3
+    assert Label.objects.exclude(carried_from=None).count() == 3
 
 
 def test_mending_the_labelled_failures_does_not_flatter_the_new_rate(versions):
@@ -66,3 +67,13 @@ def test_later_labels_follow_when_a_run_stops_and_a_file_may_replace_them(versio
     assert [label[:2] for label in labels_of("v2")] == [("q0", "pass"), ("q1", "pass")]
     versions.label("v2", answer_rows(1, wrong={0}))
     assert (labels_of("v2")[0][1], labels_of("v1")[0][1]) == ("fail", "pass")
+
+
+def test_copies_are_taken_back_while_the_context_differs(versions):
+    first = versions.upload("v1", answer_rows(3, docs="Old."), *BOT)
+    versions.label("v1", answer_rows(3))
+    second = versions.upload("v2", [*answer_rows(2, docs="New."), answer_rows(3, docs="Old.")[2]], *BOT)
+    change_context(second, ["docs"], [])
+    assert (len(labels_of("v1")), labels_of("v2"), versions.compare()["labels"]) == (3, [], 0)
+    change_context(first, ["docs"], [])
+    assert [label[0] for label in labels_of("v2")] == ["q2"]

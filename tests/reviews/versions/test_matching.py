@@ -110,3 +110,18 @@ def test_another_criterion_is_refused(versions, flags, cause):
     versions.upload("v2", answer_rows(2), *flags)
     with pytest.raises(CommandError, match=cause):
         versions.compare()
+
+
+def test_of_several_answers_to_a_prompt_chance_keeps_one_and_not_its_likeness(versions):
+    right, wrong = without_ids(answer_rows(200)), without_ids(answer_rows(200, wrong=range(200)))
+    versions.upload("v1", right)
+    versions.upload("v2", right + wrong * 3)
+    found = versions.compare()
+    assert (found["matched"], len(found["only_in_batch"])) == (200, 600) and 130 < found["changed"] < 170
+
+
+def test_an_archived_version_is_not_the_usual_baseline(versions):
+    for name in ("v1", "bad", "v2"):
+        versions.upload(name, answer_rows(2), "--series", "bot")
+    run_command("archive", "bad")
+    assert versions.compare("v2", "--criterion", "overall quality")["baseline"] == "v1"

@@ -2,11 +2,13 @@
 
 import csv
 import io
+import json
 from collections import Counter
 
 import pytest
 from django.core.management import CommandError
 
+from judging.batches.deletion import delete_batch
 from reviews.models import Label
 from tests.support.results import report_on, run_command
 from tests.support.versions import answer_rows, truth_of
@@ -54,7 +56,7 @@ def test_one_file_for_both_sends_each_row_to_its_batch(versions, batches, into):
 def test_a_file_for_other_batches_or_as_a_random_sample_stores_nothing(versions, batches):
     rows = versions.draw(10)
     versions.upload("v3", NEW)
-    with pytest.raises(CommandError, match="no draw has compared that with this batch"):
+    with pytest.raises(CommandError, match="no draw on this batch and criterion has rows for"):
         versions.label("v3", own_rows(rows, "v2"))
     with pytest.raises(CommandError, match="is for the batch “renamed”"):
         versions.label("v2", [row | {"batch": "renamed"} for row in own_rows(rows, "v1")])
@@ -116,3 +118,25 @@ def test_released_prompts_are_drawn_again(versions, batches):
 def test_each_comparison_has_its_own_order(versions, batches):
     versions.judged("v3", NEW)
     assert {row["id"] for row in versions.draw(15)} != {row["id"] for row in versions.draw(15, "v3")}
+
+
+def test_rows_of_a_deleted_baseline_do_not_land_on_the_other_batch(versions, batches):
+    rows = versions.draw(10)
+    delete_batch(batches[0])
+    with pytest.raises(CommandError, match="is for the batch “v1”"):
+        versions.label("v2", own_rows(rows, "v1"))
+    assert "added: 10" in versions.label("v2", own_rows(rows, "v2"))
+
+
+def test_a_draw_on_a_later_criterion_does_not_come_back_to_the_first(versions):
+    for name, rows in (("v1", OLD), ("v2", NEW)):
+        versions.upload(name, rows)
+        run_command("addcriterion", name, "correct")
+        verdicts = versions.file([{"id": row["id"], "verdict": "pass"} for row in rows])
+        run_command("judge", name, "--criterion", "correct", "--judge", "j", "--verdicts", verdicts)
+    with pytest.raises(CommandError, match="Name the criterion, such as “correct”"):
+        versions.draw(5)
+    rows = list(map(json.loads, run_command(*DRAW, "--count", 5, "--criterion", "correct").splitlines()))
+    with pytest.raises(CommandError, match="Name the draw's batch and criterion"):
+        versions.label("v2", own_rows(rows, "v2"))
+    assert "added: 10" in versions.label("v2", rows, "--criterion", "correct")
