@@ -9,6 +9,7 @@ from judging.batches.bulk_insert import insert_values
 from judging.batches.context import find_usual_context
 from judging.batches.lookups import find_items
 from judging.batches.saving import append_rows, subject_choices
+from judging.errors import InputError
 from judging.models import Batch, Receipt, Series
 from judging.series.inheritance import inherit_subject
 from judging.series.membership import list_batches
@@ -58,4 +59,7 @@ def _choose_subject(batch: Batch, wanted: str) -> str:
     if wanted in choices:
         return wanted
     batch.subject = next(iter(choices), "")
-    return inherit_subject(batch, last) if last else batch.subject
+    try:
+        return inherit_subject(batch, last) if last else batch.subject
+    except InputError:  # Nobody is there to be asked, and the rows must not be lost.
+        return ""
