@@ -62,7 +62,7 @@ TABLE = {
         alert-acknowledge plan-labels goal batch-archive api:archive api:set_goal api:remove_goal borrow watch
         api:upload api:read_upload api:delete_batch api:add_criterion api:save_judge api:test_judge
         api:start_run api:forecast api:record_verdicts api:pause_run api:resume_run api:cancel_run api:retry_run
-        api:draw api:release api:import_labels api:borrow api:acknowledge_alert api:pick_best
+        api:create_batch api:draw api:release api:import_labels api:borrow api:acknowledge_alert api:pick_best
     """,
 }
 ADMITTED = {name: set(people.split()) for people, names in TABLE.items() for name in names.split()}

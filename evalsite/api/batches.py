@@ -1,7 +1,7 @@
 """Uploading, listing and deleting batches."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -10,18 +10,20 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 from ninja.pagination import paginate
+from pydantic import BaseModel
 
 from evalsite.api.auth import ADMINS, VIEWERS
-from evalsite.api.conventions import Paging, get_batch
+from evalsite.api.conventions import Body, Paging, get_batch
 from evalsite.api.criteria import CriterionOut
 from judging.batches import deletion
 from judging.batches.lookups import ready_batches
 from judging.batches.saving import archive_batch
 from judging.errors import InputError
 from judging.formats.layouts.mappings import parse_columns
+from judging.formats.readers.json_items import receive_items
 from judging.kinds.values import Kind
 from judging.models import Batch, Upload
-from judging.uploads.importing import ImportOptions
+from judging.uploads.importing import ImportOptions, import_batch
 from judging.uploads.staging import discard_upload, receive_upload, start_upload
 
 router = Router(tags=["Batches"])
@@ -56,11 +58,11 @@ class BatchOut(Schema):
         return batch.series.name if batch.series else None
 
 
-class UploadIn(Schema):
-    name: str = Field("", description="Default: the first file's.")
+class _Options(BaseModel):
+    """Those of every new batch, whether its items come as files or as JSON."""
+
     kind: Literal["", *Kind.values] = Field("", description="Default: as the columns suggest.")  # type: ignore[valid-type]
     map: list[str] = Field([], description="FIELD=COLUMN, or FILE:FIELD=COLUMN for one file. COLUMN may be a path.")
-    encoding: str = Field("", description="Of text files. Default: UTF-8.")
     subject: str = Field("", description="The model whose rate is reported.")
     seed: str = ""
     context: list[str] = Field([], description="Extra columns to show the judge and reviewers.")
@@ -74,6 +76,34 @@ class UploadIn(Schema):
     rubric: str = Field("", description="The name of a rubric whose criteria the batch gets.")
     series: str = Field("", description="The batch is the next version in this series, which is made on first use.")
 
+    def read(self) -> ImportOptions:
+        return ImportOptions(
+            self.kind,
+            parse_columns(self.map),
+            self.subject,
+            self.seed,
+            self.context,
+            self.hide,
+            self.keep_thinking,
+            criterion=self.criterion,
+            question=self.question,
+            guidelines=self.guidelines,
+            scale=self.scale,
+            levels=self.level,
+            rubric=self.rubric,
+            series=self.series,
+        )
+
+
+class UploadIn(_Options):
+    name: str = Field("", description="Default: the first file's.")
+    encoding: str = Field("", description="Of text files. Default: UTF-8.")
+
+
+class BatchIn(_Options, Body):
+    name: str
+    items: list[Any] = Field(description="An object for each row, with the columns that a file would have.")
+
 
 class UploadOut(Schema):
     id: UUID
@@ -86,22 +116,7 @@ class UploadOut(Schema):
 @router.post("/uploads", auth=ADMINS, response={201: UploadOut, 202: UploadOut})
 def upload(request: HttpRequest, options: Form[UploadIn], files: File[list[UploadedFile]]) -> Status[Upload]:
     """Make a batch from one or more files. Large ones are imported in the background: on 202, poll the upload."""
-    chosen = ImportOptions(
-        options.kind,
-        parse_columns(options.map),
-        options.subject,
-        options.seed,
-        options.context,
-        options.hide,
-        options.keep_thinking,
-        criterion=options.criterion,
-        question=options.question,
-        guidelines=options.guidelines,
-        scale=options.scale,
-        levels=options.level,
-        rubric=options.rubric,
-        series=options.series,
-    )
+    chosen = options.read()
     chosen.read_criteria()  # A large upload's mistakes would otherwise wait for a worker.
     started = start_upload(receive_upload(files, options.name, chosen, options.encoding))
     if started.state == Upload.State.FAILED:
@@ -113,6 +128,13 @@ def upload(request: HttpRequest, options: Form[UploadIn], files: File[list[Uploa
 @router.get("/uploads/{upload_id}", auth=ADMINS, response=UploadOut)
 def read_upload(request: HttpRequest, upload_id: UUID) -> Upload:
     return get_object_or_404(Upload.objects.exclude(batch__ready=False), pk=upload_id)
+
+
+@router.post("/batches", auth=ADMINS, response={201: BatchOut})
+def create_batch(request: HttpRequest, body: BatchIn) -> Status[Batch]:
+    """Make a batch from items as JSON. The same items under the same name give the batch that has them."""
+    with receive_items(body.items) as source:
+        return Status(201, import_batch(body.name, [source], body.read()))
 
 
 @router.get("/batches", auth=VIEWERS, response=list[BatchOut])

@@ -17,6 +17,7 @@ from judging.formats.readers.sources import receive
 from judging.models import Run
 from judging.runs import control, recorded, starting
 from judging.runs.cost_forecast import Forecast, forecast_run
+from judging.runs.descriptions import list_common_errors
 from judging.runs.progress import Progress, read_progress
 from judging.runs.strategies import STRATEGIES
 from judging.series.inheritance import draft_named_or_inherited
@@ -43,6 +44,11 @@ class RunIn(Body):
     spending_cap: float | None = None
 
 
+class FailureOut(Schema):
+    message: str
+    items: int
+
+
 class RunOut(Schema):
     id: int
     batch_id: int = Field(validation_alias="criterion.batch_id")
@@ -54,12 +60,17 @@ class RunOut(Schema):
     state: Run.State
     spending_cap: float | None
     progress: Progress
+    errors: list[FailureOut] = Field(description="The commonest causes among the newest failed items.")
     created_at: datetime
     finished_at: datetime | None
 
     @staticmethod
     def resolve_progress(run: Run) -> Progress:
         return read_progress(run)
+
+    @staticmethod
+    def resolve_errors(run: Run) -> list[dict[str, object]]:
+        return [{"message": message, "items": items} for message, items in list_common_errors(run)]
 
 
 class RecordedRunOut(RunOut):

@@ -21,6 +21,7 @@ from judging.models import Criterion, Judge, Provider, Run
 from judging.models.batches import Briefing
 from judging.runs import engine
 from judging.runs.control import resume_run, set_cap
+from judging.runs.engine.states import lock_run
 from judging.runs.selection import check_column, make_selection, selected_items
 from judging.runs.strategies import STRATEGIES, can_conflict
 from judging.runs.strategies.catalogue import list_strategies
@@ -83,9 +84,12 @@ def start_or_find(draft: Draft) -> tuple[Run, bool]:
 
 def carry_on(run: Run, draft: Draft) -> bool:
     """Resume a run under the draft's pilot, unless it has got as far as the draft asks."""
-    if run.state == Run.State.FINISHED or run.concluded >= (draft.run.pilot or math.inf):
-        return False
     with transaction.atomic():
+        # A worker may have reached the end, or the pilot's, since the run was loaded.
+        if lock_run(run.pk):
+            run.refresh_from_db()
+        if run.state == Run.State.FINISHED or run.concluded >= (draft.run.pilot or math.inf):
+            return False
         Run.objects.filter(pk=run.pk).update(pilot=draft.run.pilot)
         resume_run(run)
     return True

@@ -39,6 +39,29 @@ def test_a_bad_file_is_refused_with_its_line_and_leaves_nothing(api):
     assert not Batch.objects.exists() and not Upload.objects.exists()
 
 
+def test_items_as_json_take_an_uploads_options_and_are_stored_once(api):
+    items = [{"trace": [{"step": 1}], "input": {"text": "Q"}, "answer": "A"}]  # no object around a list of rows
+    options = {"name": "v1", "series": "bot", "map": ["prompt=input.text"], "scale": "1-5"}
+    batch = api.post("/batches", 201, items=items, **options)
+    assert (batch["items"], batch["series"], str(Batch.objects.get().criteria.get().spec.scale)) == (1, "bot", "1-5")
+    assert api.post("/batches", 201, items=items, **options) == batch
+    assert api.post("/batches", 422, items=items, name="v2", serie="bot")["detail"].startswith("serie: ")
+
+
+@pytest.mark.parametrize(
+    ("items", "words"),
+    [
+        ([{"prompt": "Q\n", "answer": "A"}, {"prompt": "", "answer": "A"}], "items[1]: The prompt is empty."),
+        ([{"prompt": "Q", "answer": "A"}, ["Q", "A"]], "items[1]: Each row must be a JSON object"),
+        ([], "The list of items is empty."),
+    ],
+    ids=range(3),
+)
+def test_a_bad_item_is_refused_with_its_index(api, items, words):
+    assert words in api.post("/batches", 400, items=items, name="bad")["detail"]
+    assert not Batch.objects.exists()
+
+
 def test_a_large_upload_is_left_to_a_worker(worker, api, monkeypatch):
     monkeypatch.setattr(staging, "BYTES_IN_A_REQUEST", 10)
     with transaction.atomic():  # so that the worker cannot finish before the answer is written

@@ -16,6 +16,7 @@ from tests.support.exports import record_outcomes
 ODD = ["", " ", "\0", "a\r\nb", "\ud800", "%s{0}", "x" * 3000, "="]
 ODD += [0, -1, 2**63, 10**30, 1e308, float("nan"), None, True, [], ["\0"], {"\0": [None]}]
 BODIES = {
+    "create_batch": {"name": "other", "items": [{"prompt": "Q", "answer": "A"}]},
     "add_criterion": {"name": "tone"},
     "save_rubric": {"name": "other", "criteria": [{"name": "tone", "scale": "1-5"}]},
     "change_rubric": {"name": "other", "criteria": [{"name": "tone"}]},

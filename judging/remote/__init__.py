@@ -1,0 +1,1 @@
+"""Calling a site's API, without Django: the one HTTP path of the Python client and of `gate --url`."""
