@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from pydantic import TypeAdapter
 
 from calibration.gate.decision import Decision
+from calibration.gate.drops import DropDecision
 from judging.errors import InputError
 from judging.remote.connection import Connection, expecting_evalsite
 from judging.remote.errors import EvalsiteError
@@ -19,10 +19,10 @@ def ask_gate(url: str, token: str, batch: str, min_rate: float | None, **scope: 
         return TypeAdapter(Decision).validate_python(fetch_gate(site, batch, min_rate=min_rate, **scope))
 
 
-def ask_comparison_gate(url: str, token: str, batch: str, max_drop: float, **scope: str | None) -> dict[str, Any]:
+def ask_comparison_gate(url: str, token: str, batch: str, max_drop: float, **scope: str | None) -> DropDecision:
     """`scope` may name a baseline, a criterion, a judge, a model and a baseline_model."""
-    with _connect(url, token) as site:
-        return fetch_comparison_gate(site, batch, max_drop=max_drop, **scope)
+    with _connect(url, token) as site, expecting_evalsite():
+        return TypeAdapter(DropDecision).validate_python(fetch_comparison_gate(site, batch, max_drop=max_drop, **scope))
 
 
 @contextmanager

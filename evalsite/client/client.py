@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
-from evalsite.client.options import RunOptions, Scope, UploadOptions
+from evalsite.client.options import ItemOptions, RunOptions, Scope, UploadOptions
 from evalsite.client.rows import Rows, encode
 from evalsite.client.uploads import File, send_to_stream, send_upload
 from evalsite.client.waiting import await_batch, await_run, check_run
@@ -139,17 +139,18 @@ class Client:
         """Have the review queue serve items until the gate with the same arguments is settled."""
         bars = {"min_rate": min_rate, "min_score": min_score, "half_width": half_width, "max_drop": max_drop}
         bar = _choose_bar(baseline, scope, **bars)
+        if scope.get("judge"):
+            raise EvalsiteError("A goal follows the run that the batch's page shows. Leave out judge.")
         if max_drop is not None:
             path, named = locate_comparison(self._site, batch, baseline)
             return self._post(f"{path}/goal", {**named, **scope}, bar)
-        if scope.get("judge"):
-            raise EvalsiteError("A batch's own goal follows the run that its page shows. Leave out judge.")
         path = f"/batches/{self._site.identify(batch)}/goal"
         return self._post(path, {"criterion": scope.get("criterion")}, bar | _given(model=scope.get("model")))
 
-    def log(self, rows: Rows, series: str, *, every: str | None = None, map: Sequence[str] | None = None) -> Json:
-        """Add rows to a stream, and return the counts `added`, `repeated` and `late`, and the `batches`."""
-        return send_to_stream(self._site, rows, {"series": series} | _given(every=every, map=map))
+    def log(self, rows: Rows, series: str, *, every: str | None = None, **options: Unpack[ItemOptions]) -> Json:
+        """Add rows to a stream, whose batches are days or weeks, and return how many were `added` or `repeated`."""
+        _check_names(options, ItemOptions)
+        return send_to_stream(self._site, rows, {"series": series} | _given(every=every, **options))
 
     def request(self, method: str, path: str, json: object = None, **query: object) -> Any:
         """Call any route that takes and gives JSON, by its path under /api. Only a GET is sent again."""

@@ -3,12 +3,12 @@
 from typing import TypedDict
 
 
-class UploadOptions(TypedDict, total=False):
+class ItemOptions(TypedDict, total=False):
+    """How rows are read, and what is asked about them."""
+
     kind: str
     map: list[str]
-    encoding: str
     subject: str
-    seed: str
     context: list[str]
     hide: list[str]
     keep_thinking: bool
@@ -18,6 +18,11 @@ class UploadOptions(TypedDict, total=False):
     scale: str
     level: list[str]
     rubric: str
+
+
+class UploadOptions(ItemOptions, total=False):
+    encoding: str
+    seed: str
 
 
 class RunOptions(TypedDict, total=False):

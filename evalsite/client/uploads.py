@@ -9,7 +9,7 @@ from typing import Any
 from urllib3 import encode_multipart_formdata
 
 from evalsite.client.rows import Rows, encode_rows, join_rows, wrap_rows
-from judging.remote.connection import Body, Connection
+from judging.remote.connection import Body, Connection, expecting_evalsite
 from judging.remote.errors import ApiError, EvalsiteError, Json
 
 File = str | os.PathLike[str]
@@ -58,15 +58,17 @@ def send_to_stream(site: Connection, rows: Rows, fields: Mapping[str, object]) -
     for at, row in enumerate(encoded):
         if len(row) > PIECE_BYTES and len(wrap_rows([row], fields)) > JSON_BYTES:
             raise EvalsiteError(f"items[{at}]: A logged row may take up to 2.5 MB. Shorten it, or leave it out.")
-    total: Json = {"added": 0, "repeated": 0, "late": 0, "batches": []}
+    total: Json = {"added": 0, "repeated": 0, "late": 0, "changed": 0, "batches": [], "notes": []}
     for start, end in _split(encoded):
         try:
             reply = site.send("POST", "/streams/rows", {}, Body(wrap_rows(encoded[start:end], fields)), repeatable=True)
         except ApiError as error:
             raise (_renumber(error, start) if start else error) from None
-        for key in ("added", "repeated", "late"):
-            total[key] += reply[key]
-        total["batches"] += [batch for batch in reply["batches"] if batch not in total["batches"]]
+        with expecting_evalsite():
+            for key, before in total.items():
+                total[key] = (
+                    list(dict.fromkeys(before + reply[key])) if isinstance(before, list) else before + reply[key]
+                )
     return total
 
 

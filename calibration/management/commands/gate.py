@@ -10,12 +10,12 @@ from django.core.management import CommandError
 
 from calibration.gate.decision import Decision, run_gate
 from calibration.gate.drops import DropDecision, run_drop_gate
-from calibration.gate.remote import ask_gate
+from calibration.gate.remote import ask_comparison_gate, ask_gate
 from judging.errors import InputError
 from judging.management.base import BatchCommand
+from judging.remote.connection import TOKEN_VARIABLE
 from reviews.management.baseline_flags import add_baseline_flags, names_baseline, read_sides
 
-TOKEN_VARIABLE = "EVALSITE_TOKEN"
 _EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}
 _BAD_INPUT = 2
 _CRASH = 4
@@ -83,8 +83,8 @@ class Command(BatchCommand):
         scope = {name: options[name] for name in ("judge", "model", "min_score")}
         if options["url"] is None:
             return run_gate(self.criterion(options), options["min_rate"], **scope)
-        token = os.environ.get(TOKEN_VARIABLE, "").strip()
-        if not (token and token.isascii() and token.isprintable()):
-            raise InputError(f"Put a viewer's or an admin's API token in the environment variable {TOKEN_VARIABLE}.")
-        batch, criterion = options["batch"], options["criterion"]
-        return ask_gate(options["url"], token, batch, options["min_rate"], criterion=criterion, **scope)
+        url, token, batch = options["url"], os.environ.get(TOKEN_VARIABLE, ""), options["batch"]
+        if options["max_drop"] is not None:
+            sides = {name: options[name] for name in ("baseline", "criterion", "judge", "model", "baseline_model")}
+            return ask_comparison_gate(url, token, batch, options["max_drop"], **sides)
+        return ask_gate(url, token, batch, options["min_rate"], criterion=options["criterion"], **scope)
