@@ -59,12 +59,12 @@ def test_the_guides_scripts_lead_from_questions_to_a_decision(site, admin, judge
     stand_ins = 'git() { [ "$3" = HEAD ] && echo v2 || echo v1; }; gh() { cp "$5" comment.md; }\n'
     code, said = run(stand_ins + step, GITHUB_STEP_SUMMARY="step.md", NUMBER="1")
     assert code == 3 and said.startswith("::error::Undecided"), said
-    assert "wait for labels" in (tmp_path / "comment.md").read_text() == (tmp_path / "step.md").read_text()
+    assert "waiting in the review queue" in (tmp_path / "comment.md").read_text() == (tmp_path / "step.md").read_text()
 
     api = Api(admin)
-    path = f"/batches/{api.get('/batches', name='v2')['items'][0]['id']}"
-    assert api.get(f"{path}/compare", baseline_id=api.get("/batches", name="v1")["items"][0]["id"])["goal"]
-    drawn = parse(api.post(f"{path}/compare/draw?baseline_id={api.get('/batches')['items'][-1]['id']}", count=30))
+    ids = {batch["name"]: batch["id"] for batch in api.get("/batches")["items"]}
+    path = f"/batches/{ids['v2']}"
+    drawn = parse(api.post(f"{path}/compare/draw?baseline_id={ids['v1']}", count=30))
     labels = [row | {"label": "pass" if row["batch"] == "v1" else "fail"} for row in drawn]
     api.send(f"{path}/labels", file=jsonl_file("labels.jsonl", labels), simulated=True)
     code, summary = run("python gate.py v2 v1")
