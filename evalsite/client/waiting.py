@@ -33,14 +33,21 @@ def await_batch(site: Connection, upload: Json, patience: float) -> Json:
         raise ApiError.answered(400, upload["error"])  # as a small file's would be
     if upload["state"] != "done":
         raise EvalsiteError(f"The import has made no progress for {patience:g} seconds, and still waits. {_NO_WORKER}")
+    if upload.get("delivered"):
+        raise EvalsiteError("The series is a stream, so the rows joined its periods and made no batch. Use log.")
     if upload["batch"] is None:
         raise ApiError("The batch was deleted after its import.", 404)
     return upload["batch"]
 
 
+def _has_work(run: Json) -> bool:
+    """The run of a batch that still grows never finishes."""
+    return run["state"] == "running" and run["progress"]["concluded"] < run["progress"]["total"]
+
+
 def _describe_run(run: Json) -> str | None:
     counts = "{concluded:,} of {total:,} items, {calls_made:,} calls"
-    return counts.format(**run["progress"]) if run["state"] == "running" else None
+    return counts.format(**run["progress"]) if _has_work(run) else None
 
 
 def await_run(site: Connection, run: Json, patience: float) -> Json:
@@ -51,7 +58,7 @@ def check_run(run: Json, pilot: int | None, max_failed: int) -> None:
     """Raise, unless the run has done what was asked."""
     progress = run["progress"]
     name, count = f"Run {run['id']}", f"{progress['concluded']:,} of {progress['total']:,} items"
-    if run["state"] == "running":
+    if _has_work(run):
         cause = " ".join(progress["waiting_for"]) or _NO_WORKER
         raise RunError(f"{name} has stood still at {count}. It is not cancelled, and may go on. {cause}", run)
     if run["state"] == "cancelled":
