@@ -2,7 +2,7 @@ from typing import Any
 
 from django.apps import AppConfig
 
-from judging.signals import batch_inherited, batch_joined, run_stopped
+from judging.signals import batch_inherited, batch_joined, period_closed, run_stopped
 
 
 class ReviewsConfig(AppConfig):
@@ -12,6 +12,13 @@ class ReviewsConfig(AppConfig):
         run_stopped.connect(_join_outcomes)
         batch_inherited.connect(_inherit_labelling)
         batch_joined.connect(_carry_labels)
+        period_closed.connect(_fix_samples)
+
+
+def _fix_samples(batch: Any, **details: object) -> None:
+    from reviews.sampling.samples import fix_period_samples
+
+    fix_period_samples(batch)
 
 
 def _join_outcomes(criterion_id: int, **details: object) -> None:

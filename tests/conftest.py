@@ -20,6 +20,7 @@ pytest_plugins = [
         "judge_server",
         "workers",
         "sites",
+        "streams",
         "versions",
         "webhooks",
     )

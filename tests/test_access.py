@@ -19,6 +19,7 @@ from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.rubrics.contents import make_contents
 from judging.rubrics.library import save_rubric
+from judging.series.membership import join_series
 from judging.uploads.staging import receive_upload
 from reviews.offline.draws import make_draw
 from reviews.queue.assignments import BOTH, assign_reviewers
@@ -49,6 +50,7 @@ TABLE = {
     "viewer admin": """
         alerts batch biases comparison leaderboard items item reviewers exports download labelling
         criteria api:reports judges judge judge-history runs run run-progress
+        series series-list api:list_series api:read_series
         versions api:compare api:gate_drop
         rubrics rubric rubric-download api:list_rubrics api:show_rubric api:export_rubric
         api:list_batches api:read_batch api:list_judges api:list_runs api:read_run api:read_queue
@@ -57,6 +59,7 @@ TABLE = {
     "admin": """
         people invite link-revoke person-role person-reset person-deactivate person-reactivate changes
         upload upload-preview upload-discard batch-settings batch-delete
+        series-settings series-archive series-dissolve stream-new api:save_series api:change_series api:dissolve_series
         rubric-new rubric-upload rubric-edit rubric-delete rubric-apply rubric-forecast api:save_rubric
         api:import_rubric api:change_rubric api:delete_rubric api:apply_rubric api:forecast_rubric api:save_criteria
         judge-new judge-edit judge-test run-new run-forecast run-import run-pause run-resume run-cancel run-retry
@@ -99,6 +102,7 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
         for n in range(40)
     ]
     batch = create_batch("release", "pair", rows)
+    join_series(batch, "releases")
     run = judge_batch(batch, judge_server.add_judge("walrus-judge", key_variable="WALRUS_API_KEY"))
     older = create_batch("older", "pair", [replace(row, answers=["Maybe", "No"]) for row in rows])
     assign_reviewers(older, {reviewer.pk: BOTH})
@@ -108,6 +112,7 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
     users = {"admin": admin, "viewer": viewer, "reviewer": reviewer}
     ids = {
         "batch_id": batch.pk,
+        "series_id": batch.series_id,
         "criterion_id": run.criterion_id,
         "item_id": run.outcomes.get(value="failed").item_id,
         "judge_id": run.judge_id,

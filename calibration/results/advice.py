@@ -14,6 +14,7 @@ from calibration.stats.budgets import calibration_budget_share, split_labels
 from judging.access import MANAGE, REVIEW, VIEW
 from judging.batches.scope import Scope
 from judging.models import Run
+from judging.runs.following import has_spent_period
 from judging.series.inheritance import inherit_judging
 from reviews.models import Sample
 from reviews.queue.status import Status
@@ -34,12 +35,16 @@ class Step:
 def choose_step(assessment: Assessment, status: Status) -> Step:
     batch, run, report = assessment.batch, assessment.run, assessment.report
     scope = Scope(batch, assessment.criterion, run)
-    if run is None and (judge := inherit_judging(assessment.criterion).get("judge")):
+    if run is None and not batch.is_period and (judge := inherit_judging(assessment.criterion).get("judge")):
         text = _("The series' judge is %(judge)s. It is asked only about the answers that have changed.")
         return Step(text % {"judge": judge}, _("Judge this version"), scope.url("run-series"), MANAGE, posts=True)
     if run is None:
         return Step(_("Choose a judge to go through the batch."), _("Start a run"), scope.url("run-new"), MANAGE)
-    if run.state in (Run.State.RUNNING, Run.State.PAUSED):
+    if batch.is_open_period and run.state == Run.State.RUNNING:
+        text = _("Rows are judged as they come: %(done)s of %(total)s. Labelling begins when the period closes.")
+        counts = {"done": f"{run.concluded:,}", "total": f"{run.total:,}"}
+        return Step(text % counts, _("See the run"), reverse("run", args=[run.pk]), VIEW)
+    if run.state in (Run.State.RUNNING, Run.State.PAUSED) and not has_spent_period(run):
         running = run.state == Run.State.RUNNING
         text = _("Judging: %(done)s of %(total)s items.") if running else _("Paused at %(done)s of %(total)s items.")
         counts = {"done": f"{run.concluded:,}", "total": f"{run.total:,}"}
@@ -59,7 +64,7 @@ def _choose_labelling_step(assessment: Assessment, status: Status, scope: Scope)
         )
     if status.goal == Sample.Goal.OPEN and status.waiting:
         text = _("Label items until the goal is settled.")
-    elif borrowed_rate(report):
+    elif borrowed_rate(report) and not assessment.batch.is_period:
         text = _("Check the borrowed calibration: label %(count)s more items.")
         text %= {"count": max(1, SPOT_CHECK_LABELS - report.labels.counted)}
     elif report.judged and not (report.agreement or report.rates.corrected):

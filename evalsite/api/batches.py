@@ -1,6 +1,7 @@
 """Uploading, listing and deleting batches."""
 
-from datetime import datetime
+from dataclasses import replace
+from datetime import date, datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -15,6 +16,7 @@ from pydantic import BaseModel
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, Paging, get_batch
 from evalsite.api.criteria import CriterionOut
+from evalsite.api.streams import DeliveredOut
 from judging.batches import deletion
 from judging.batches.lookups import ready_batches
 from judging.batches.saving import archive_batch
@@ -43,7 +45,9 @@ class BatchOut(Schema):
     metadata_columns: list[str] = Field(description="The extra columns that neither sees.")
     keep_thinking: bool = Field(validation_alias="keeps_thinking")
     series: str | None
-    live: bool
+    live: bool = Field(description="It still grows: a stream's open period, or the batch of live picks.")
+    starts_on: date | None = Field(description="A period's first day.")
+    late: int = Field(description="Rows that joined this period because their own had closed.")
     archived: bool
     seed: str
     notes: list[str]
@@ -98,6 +102,7 @@ class _Options(BaseModel):
 class UploadIn(_Options):
     name: str = Field("", description="Default: the first file's.")
     encoding: str = Field("", description="Of text files. Default: UTF-8.")
+    every: Literal["", "day", "week"] = Field("", description="The series is a stream, with a batch for each period.")
 
 
 class BatchIn(_Options, Body):
@@ -110,13 +115,14 @@ class UploadOut(Schema):
     state: str = Field(description="waiting, importing, done or failed")
     progress: float
     error: str
-    batch: BatchOut | None
+    batch: BatchOut | None = Field(description="For a stream, the newest period that got rows.")
+    delivered: DeliveredOut | None = Field(description="For a stream, what became of the rows.")
 
 
 @router.post("/uploads", auth=ADMINS, response={201: UploadOut, 202: UploadOut})
 def upload(request: HttpRequest, options: Form[UploadIn], files: File[list[UploadedFile]]) -> Status[Upload]:
     """Make a batch from one or more files. Large ones are imported in the background: on 202, poll the upload."""
-    chosen = options.read()
+    chosen = replace(options.read(), every=options.every)
     chosen.read_criteria()  # A large upload's mistakes would otherwise wait for a worker.
     started = start_upload(receive_upload(files, options.name, chosen, options.encoding))
     if started.state == Upload.State.FAILED:

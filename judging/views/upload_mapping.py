@@ -13,6 +13,7 @@ from judging.formats.layouts.mappings import spell_key
 from judging.formats.layouts.reading import MappedTable
 from judging.kinds import SPECS
 from judging.kinds.values import LETTERS, RANKED_LETTERS
+from judging.streams.arrivals import TIME, find_time_column
 from judging.uploads.importing import ImportOptions
 from judging.uploads.previews import Preview, offer_columns
 
@@ -79,6 +80,8 @@ def add_menus(form: forms.Form, preview: Preview, options: ImportOptions) -> lis
     for name in _FIELDS:
         if name in likely or name not in needless:
             menus[name not in likely].add(name, options.columns, agreed)
+    if preview.is_streamed or TIME in options.columns:
+        menus[0].add(TIME, options.columns, {TIME: column} if (column := find_time_column(preview.columns)) else {})
     bound = {given.table: given.bound for given in preview.inputs}
     for file in preview.files if len(preview.files) > 1 or any(file.own for file in preview.files) else []:
         if sum(len(each.names) for each in menus[2:]) < _FILE_MENUS:

@@ -16,8 +16,9 @@ from django.utils import timezone
 from judging.batches.lookups import in_pieces
 from judging.kinds.values import CONFLICT, FAILED, UNSURE
 from judging.models import Criterion, Run
+from judging.runs.engine.states import CAP_REACHED
 from reviews.models import AWAITED, DEADLOCKED, Entry, Label, Lease, Sample, Stratum
-from reviews.sampling.drawing import count_audit_left, foresee_draws
+from reviews.sampling.drawing import count_audit_left, foresee_draws, select_fixed_strata
 from reviews.sampling.samples import join_runs
 
 _Counts = dict[int, Counter[str]]  # by sample
@@ -74,7 +75,7 @@ def read_statuses(
     join_runs(criteria if join else [])
     samples = {sample.pk: sample for sample in Sample.objects.filter(criterion__in=criteria)}
     strata: dict[int, list[Stratum]] = defaultdict(list)
-    for stratum in Stratum.objects.filter(sample__in=samples):
+    for stratum in select_fixed_strata(list(samples)):
         strata[stratum.sample_id].append(stratum)
     votes = Label.objects.filter(standing=True, reviewer=user.get_username() if user else "").exclude(source=_RULING)
     counts: _Counts = defaultdict(Counter)
@@ -82,6 +83,7 @@ def read_statuses(
     _count_picks(counts, samples, strata, votes)
     _count_leases(counts, samples, votes, user)
     unfinished = Run.objects.filter(purpose=Run.Purpose.EVALUATION, state__in=[Run.State.RUNNING, Run.State.PAUSED])
+    unfinished = unfinished.exclude(last_item__isnull=False, pause_reason=CAP_REACHED)  # That is all for the period.
     running = set(unfinished.filter(criterion__in=criteria).values_list("criterion", flat=True))
     by_criterion = {sample.criterion_id: sample for sample in samples.values()}
     found = [by_criterion.get(criterion.pk) or Sample(criterion=criterion) for criterion in criteria]

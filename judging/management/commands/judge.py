@@ -22,6 +22,7 @@ from judging.runs.starting import (
 )
 from judging.runs.strategies import STRATEGIES
 from judging.series.inheritance import draft_named_or_inherited, start_inherited_runs
+from judging.streams.periods import close_if_over
 
 
 class Command(BatchCommand):
@@ -90,6 +91,8 @@ class Command(BatchCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         criterion = self.criterion(options)
         given = {flag.dest: flag.option_strings[0] for flag in self._calling if options[flag.dest] is not flag.default}
+        if not options["estimate"]:
+            close_if_over(criterion.batch)
         if options["all_criteria"]:
             if options["judge"] or options["verdicts"] or given.keys() - {"spending_cap"}:
                 raise InputError("--all-criteria judges as the series does, so it takes only --cap, for each run.")
