@@ -19,7 +19,7 @@ Quote = Callable[[object], str]  # how a user's name is set into a sentence
 def write_difference(estimate: Estimate, spec: KindSpec) -> str:
     """Such as "−14 points (−21 to −7)"."""
     parts = spell_estimate(estimate, spec.difference_style)
-    return join_estimate(parts | {"value": str(spec.in_points) % {"points": parts["value"]}})
+    return join_estimate(parts | {"value": spec.name_points(parts["value"])})
 
 
 def _name_sides(found: Measurement, quote: Quote) -> dict[str, str]:

@@ -69,6 +69,7 @@ class ScoreSpec(ScoreAsking, SingleSpec):
     )
     alpha_name = _("Krippendorff's alpha, ordinal")
     in_points = pgettext_lazy("on a scale", "%(points)s points")
+    in_one_point = pgettext_lazy("on a scale", "%(points)s point")
     width_goal = _("The mean score to ± so many points")
     goal_field = _("Score, or points")
     goal_error = _("Give a bar within the scale, or a half-width of less than half the scale.")

@@ -121,6 +121,7 @@ class KindSpec(Asking):
     consistency_help: Words = _("The verdict holds when the item is asked again in another order.")
     alpha_name: Words = _("Krippendorff's alpha")
     in_points: Words = _("%(points)s points")
+    in_one_point: Words = _("%(points)s point")
     width_goal: Words = _("The rate to ± so many points")
     goal_field: Words = _("Percent, or points")
     goal_error: Words = _("Give a bar between 0 and 100 percent, or a half-width between 0 and 50 points.")
@@ -194,7 +195,10 @@ class KindSpec(Asking):
         return self.in_units(0.5)
 
     def write_points(self, width: float, digits: int = 6) -> str:
-        return str(self.in_points) % {"points": f"{float(f'{self.points * width:.{digits}g}'):g}"}
+        return self.name_points(f"{float(f'{self.points * width:.{digits}g}'):g}")
+
+    def name_points(self, number: str) -> str:
+        return str(self.in_one_point if number.lstrip("+−") == "1" else self.in_points) % {"points": number}
 
     def as_rate_and_mean(self, figure: _T) -> tuple[_T | None, _T | None]:
         """Programs get a rate and a mean under different keys, so that neither can be taken for the other."""
