@@ -5,7 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.estimators.differences import estimate_at_budgets, measure_coverage, measure_errors, measure_label_ratio
+from benchmarks.estimators.differences import (
+    estimate_at_budgets,
+    measure_coverage,
+    measure_errors,
+    measure_label_ratio,
+    watch_gate,
+)
 from benchmarks.estimators.versions import CHANGES, draw_prompts, load_hanna, load_tau_bench, simulate_versions
 from calibration.stats.differences import estimate_difference
 
@@ -68,3 +74,16 @@ def test_half_the_answers_changed_takes_under_a_third_of_the_labels_of_two_audit
 @pytest.mark.slow
 def test_repeated_looks_seldom_decide_at_the_true_drop(rng):
     assert measure_errors(rng, simulate_versions(rng, "pass/fail", CHANGES["blind"], 0.25), 200, 300).max() <= 0.04
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kind", "change"), [("pass/fail", "rare"), ("pairs", "seen"), ("1 to 5", "blind")])
+def test_the_looks_that_the_benchmark_leaves_out_hide_no_decision(rng, kind, change):
+    population, decided = simulate_versions(rng, kind, CHANGES[change], 0.5), 0
+    for seed, distance in enumerate(np.linspace(-0.08, 0.08, 14)):
+        batch, bar = population.resample(rng, 500), population.difference + distance
+        watches = (watch_gate(np.random.default_rng(seed), batch, bar, screened=each) for each in (True, False))
+        quick, full = (next((look for look in watch if any(look[:2])), None) for watch in watches)
+        assert quick == full
+        decided += bool(full)
+    assert decided >= 4
