@@ -19,6 +19,7 @@ from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.rubrics.contents import make_contents
 from judging.rubrics.library import save_rubric
+from judging.series.editing import create_series
 from judging.series.membership import join_series
 from judging.uploads.staging import receive_upload
 from reviews.offline.draws import make_draw
@@ -129,7 +130,7 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
         "number": make_draw(run.criterion, 1).number,
     }
     tokens = {who: create_token(user, "test") for who, user in users.items()}
-    return SimpleNamespace(users=users, ids=ids, tokens=tokens, run=run)
+    return SimpleNamespace(users=users, ids=ids, tokens=tokens, run=run, stream=create_series("live", "day"))
 
 
 def open_client(world, who, name=""):
@@ -148,7 +149,8 @@ def walk(world, who):
     described = api.get_openapi_schema(path_prefix="")["paths"].values()
     methods = {f"api:{each['operationId']}": [method] for path in described for method, each in path.items()}
     for name, arguments in list_routes():
-        url = reverse(name, kwargs={argument: (world.ids | own)[argument] for argument in arguments})
+        ids = world.ids | own | ({"series_id": world.stream.pk} if name == "stream-edit" else {})
+        url = reverse(name, kwargs={argument: ids[argument] for argument in arguments})
         for method in methods.get(name, ["get", "post"]):
             with transaction.atomic():
                 response = getattr(open_client(world, who, name), method)(url)
