@@ -45,6 +45,8 @@ def find_items_url(run: Run, finding: Finding) -> str:
 
 def choose_defence(run: Run, problem: str) -> Link:
     """`problem` is a finding's."""
+    if problem == AlertKind.RATE_DROP and not run.criterion.batch.is_period:
+        return Link(_("Compare versions"), _scope(run).url("versions"))
     upkeep = {
         AlertKind.FAILED_CALLS: Link(_("See the errors"), reverse("run", args=[run.pk])),
         AlertKind.STALE_CALIBRATION: Link(_("Check the calibration"), _scope(run).url("batch") + "#watch"),
