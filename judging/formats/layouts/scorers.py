@@ -38,6 +38,8 @@ class Scorer:
     def add(self, mark: Mark) -> None:
         if mark.author and len(self.authors) < limits.JUDGES:
             self.authors.add(mark.author)
+        if mark.origin is Origin.JUDGE:
+            self.origin = mark.origin
         self.compares |= mark.compares
         if not mark.failed:
             self.has_passes |= mark.passed is not None
@@ -47,7 +49,7 @@ class Scorer:
             self.is_within_one &= mark.score is not None and 0 <= mark.score <= 1
 
     def gave(self, mark: Mark) -> bool:
-        return (mark.name, mark.origin) == (self.name, self.origin)
+        return mark.name == self.name and (mark.origin is self.origin or (mark.may_ask and self.origin is Origin.JUDGE))
 
     def is_called(self, name: str) -> bool:
         return simplify(name) == simplify(self.name) != "" or name == self.name
@@ -86,7 +88,8 @@ def list_scorers(tables: Iterable[Table]) -> list[Scorer]:
     for table in tables:
         for record in table.records([], {}):
             for mark in record.tool_row.marks if record.tool_row else ():
-                found.setdefault((mark.name, mark.origin), Scorer(mark.name, mark.origin)).add(mark)
+                key = mark.name, Origin.JUDGE if mark.may_ask else mark.origin
+                found.setdefault(key, Scorer(mark.name, mark.origin)).add(mark)
             if len(found) > limits.COLUMNS:
                 raise table.source.refuse(_("A file may have up to %(limit)s scorers.") % {"limit": limits.COLUMNS})
     return list(found.values())

@@ -1,6 +1,6 @@
 """AlpacaEval's annotations, which are pairs as they stand: output_1 is the baseline's, and output_2 the model's."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from judging.formats.readers.cells import read_name, read_string
 from judging.formats.readers.columns import bind
@@ -13,10 +13,17 @@ _OF_A_CALL = ("raw_completion", "price_per_example", "time_per_example")  # newe
 _EVEN = 1.5
 
 
-def are_annotations(columns: Collection[str]) -> bool:
-    """A column of labels or verdicts makes it the user's own file."""
-    needed = {"instruction", "output_1", "output_2", "preference"}
-    return needed <= set(columns) and not bind(["label", "verdict"], columns, {})
+def are_annotations(first: Mapping[str, object]) -> bool:
+    """A column of labels or verdicts, or a preference in words, makes it the user's own file."""
+    if not first.keys() >= {"instruction", "output_1", "output_2", "preference"}:
+        return False
+    spelled, value = _spell_preference(first)
+    return (value is not None or not spelled) and not bind(["label", "verdict"], first, {})
+
+
+def _spell_preference(row: Mapping[str, object]) -> tuple[str, float | None]:
+    spelled = read_string(row.get("preference")).strip()
+    return "" if spelled.lower() == "nan" else spelled, read_number(spelled.replace(",", "."))
 
 
 def _read_annotations(entries: Entries) -> Iterator[ToolRow]:
@@ -36,14 +43,14 @@ def _read_preference(row: Mapping[str, object]) -> Mark:
         name, origin = author, Origin.JUDGE
     else:
         name, origin = "preference", Origin.UNSTATED
-    spelled = read_string(row.get("preference")).strip()
-    value = read_number(spelled.replace(",", "."))
-    value, side, chance = _EVEN if value == 0 else value, "", None
+    spelled, value = _spell_preference(row)
+    # A file that names no annotator may be the user's own, with 0 for the first answer and 1 for the second.
+    value, side, chance = _EVEN if value == 0 and author else value, "", None
     if value is not None and 1 <= round(value, 6) <= 2:
         side = TIE if value == _EVEN else "a" if value < _EVEN else "b"
         chance = None if value in (1, _EVEN, 2) else min(max(2 - value, 0), 1)
     reply = read_string(row.get("preference_raw_completion") or row.get("raw_completion"))
-    failed = spelled.lower() in ("", "nan") or value == -1
+    failed = not spelled or value == -1
     return Mark(name, origin, spelled, author, reply, side=side, chance=chance, compares=True, failed=failed)
 
 

@@ -55,13 +55,13 @@ def _read_run(entries: Entries) -> Iterator[ToolRow]:
             yield ToolRow(entry, cells, error=_("The test case has no output."))
         else:
             names = Repeats()
-            metrics = enumerate(case.get("metricsData") or [])
+            metrics = enumerate(case.get("metricsData") or case.get("metricsMetadata") or [])
             yield ToolRow(entry, cells, [_read_metric(metric, names, at) for at, metric in metrics])
 
 
 def _split(given: list[_Json]) -> tuple[object, object]:
     """A conversational metric judges every reply, so the answer is all from the first reply to the user on."""
-    turns = [{"role": turn["role"], "content": turn["content"]} for turn in given]
+    turns = [{"role": role, "content": content} for turn in given for role, content in _list_messages(turn)]
     roles = [turn["role"] for turn in turns]
     asked = roles.index("user") if "user" in roles else len(roles)
     if "assistant" not in roles[asked:]:
@@ -71,12 +71,19 @@ def _split(given: list[_Json]) -> tuple[object, object]:
     return prompt, answer
 
 
+def _list_messages(turn: _Json) -> list[tuple[str, Any]]:
+    """In older versions a turn is a test case."""
+    if "role" in turn:
+        return [(turn["role"], turn["content"])]
+    return [("user", turn["input"]), ("assistant", turn["actualOutput"])]
+
+
 def _read_metric(metric: _Json, names: Repeats, at: int) -> Mark:
     """`success` has the threshold applied, whichever way the metric's score runs."""
     model, success = read_name(metric.get("evaluationModel")), metric.get("success")
     score = read_number(metric.get("score"))
     return Mark(
-        names.name(_METRIC_CLASS.sub("", read_name(metric["name"])), at),
+        names.name(_METRIC_CLASS.sub("", read_name(metric.get("name") or metric["metric"])), at),
         Origin.JUDGE if model else Origin.PROGRAM,
         read_string(score),
         model,

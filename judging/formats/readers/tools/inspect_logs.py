@@ -109,7 +109,8 @@ def _spell(turn: _Json) -> str:
 def _read_marks(sample: _Json) -> Iterator[Mark]:
     """An edit replaces a score's value. The scorer's own is then the first in its history."""
     graders = _find_graders(sample)
-    for name, score in (sample.get("scores") or {}).items():
+    lone = {"score": sample["score"]} if sample.get("score") else {}  # in the earliest logs
+    for name, score in (sample.get("scores") or lone).items():
         original, *edits = score.get("history") or [score]
         if original.get("provenance"):  # The score was added by an edit.
             edits.insert(0, original)
@@ -118,7 +119,7 @@ def _read_marks(sample: _Json) -> Iterator[Mark]:
             model = graders.get(name) or (grading[-1].get("model") if isinstance(grading, list) and grading else "")
             is_judge = model or grading or name.startswith("model_graded")
             comment = _resolve(read_string(original.get("explanation")), sample.get("attachments") or {})
-            mark = Mark(name, Origin.JUDGE if is_judge else Origin.PROGRAM, "", read_name(model), comment)
+            mark = Mark(name, Origin.JUDGE if is_judge else Origin.PROGRAM, "", read_name(model), comment, may_ask=True)
             # Older versions give a grade that they cannot read as incorrect.
             yield from _read_value(mark, None if comment.startswith("Grade not found") else original.get("value"))
         for edit in [edit for edit in edits if edit.get("value") != _UNCHANGED][-1:]:

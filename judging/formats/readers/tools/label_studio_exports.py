@@ -46,17 +46,17 @@ def _read_tasks(entries: Entries) -> Iterator[ToolRow]:
             if isinstance(prediction, dict):  # Some exports give only its id.
                 marks += _read_result(prediction, Origin.JUDGE, read_name(prediction.get("model_version")))
         has_id = bool(find_columns("id", task["data"]))
-        cells = task["data"] if has_id else {"id": task["id"], **task["data"]}
+        cells = task["data"] if has_id or "id" not in task else {"id": task["id"], **task["data"]}
         yield ToolRow(entry, cells, marks, remark=remark, has_own_id=has_id)
 
 
 def _read_result(annotation: _Json, origin: Origin, author: str) -> list[Mark]:
     """A value with a start is about a span of the text, and not about the answer."""
-    values = {part.get("from_name"): part.get("value") or {} for part in annotation.get("result") or []}
-    note = "\n".join(text for value in values.values() if isinstance(value.get("text"), list) for text in value["text"])
+    values = [(part.get("from_name"), part.get("value") or {}) for part in annotation.get("result") or []]
+    note = "\n".join(text for _name, value in values if isinstance(value.get("text"), list) for text in value["text"])
     return [
         replace(_read_value(read_name(name), origin, value), author=author, comment=read_string(note))
-        for name, value in values.items()
+        for name, value in values
         if not value.keys().isdisjoint(_VALUES) and "start" not in value
     ]
 

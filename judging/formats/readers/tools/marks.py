@@ -35,6 +35,7 @@ class Mark:
     chance: float | None = None  # of side a
     compares: bool = False  # whether it is about a pair
     failed: bool = False
+    may_ask: bool = False  # whether its scorer is a judge as soon as it asks a model about any row
     objection: str = ""  # why it must not be used
 
 

@@ -1,6 +1,6 @@
 """promptfoo's results: a row for each test, prompt and provider, and a mark for each metric or type of assertion."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from statistics import fmean
@@ -38,6 +38,7 @@ _LABEL_CHARACTERS = 60
 
 def _read_results(entries: Entries) -> Iterator[ToolRow]:
     models, repeats = _name_columns(entries), Repeats()
+    seen: Counter[tuple[str, str]] = Counter()
     for entry in entries():
         if entry.is_heading:
             continue
@@ -48,11 +49,13 @@ def _read_results(entries: Entries) -> Iterator[ToolRow]:
         name = digest_id(sorted(given.items()) or test.get("description") or prompt)
         rubrics = [read_string(check["assertion"].get("value")) for check in checks if _is_model_graded(check)]
         about = {"description": test.get("description"), "rubric": "\n".join(filter(None, rubrics))}
+        model = models[_find_column(result)]
+        seen[name, model] += 1
         cells = {
-            "id": repeats.name(name, result["testIdx"]),
+            "id": repeats.name(name, result.get("testIdx", seen[name, model])),
             "prompt": read_text(prompt, flat=True),  # A chat prompt is the text of its JSON.
             "answer": response.get("output"),
-            "model": models[result["promptIdx"]],
+            "model": model,
             **describe_item({k: v for k, v in about.items() if v} | given | _own(test.get("metadata") or {})),
         }
         if response.get("output") is None and (result.get("error") or result.get("failureReason") == _ERROR):
@@ -65,14 +68,25 @@ def _own(values: _Json) -> dict[str, object]:
     return {key: value for key, value in values.items() if not key.startswith("_") and key not in _ADDED_METADATA}
 
 
-def _name_columns(entries: Entries) -> dict[int, str]:
+def _find_column(result: _Json) -> int | tuple[str, str]:
+    """Older versions do not number them."""
+    return result["promptIdx"] if "promptIdx" in result else _describe_column(result)
+
+
+def _describe_column(result: _Json) -> tuple[str, str]:
+    provider, prompt = result["provider"], result["prompt"]
+    return provider.get("label") or provider["id"], prompt.get("label") or prompt.get("display") or ""
+
+
+def _name_columns(entries: Entries) -> dict[object, str]:
     """Each pair of a provider and a prompt counts as a model. JSON lists them first, and JSON Lines does not."""
     listed = [entry.value for entry in takewhile(lambda entry: entry.is_heading, entries())]
-    columns = {at: (prompt["provider"], prompt["label"]) for at, prompt in enumerate(listed)}
-    for result in () if listed else (entry.value for entry in entries() if not entry.is_heading):
-        provider = result["provider"]
-        columns[result["promptIdx"]] = provider.get("label") or provider["id"], result["prompt"]["label"]
-    labels, repeats, names = list(dict.fromkeys(columns[at][1] for at in sorted(columns))), Repeats(), {}
+    columns: dict[Any, tuple[str, str]] = {at: (each["provider"], each["label"]) for at, each in enumerate(listed)}
+    results = (entry.value for entry in entries() if not entry.is_heading)
+    if not listed or "promptIdx" not in next(results, {}):
+        columns = {_find_column(each.value): _describe_column(each.value) for each in entries() if not each.is_heading}
+    labels, repeats = list(dict.fromkeys(columns[at][1] for at in sorted(columns))), Repeats()
+    names: dict[object, str] = {}
     for at, (provider, label) in sorted(columns.items()):
         is_short = len(label) <= _LABEL_CHARACTERS and label.isprintable()
         shown = label if is_short else f"prompt {labels.index(label) + 1}"

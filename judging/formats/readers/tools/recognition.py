@@ -23,9 +23,11 @@ _DEEPEVAL_CASES = ("testCases.item", "conversationalTestCases.item")
 # For tools that write one JSON object: the paths by which it is known, that of its heading, and those of its rows.
 _DOCUMENTS = [
     (INSPECT, {"eval.task", "eval.run_id"}, "eval", ["samples.item"]),
+    (INSPECT, {"eval.task", "eval.model", "samples.item.target", "samples.item.scores"}, "eval", ["samples.item"]),
     (PROMPTFOO, {"results.results"}, "results.prompts.item", ["results.results.item"]),
     (DEEPEVAL, {"testRunData"}, "", [f"testRunData.{path}" for path in _DEEPEVAL_CASES]),
-    (DEEPEVAL, {"testCases.item.name", "testCases.item.metricsData"}, "", _DEEPEVAL_CASES),
+    (DEEPEVAL, {"testCases.item.input", "testCases.item.metricsData"}, "", _DEEPEVAL_CASES),
+    (DEEPEVAL, {"testCases.item.input", "testCases.item.metricsMetadata"}, "", _DEEPEVAL_CASES),
     (DEEPEVAL, {"conversationalTestCases"}, "", _DEEPEVAL_CASES),
 ]
 

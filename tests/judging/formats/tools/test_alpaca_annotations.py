@@ -50,3 +50,19 @@ def test_preferences_of_unknown_origin_wait_for_the_user_to_say(save):
     batch = upload(file := save("bare.json", bare_rows()))
     assert Run.objects.count() == 0 and "does not say whether a judge or people" in batch.notes[-1]
     assert outcomes(judge(batch, file))["France"] == "b"
+
+
+def own_rows(*sides):
+    pair = {"output_1": "Paris.", "output_2": "Lyon."}
+    return [pair | {"id": at, "instruction": f"France {at}?", "preference": side} for at, side in enumerate(sides)]
+
+
+def test_a_zero_with_no_annotator_may_mean_the_first_answer_and_is_refused(save):
+    file = save("own.json", own_rows(0, 1))
+    assert "gives “0”, which does not say which answer is better" in refused(label, upload(file), file)
+
+
+def test_preferences_in_words_are_the_user_s_own_column(save):
+    batch = upload(file := save("own.csv", own_rows("b", "tie")))
+    label(batch, file, "preference")
+    assert [each[2] for each in labels(batch)] == ["b", "tie"]

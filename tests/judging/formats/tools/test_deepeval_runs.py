@@ -49,3 +49,21 @@ def test_the_next_version_in_a_series_gets_its_verdicts_on_the_same_criterion(sa
 def test_a_list_of_the_user_s_own_under_the_same_key_is_read_as_before(save):
     [row] = read(save("own.json", json.dumps({"testCases": [{"name": "n", "prompt": "p", "answer": "a"}]})))
     assert (row.id, row.prompt, row.extra) == ("1", "p", {"name": "n"})
+
+
+CASE = {"input": "France?", "actualOutput": "Paris."}
+METRIC = {"score": 0.9, "success": True, "evaluationModel": "grader"}
+METRICS = {"metricsData": [METRIC | {"name": "Right"}]}
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        {"testCases": [CASE | METRICS]},
+        {"testCases": [CASE | {"name": "test_it", "metricsMetadata": [METRIC | {"metric": "Right"}]}]},
+        {"testCases": [], "conversationalTestCases": [{"turns": [CASE]} | METRICS]},
+    ],
+)
+def test_older_and_trimmed_runs_keep_their_verdicts(save, run):
+    batch = upload(save("run.json", json.dumps(run)))
+    assert (outcomes(only_run(batch)), batch.items.get().text.answers) == ({"France": "pass"}, ["Paris."])

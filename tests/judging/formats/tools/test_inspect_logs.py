@@ -105,3 +105,27 @@ def test_damaged_and_oversized_logs_are_refused(save, monkeypatch):
     assert "Entry 2 is not as Inspect writes it" in refusal(save("odd.json", json.dumps(log)))
     monkeypatch.setattr(limits, "SAMPLE_BYTES", 1000)
     assert "unpacks to more than the limits allow" in refusal(made("inspect_new.eval"))
+
+
+def bare_sample(prompt, **scored):
+    output = {"choices": [{"message": {"role": "assistant", "content": "Paris."}}]}
+    return {"id": prompt, "input": prompt, "target": "Paris.", "output": output, **scored}
+
+
+def save_log(save, *samples, **heading):
+    return save("log.json", json.dumps({"eval": {"task": "quiz", "model": "m", **heading}, "samples": samples}))
+
+
+GRADED = {"value": "C", "metadata": {"grading": [{"model": "grader"}]}}
+
+
+def test_a_scorer_that_asks_its_model_only_in_doubt_is_one_judge(save):
+    samples = [bare_sample("2 + 2", scores={"right": {"value": "I"}}), bare_sample("France", scores={"right": GRADED})]
+    batch = upload(save_log(save, *samples, run_id="r"))
+    assert outcomes(only_run(batch)) == {"2 + 2": "fail", "France": "pass"}
+    assert not any("Not stored" in note for note in batch.notes)
+
+
+@pytest.mark.parametrize("scored, heading", [({"score": GRADED}, {"run_id": "r"}), ({"scores": {"right": GRADED}}, {})])
+def test_the_earliest_logs_and_trimmed_ones_keep_their_verdicts(save, scored, heading):
+    assert outcomes(only_run(upload(save_log(save, bare_sample("France", **scored), **heading)))) == {"France": "pass"}

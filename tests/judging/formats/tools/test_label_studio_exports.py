@@ -100,3 +100,18 @@ def test_a_blind_sheet_comes_back_by_its_tickets(save):
     label(batch, save("back.json", [task | {"data": row} for row in rows]))
     chosen = [each.entry.item.text.answers["ab".index(each.value)] for each in Label.objects.all()]
     assert sorted(chosen) == sorted(row["left"] for row in rows) != []
+
+
+def bare_task(*choices):
+    result = [{"from_name": "correct", "value": {"choices": [choice]}} for choice in choices]
+    return {"data": {"prompt": "France?", "answer": "Paris."}, "annotations": [{"completed_by": 1, "result": result}]}
+
+
+def test_a_task_needs_no_id(save):
+    label(batch := upload(file := save("bare.json", [bare_task("Yes")])), file)
+    assert labels(batch) == [("France", ONE, "pass")]
+
+
+def test_of_a_control_s_two_answers_in_one_annotation_neither_is_chosen(save):
+    file = save("twice.json", [bare_task("No", "Yes") | {"id": 1}])
+    assert "gives this item another label" in refused(label, upload(file), file)

@@ -63,3 +63,13 @@ def test_ids_outlast_a_new_order_and_a_new_template_and_number_repeats(save):
     *rows, repeat = read(save("next.json", json.dumps(file)))
     assert {row.extra["question"]: row.id for row in rows} == before
     assert repeat.id == f"{rows[-1].id}#2"
+
+
+def test_older_results_do_not_number_their_tests_and_prompts(save):
+    results = load("promptfoo_grid.json.gz")["results"]["results"]
+    results.sort(key=lambda result: result["promptIdx"])
+    whole = read(save("whole.json", json.dumps({"results": {"results": results}})))
+    for result in results:
+        del result["testIdx"], result["promptIdx"]
+    rows = read(save("old.json", json.dumps({"results": {"version": 2, "results": [*results, results[0]]}})))
+    assert [row for row in rows if "#2" not in row.id] == whole and len(rows) == len(whole) + 1
