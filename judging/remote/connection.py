@@ -53,8 +53,11 @@ class Connection:
         return self.send("GET", path, query, repeatable=True)
 
     def find_batch(self, name: str) -> Json | None:
+        """A name is stored without the spaces around it. With no name, the route would list every batch."""
+        if name is None:
+            raise EvalsiteError("Give the batch's name, not None.")
         with expecting_evalsite():
-            return next(iter(self.get("/batches", name=name)["items"]), None)
+            return next(iter(self.get("/batches", name=str(name).strip())["items"]), None)
 
     def identify(self, batch: str | int) -> int:
         """The id of the batch of this name. A number is one already."""

@@ -71,3 +71,10 @@ def test_an_import_that_no_worker_takes_is_an_error(remote, token, large):
     remote._patience = 0.1
     with pytest.raises(EvalsiteError, match=r"no progress for 0\.1 seconds.*worker"):
         remote.upload(ROWS, "v1")
+
+
+def test_a_batch_is_found_by_the_name_that_it_was_given_and_not_by_none(remote):
+    batch = remote.upload([{"prompt": "Q?", "answer": "A"}], "4f2a\n")  # as a subprocess prints a commit
+    assert remote.find("4f2a\n")["id"] == batch["id"]
+    with pytest.raises(EvalsiteError, match="not None"):
+        remote.find(None)
