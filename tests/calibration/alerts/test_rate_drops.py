@@ -102,6 +102,7 @@ def test_a_period_borrows_from_the_recent_ones_and_its_own_labels_check_that(clo
 
 
 @commits
+@pytest.mark.slow
 def test_a_version_that_only_the_judge_sees_fall_is_denied_and_an_outage_is_no_fall():
     first = add_version("v1", make_rows(60, 0.9))
     outage = add_version("v2", make_rows(60, 0.9, 1), lambda item: truth(item) if item.pk % 2 else "error")

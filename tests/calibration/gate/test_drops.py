@@ -86,6 +86,7 @@ def test_users_text_stays_text_in_the_markdown(versions):
     assert sum(block.type == "td_open" for block in blocks) == 12 and "What is" not in text
 
 
+@pytest.mark.slow
 def test_the_api_gives_what_the_commands_do(versions, admin, viewer):
     old = versions.judged("v1", answer_rows(60), "--series", "bot")
     new = versions.judged("v2", answer_rows(60, wrong=range(40)), "--series", "bot")

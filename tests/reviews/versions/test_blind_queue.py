@@ -38,6 +38,7 @@ def place(lease):
     return lease.entry.item.external_id, lease.entry.item.batch.name
 
 
+@pytest.mark.slow
 def test_both_answers_go_to_one_person_until_it_is_settled(comparison, reviewer, admin_client):
     shown, lease = [], serve_answer(comparison, reviewer)
     while lease:
