@@ -115,6 +115,7 @@ class Finding:
     topic: str = ""
     cause: str = ""  # the problem that explains it, if another does
     effects: tuple["Finding", ...] = ()
+    repeats: bool = False  # a fall that an earlier period's alert has announced
 
     @property
     def problem(self) -> str:

@@ -1,12 +1,12 @@
 """Alerts: findings that are kept, so that they can be acknowledged, go out once and resolve themselves."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
@@ -15,6 +15,8 @@ from calibration.models import Alert, DriftCheck, Severity
 from judging.batches.lookups import FAILURE_LIMIT, not_archived
 from judging.models import Run
 from judging.signals import log_change
+
+Shown = dict[str, tuple[Run, Finding]]  # by problem
 
 
 class Trial(NamedTuple):
@@ -36,17 +38,25 @@ def list_current_alerts() -> QuerySet[Alert]:
 
 
 def list_judges_alerts(run: Run) -> QuerySet[Alert]:
-    """Those of every run and version of its judge, on its criterion."""
-    return list_alerts().filter(run__criterion=run.criterion_id, run__judge__name=run.judge.name)
+    """Those of every run and version of its judge, on its criterion. A stream's periods share all but their falls."""
+    where, batch = Q(run__criterion=run.criterion_id), run.criterion.batch
+    if batch.is_period:
+        in_stream = Run.objects.filter(run.criterion.same_name_in_runs(), criterion__batch__series=batch.series_id)
+        where |= Q(run__in=in_stream) & ~Q(kind=AlertKind.RATE_DROP)
+    return list_alerts().filter(where, run__judge__name=run.judge.name)
+
+
+def sync_alerts(trials: Sequence[Trial]) -> None:
+    """Make one judge's alerts on one criterion match what its runs show, given oldest first. Each problem has one."""
+    store_alerts(list_judges_alerts(trials[0].run), list_standing(trials))
 
 
 @transaction.atomic
-def sync_alerts(trials: Sequence[Trial]) -> None:
-    """Make one judge's alerts on one criterion match what its runs show, given oldest first. Each problem has one."""
+def store_alerts(existing: QuerySet[Alert], shown: Shown) -> None:
+    """Those of `existing` whose problem is not shown are resolved."""
     stored: dict[str, list[Alert]] = defaultdict(list)
-    for alert in list_judges_alerts(trials[0].run).order_by("-pk"):
+    for alert in existing.order_by("-pk"):
         stored[read_finding(alert).problem].append(alert)
-    shown = {finding.problem: (run, finding) for run, finding in _list_standing(trials)}
     for problem, (run, finding) in shown.items():
         kept, *doubles = sorted(stored.pop(problem, []), key=lambda alert: bool(alert.resolved_at)) or [Alert()]
         for double in doubles:
@@ -68,15 +78,18 @@ def acknowledge_alert(alert: Alert, user: AbstractBaseUser) -> None:
         log_change(gettext_noop("Acknowledged an alert"), alert)
 
 
-def _list_standing(trials: Sequence[Trial]) -> Iterator[tuple[Run, Finding]]:
+def list_standing(trials: Sequence[Trial]) -> Shown:
     """A finding stands until a later run tests the same thing, on as many items and with about as many verdicts."""
+    shown: Shown = {}
     for place, (run, findings, _tested, verdicts) in enumerate(trials):
         as_large = [trial for trial in trials[place + 1 :] if trial.run.concluded >= run.concluded]
         later = [trial for trial in as_large if trial.verdicts >= (1 - FAILURE_LIMIT) * verdicts]
         retested = {kind for trial in later for kind in trial.tested}
         if later and DriftCheck.objects.filter(watch__run=run, run__gt=later[-1].run.pk).exists():
             retested.discard(AlertKind.DRIFT)
-        yield from ((run, each) for each in group_findings(each for each in findings if each.kind not in retested))
+        standing = group_findings(each for each in findings if each.kind not in retested)
+        shown |= {each.problem: (run, each) for each in standing}
+    return shown
 
 
 def _store(alert: Alert, run: Run, finding: Finding) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from calibration.alerts.findings import AlertKind, Finding
 from calibration.display.formatting import spell_estimate, write_number
-from calibration.models import Severity
+from calibration.models import Alert, Severity
 from calibration.reports.building import MIN_EVIDENCE, Report, speaks_for_batch
 from calibration.reports.frames import in_units
 from calibration.reports.predecessors import Predecessor, list_predecessors
@@ -55,7 +55,20 @@ def find_rate_drop(run: Run, report: Report, *, wait: bool = False) -> Iterator[
         topic = hold_against_people(change, (level.value - fall.before) * spec.length)
         evidence |= _spell_change(change, spec)
     severity = Severity.CRITICAL if topic == "confirmed" else Severity.WARNING
-    yield Finding(AlertKind.RATE_DROP, severity, evidence, topic)
+    repeats = batch.is_period and _is_announced(batch, level, earlier, fall, severity)
+    yield Finding(AlertKind.RATE_DROP, severity, evidence, topic, repeats=repeats)
+
+
+def _is_announced(batch: Batch, level: Level, earlier: Sequence[_Earlier], fall: Fall, severity: str) -> bool:
+    """An earlier period has the alert, none since has come halfway back, and this one is no worse than those."""
+    criteria = [each.run.criterion_id for each, _level in earlier]
+    alerts = Alert.objects.filter(kind=AlertKind.RATE_DROP, resolved_at=None, run__judge=earlier[0][0].run.judge_id)
+    raised = dict(alerts.filter(run__criterion__in=criteria).values_list("run__criterion", "severity"))
+    for count, (each, fallen) in enumerate(earlier, 1):
+        if raised.get(each.run.criterion_id) in (severity, Severity.CRITICAL):
+            since, halfway = earlier[:count], (fall.before + fallen.value) / 2
+            return all(theirs.value < halfway for _each, theirs in since) and not _find_fall(batch, level, since)
+    return False
 
 
 def _is_same_side(batch: Batch, other: Batch) -> bool:

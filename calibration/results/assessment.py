@@ -38,8 +38,11 @@ class Assessment:
         return group_findings(self.findings)
 
 
-def assess(criterion: Criterion, run: Run | None, *, wait: bool = False) -> Assessment:
-    """Report on the run. This stores nothing but a cache. With `wait`, the figures are current at any size."""
+def assess(criterion: Criterion, run: Run | None, *, wait: bool = False, falls: bool = True) -> Assessment:
+    """Report on the run. This stores nothing but a cache. With `wait`, the figures are current at any size.
+
+    Without `falls`, the batches before it are not read, and there is no `rate_drop`.
+    """
     if run is None:
         return Assessment(
             criterion, None, Report(labels=count_labels(Sample.objects.filter(criterion=criterion).first())), []
@@ -49,7 +52,7 @@ def assess(criterion: Criterion, run: Run | None, *, wait: bool = False) -> Asse
         return Assessment(criterion, run, Report(), [], current=False)
     raised = set(list_judges_alerts(run).exclude(state=Alert.State.RESOLVED).values_list("kind", flat=True))
     findings = [*find_faults(reading.report, criterion.spec, raised), *find_drift(run, reading.report)]
-    findings += find_rate_drop(run, reading.report, wait=wait)
+    findings += find_rate_drop(run, reading.report, wait=wait) if falls else []
     findings.sort(key=lambda finding: finding.severity)
     return Assessment(criterion, run, reading.report, findings, reading.current)
 

@@ -8,15 +8,17 @@ import logging
 import time
 from collections import Counter, deque
 from datetime import timedelta
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import IntegrityError
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from calibration.alerts.faults import list_tested
+from calibration.alerts.lasting import sync_period_alerts
 from calibration.alerts.lifecycle import Trial, sync_alerts
 from calibration.goals.settling import check_goal
 from calibration.models import Snapshot
@@ -111,12 +113,20 @@ def update_drop_goals() -> None:
 
 
 def _update_alerts(criterion_id: int, judge_name: str) -> None:
+    if not (trials := _list_trials(criterion_id, judge_name)):
+        return
+    if trials[0].run.criterion.batch.is_period:
+        sync_period_alerts(trials, partial(_list_trials, judge_name=judge_name, falls=False))
+    else:
+        sync_alerts(trials)
+
+
+def _list_trials(criterion_id: int, judge_name: str, *, falls: bool = True) -> list[Trial]:
     trials = []
     for run in _reportable_runs().filter(criterion=criterion_id, judge__name=judge_name):
-        found = assess(run.criterion, run, wait=True)
+        found = assess(run.criterion, run, wait=True, falls=falls)
         trials.append(Trial(run, found.findings, list_tested(found.report), found.report.judged - found.report.failed))
-    if trials:
-        sync_alerts(trials)
+    return trials
 
 
 def _reportable_runs() -> QuerySet[Run]:
@@ -129,7 +139,8 @@ def _find_outdated() -> dict[int, str]:
     In a series, it is also due when a batch just before it changes, and for a stream's period that is the only
     other cause. This takes three queries, however many runs there are.
     """
-    runs, (pasts, periods) = visible_runs().annotate(reportable=_REPORTABLE).order_by("pk"), _stamp_pasts()
+    oldest_first = F("criterion__batch__starts_on").asc(nulls_first=True), "pk"  # A fall is its first period's.
+    runs, (pasts, periods) = visible_runs().annotate(reportable=_REPORTABLE).order_by(*oldest_first), _stamp_pasts()
     columns = ("pk", "judge__name", "reportable", "snapshot__alerts_stamp", "state", "snapshot__calibrated")
     rows, stamps, today = list(runs.values_list(*columns)), read_stamps(visible_runs()), timezone.localdate()
     ended = Counter(judge for _pk, judge, *_rest, state, _calibrated in rows if state != Run.State.RUNNING)

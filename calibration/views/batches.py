@@ -76,7 +76,8 @@ def _pair_with_alerts(found: Assessment) -> list[tuple[Run, Finding, Alert | Non
         return []
     stored = {read_finding(each).problem: each for each in list_judges_alerts(run).filter(resolved_at=None)}
     own = [(run, finding, stored.pop(finding.problem, None)) for finding in found.problems]
-    return [*own, *((each.run, read_finding(each), each) for each in stored.values() if each.run != run)]
+    others = [each for each in stored.values() if each.run != run and each.run.criterion_id == run.criterion_id]
+    return [*own, *((each.run, read_finding(each), each) for each in others)]
 
 
 def _describe_calibration(found: Assessment) -> dict[str, Any]:
