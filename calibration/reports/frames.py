@@ -19,6 +19,7 @@ from judging.batches.lookups import in_pieces
 from judging.kinds import KindSpec
 from judging.kinds.values import EQUAL, FAILED, TIE, UNSURE
 from judging.models import Run
+from judging.runs.selection import selected_items
 from judging.sql import streaming
 from reviews.models import AWAITED, Label, Sample
 from reviews.sampling.skips import find_skipped
@@ -197,6 +198,8 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
 def _count_random(run: Run, keys: Codes) -> int:
     """How many of the first items in key order are a random sample. Past a gap, a period has only its early rows."""
     batch = run.criterion.batch
+    if batch.is_period and not run.covers_period and run.total < selected_items(run).count() * _NEARLY_ALL:
+        return 0  # The period has outgrown verdicts that were imported, or a sample that was taken, while it was open.
     if not run.covers_period or len(keys) >= batch.item_count * (_NEARLY_ALL if batch.live else 1):
         return len(keys)
     unjudged = batch.items.exclude(Exists(run.outcomes.filter(item=OuterRef("pk"))))

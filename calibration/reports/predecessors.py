@@ -18,8 +18,10 @@ class Predecessor(NamedTuple):
 
 def list_predecessors(run: Run, *, wait: bool = False) -> list[Predecessor]:
     """Newest first, one for each recent batch where the same judge was asked the same thing about all of it."""
-    criterion = run.criterion
-    if not (earlier := list(list_earlier(criterion.batch).values_list("pk", flat=True)[:PERIODS_KEPT])):
+    criterion, batches = run.criterion, list_earlier(run.criterion.batch)
+    if not (criterion.batch.is_period or criterion.batch.archived):
+        batches = batches.filter(archived=False)  # A version that was set aside must not excuse the next one.
+    if not (earlier := list(batches.values_list("pk", flat=True)[:PERIODS_KEPT])):
         return []
     alike = Run.objects.filter(
         criterion.same_name_in_runs(),

@@ -27,8 +27,8 @@ def borrowed_rate(report: Report) -> Estimate | None:
 
 def is_held_back(assessment: Assessment) -> bool:
     """Only a period's early rows are judged."""
-    run = assessment.run
-    return bool(run and run.covers_period and run.concluded and assessment.current and not assessment.report.judged)
+    run, is_empty = assessment.run, assessment.current and not assessment.report.judged
+    return bool(run and assessment.batch.is_period and run.concluded and is_empty)
 
 
 def write_headline(assessment: Assessment) -> str:

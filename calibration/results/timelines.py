@@ -24,7 +24,10 @@ from judging.series.membership import list_earlier
 _RENEWED_BY_A_PAGE = 2
 _TREND_LENGTH = 8
 # Decoding the other columns of hundreds of rows would take much of a page's time.
-_RUN_COLUMNS = ("criterion", "judge", "second_judge", "strategy", "selection", "state", "live", "total", "concluded")
+_RUN_COLUMNS = (
+    *("criterion", "judge", "second_judge", "strategy", "selection"),
+    *("state", "live", "last_item", "total", "concluded"),
+)
 _UNREAD_COLUMNS = ("notes", "categories", "extra_columns", "text_columns", "context_columns", "touched_at", "closes_at")
 
 # Criteria are drawn on one line if they were asked under the same name, and on the same scale.

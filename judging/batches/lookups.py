@@ -87,7 +87,8 @@ def choose_run(runs: Iterable[Any]) -> Run | None:
 
     def merit(run: Any) -> tuple[int, ...]:
         failed = (run.failures or 0) / run.concluded if run.concluded else 1
-        finished = run.state == Run.State.FINISHED or run.live
+        # Under a cap, a period's run is meant to end in a pause.
+        finished = run.state == Run.State.FINISHED or run.live or (run.state == Run.State.PAUSED and run.covers_period)
         return (
             failed < 0.5,
             run.concluded > 0,

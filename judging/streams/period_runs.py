@@ -1,20 +1,23 @@
 """Starting each period's runs with the stream's judge, and making up for whatever a restart cut short."""
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from judging.batches.lookups import not_archived, ready_batches
 from judging.errors import InputError
-from judging.models import Criterion, Run, Series
+from judging.models import Batch, Criterion, Run, Series
+from judging.runs.control import set_cap
 from judging.runs.engine.states import working_runs
-from judging.runs.following import wind_up_runs
-from judging.runs.starting import Draft, draft_run, start_draft
+from judging.runs.following import list_followers, wind_up_runs
+from judging.runs.starting import Draft, draft_run, share_cap, start_draft
 from judging.series.inheritance import inherit_judging
 from judging.streams.periods import close_due_periods
 
 # Of a history's runs, the oldest start first. Hundreds at once would keep a worker busy with looking after them.
 _RUNS_AT_ONCE = 20
+# A cap of 0 would be none, so a period that has spent its own gives a new run this much of a share.
+_LEAST_SHARE = 1e-6
 
 
 def advance_streams() -> None:
@@ -56,7 +59,9 @@ def explain_waiting(series: Series) -> str:
 
 
 def _list_unjudged() -> QuerySet[Criterion]:
-    runs = Run.objects.filter(criterion=OuterRef("pk"), purpose=Run.Purpose.EVALUATION)
+    """A run on a part of a period, or on its early rows alone, does not stand in for the stream's."""
+    whole = Q(last_item__isnull=False) | Q(total__gte=OuterRef("batch__item_count"))
+    runs = Run.objects.filter(whole, criterion=OuterRef("pk"), purpose=Run.Purpose.EVALUATION)
     criteria = Criterion.objects.filter(not_archived(), batch__ready=True, batch__starts_on__isnull=False)
     return criteria.exclude(Exists(runs))
 
@@ -88,4 +93,18 @@ def _start(criterion: Criterion) -> None:
     if _list_unjudged().select_for_update(no_key=True, of=["self"]).filter(pk=criterion.pk) and (
         draft := _draft(criterion)
     ):
+        draft.run.spending_cap = _make_room(batch) or draft.run.spending_cap
         start_draft(draft)
+
+
+def _make_room(period: Batch) -> float | None:
+    """A new run's part of the stream's cap. A criterion may be added after the others have had all of it."""
+    if not ((share := share_cap(period)) and period.series and (left := period.series.spending_cap)):
+        return None
+    for run in list_followers(period):
+        if (run.spending_cap or 0) > share:
+            set_cap(run, share)
+    for run in Run.objects.filter(criterion__batch=period, last_item__isnull=False):
+        goes_on = run.state in (Run.State.RUNNING, Run.State.PAUSED)
+        left -= max(run.spent, (run.spending_cap or 0) * goes_on)
+    return min(share, max(left, share * _LEAST_SHARE))

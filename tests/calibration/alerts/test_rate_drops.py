@@ -140,3 +140,10 @@ def test_a_pairs_rate_falls_for_its_subject_on_either_side(clock, admin_client):
     alert = Alert.objects.get(kind="rate_drop")
     assert "from 90% to 25%" in read_finding(alert).message
     assert len(admin_client.get(find_items_url(alert.run, read_finding(alert))).context["rows"]) == 30
+
+
+def test_an_archived_version_does_not_excuse_the_next_one(db):
+    add_version("v1", make_rows(40, 0.9))
+    add_version("v2", make_rows(120, 0.5, 1))
+    run_command("archive", "v2")
+    assert "rate_drop" in alerts_of(add_version("v3", make_rows(40, 0.5, 2)))

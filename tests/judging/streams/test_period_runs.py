@@ -1,9 +1,12 @@
 import pytest
 
 from calibration.results.updates import update_outdated_runs
+from judging.batches.lookups import find_run
 from judging.errors import InputError
+from judging.formats.layouts.verdicts_and_labels import VerdictRow
 from judging.models import Batch, Run, Series
 from judging.runs.engine.states import CAP_HELD, CAP_REACHED
+from judging.runs.recorded import record_verdicts
 from judging.streams.period_runs import advance_streams
 from judging.streams.stream_settings import change_stream, read_stream
 from reviews.offline.draws import draw_items
@@ -115,3 +118,48 @@ def test_scored_criteria_share_the_cap_and_each_asks_for_its_few_labels(clock):
     runs = list(Run.objects.all())
     assert len(runs) > 2 and sum(run.spending_cap for run in runs) == pytest.approx(8)
     assert {(run.state, run.concluded, read_status(run.criterion).waiting) for run in runs} == {("finished", 30, 10)}
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_criterion_that_is_added_later_keeps_the_period_within_its_cap(clock, closed):
+    give_judge(input_price=1000, output_price=1000)
+    change_stream(Series.objects.get(), spending_cap=8)
+    send(make_rows(40))
+    clock.advance(hours=13 * closed)
+    work()
+    run_command("addcriterion", "live-2026-03-18", "tone", "--question", "Is it polite?")
+    work()
+    clock.advance(hours=13)
+    work()
+    spent = list(Run.objects.values_list("spent", flat=True))
+    assert len(spent) == 2 and sum(spent) == pytest.approx(8, abs=0.8)  # Each may end a call past its cap.
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_a_run_that_the_period_outgrows_gives_no_figure_and_the_streams_judge_takes_over(clock, imported):
+    send(make_rows(20, 1))
+    period = Batch.objects.get()
+    if imported:
+        verdicts = [VerdictRow("row", item.external_id, "", "pass") for item in period.items.all()]
+        record_verdicts(period.criteria.get(), "recorded", verdicts)
+    else:
+        run_command("addjudge", "other", "--simulated")
+        run_command("judge", period.name, "--judge", "other", "--sample", 10)
+    send(make_rows(20, 0, tag="later"))
+    clock.advance(hours=13)
+    work()
+    assert "no random sample" in report_on(Batch.objects.get())["headline"]
+    give_judge()
+    work()
+    assert "passes 50%" in report_on(Batch.objects.get())["headline"]
+
+
+def test_a_small_trial_does_not_displace_a_run_that_the_cap_has_ended(clock):
+    judge = give_judge(input_price=1000, output_price=1000)
+    change_stream(Series.objects.get(), spending_cap=6)
+    send(make_rows(40, days_ago=1))
+    clock.advance(hours=1)
+    work()
+    run_command("addjudge", "other", "--simulated")
+    run_command("judge", "live-2026-03-17", "--judge", "other", "--sample", 3)
+    assert find_run(Batch.objects.get().criteria.get()).judge == judge
