@@ -33,7 +33,7 @@ def sync_period_alerts(trials: Sequence[Trial], try_period: Callable[[int], list
     newest_first = (trials if pk == run.criterion_id else try_period(pk) for pk in periods)
     shown = _find_lasting({*standing, *unresolved}, newest_first)
     with transaction.atomic():
-        Series.objects.select_for_update(no_key=True).filter(pk=run.criterion.batch.series_id).first()
+        Series.objects.select_for_update(no_key=True).filter(pk=run.criterion.batch.series_id or 0).first()
         now = {read_finding(alert).problem: alert for alert in lasting.filter(resolved_at=None)}
         # Another worker may have raised one meanwhile, which this one has not looked for.
         others = [alert.pk for problem, alert in now.items() if problem not in {*standing, *unresolved}]
@@ -55,7 +55,7 @@ def _list_periods(run: Run, holders: list[int]) -> list[int]:
     return list(dict.fromkeys([*ids[:PERIODS_KEPT], *ids.filter(pk__in=[run.criterion_id, *holders])]))
 
 
-def _find_lasting(problems: set[str], newest_first: Iterable[list[Trial]]) -> Shown:
+def _find_lasting(problems: set[str], newest_first: Iterable[Sequence[Trial]]) -> Shown:
     """Where each was last seen, unless enough periods since have tested for it in vain."""
     shown: Shown = {}
     clear: Counter[str] = Counter()

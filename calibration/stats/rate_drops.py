@@ -44,7 +44,6 @@ class Level:
 class Fall:
     before: float  # what was to be expected
     count: int  # how many of the earlier levels that rests on
-    p_value: float
 
 
 def find_period_fall(now: Level, earlier: Sequence[Level], weekdays: Sequence[int]) -> Fall | None:
@@ -77,7 +76,7 @@ def find_period_fall(now: Level, earlier: Sequence[Level], weekdays: Sequence[in
     shares = ((pull + rest / between / precision) / day_precisions) @ members.T * precisions
     variance = (rest**2 / precision + rest * weekly + own)[:, 0] + now.variance
     p_value = float(posterior @ special.ndtr((now.angle - shares @ angles) / np.sqrt(variance)))
-    return _keep_if(p_value < _PERIOD_LEVEL + _EARLY_LEVEL / len(earlier), earlier, posterior @ shares, p_value)
+    return _keep_if(p_value < _PERIOD_LEVEL + _EARLY_LEVEL / len(earlier), earlier, posterior @ shares)
 
 
 def _weigh_spreads() -> Floats:
@@ -98,13 +97,13 @@ def find_version_fall(now: Level, earlier: Sequence[Level]) -> Fall | None:
         precision = float((1 / variances).sum())
         weights = 1 / variances / precision
         p_value = float(special.ndtr((now.angle - weights @ angles) / math.sqrt(now.variance + 1 / precision)))
-        if fall := _keep_if(p_value < level, earlier[:count], weights, p_value):
+        if fall := _keep_if(p_value < level, earlier[:count], weights):
             return fall
     return None
 
 
-def _keep_if(is_clear: bool, earlier: Sequence[Level], weights: Floats, p_value: float) -> Fall | None:
-    return Fall(float(weights @ [each.value for each in earlier]), len(earlier), p_value) if is_clear else None
+def _keep_if(is_clear: bool, earlier: Sequence[Level], weights: Floats) -> Fall | None:
+    return Fall(float(weights @ [each.value for each in earlier]), len(earlier)) if is_clear else None
 
 
 def subtract_earlier(now: Estimate, earlier: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
