@@ -128,7 +128,7 @@ def write_answer(timeline: Timeline | None) -> list[str]:
         said = write_headline(newest.assessment)
     # Where no model is named, the headline calls its subject by the batch's name.
     named = _("%(batch)s: %(sentence)s") % {"batch": newest.batch.name, "sentence": said}
-    sentences = [said if said.startswith(f"{newest.batch.name} ") else named]
+    sentences = [said if newest.batch.name in said and not (timeline.model or newest.batch.subject) else named]
     sentences += _describe_before([point for point in timeline.points if point.place < newest.place], timeline.model)
     if (last := timeline.current_points[-1]) is not newest:
         sentences.append(_("The newest batch, %(batch)s, has no figure here yet.") % {"batch": last.batch.name})
