@@ -1,22 +1,26 @@
 """The sample that people label, and their labels."""
 
 import uuid
+from functools import cached_property
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
+from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from judging.kinds.values import CONFLICT, EQUAL, FAILED
-from judging.models import Batch, Criterion, Item, Run
+from judging.models import Batch, Criterion, Item, Judge, Run
 
 MAX_AUDIT = 10_000_000
 
 # Conditions on an Entry. Each has a partial index, which a query uses only if it spells the condition the same way.
 AWAITED = Q(given__lt=F("wanted"), ruled=False)
 DEADLOCKED = Q(labelled=True, gold="")
+# Of an Entry: the number from 0 to 99 that decides whether it is held out.
+LOT = Coalesce(NullIf("lot", -1), F("key") % 100, output_field=models.BigIntegerField())
 
 
 class Sample(models.Model):
@@ -51,9 +55,13 @@ class Sample(models.Model):
     def audit_limit(self) -> int:
         return MAX_AUDIT if self.goal == self.Goal.OPEN else self.audit_size
 
-    def holds_out(self, key: int) -> bool:
+    def holds_out(self, item_id: int, key: int) -> bool:
         """Whether an item's label is kept from whoever tunes the judge. The draw goes by the key's high digits."""
-        return key % 100 < self.held_out_percent
+        return self._carried_lots.get(item_id, key % 100) < self.held_out_percent
+
+    @cached_property
+    def _carried_lots(self) -> dict[int, int]:
+        return dict(Entry.objects.filter(sample=self, labelled=True, lot__gte=0).values_list("item", "lot"))
 
 
 class Bookmark(models.Model):
@@ -108,6 +116,9 @@ class Entry(models.Model):
     # Empty while an item has labels and no outcome.
     stratum = models.ForeignKey(Stratum, models.RESTRICT, null=True, blank=True, related_name="entries", db_index=False)
     key = models.BigIntegerField()
+    lot = models.SmallIntegerField(
+        db_default=-1, default=-1, help_text="Set with a carried label, which is held out just if its original is."
+    )
     drawn = models.BooleanField(default=False, help_text="Reached by chance, so its label may enter the estimate.")
     draw_serial = models.PositiveIntegerField(
         db_default=0, default=0, help_text="Rises with each draw, and is equal for the entries of one."
@@ -182,15 +193,17 @@ class Label(models.Model):
 
 
 class Comparison(models.Model):
-    """The sample and the queue of two versions' changed prompts. The two criteria's samples are its lock.
+    """The sample and the queue of two versions' changed prompts, or of the items on which two runs differ.
 
-    Its labels are the items' own, so each batch has them too, as picked ones.
+    The two criteria's samples are its lock. Its labels are the items' own, so each batch has them too, as picked ones.
     """
 
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="comparisons", db_index=False)
     baseline = models.ForeignKey(Criterion, models.CASCADE, related_name="comparisons_as_baseline")
     model = models.TextField(blank=True, help_text="Empty for the whole batch.")
     baseline_model = models.TextField(blank=True)
+    run = models.ForeignKey(Run, models.CASCADE, null=True, blank=True, related_name="comparisons")
+    baseline_run = models.ForeignKey(Run, models.CASCADE, null=True, blank=True, related_name="comparisons_as_baseline")
     strata = models.JSONField(default=dict, help_text="By name: its size, and how many of it are drawn.")
     draw_keys = models.JSONField(default=list, help_text="For each offline draw, the key of its request.")
     salt = models.UUIDField(default=uuid.uuid4, help_text="Its sheets' tickets are derived from it.")
@@ -201,7 +214,12 @@ class Comparison(models.Model):
     class Meta:
         ordering = ["-id"]
         constraints = [
-            models.UniqueConstraint(fields=["criterion", "baseline", "model", "baseline_model"], name="comparison_once")
+            models.UniqueConstraint(
+                fields=["criterion", "baseline", "model", "baseline_model"],
+                condition=Q(run=None),
+                name="comparison_once",
+            ),
+            models.UniqueConstraint(fields=["run", "baseline_run"], name="proof_once"),
         ]
 
     def __str__(self) -> str:
@@ -209,7 +227,7 @@ class Comparison(models.Model):
 
 
 class ComparisonEntry(models.Model):
-    """A changed prompt's place in a comparison's sample."""
+    """A changed prompt's place in a comparison's sample. Between two runs, `new` and `old` are one item."""
 
     comparison = models.ForeignKey(Comparison, models.CASCADE, related_name="entries", db_index=False)
     new = models.ForeignKey(Item, models.CASCADE, related_name="entries_as_new")
@@ -261,6 +279,39 @@ class Lease(models.Model):
     def wants_vote(self) -> bool:
         """An item whose label was undone comes back, even if it has enough votes without that one."""
         return self.entry.is_awaited or (self.used and not self.entry.ruled)
+
+
+class SecondOpinion(models.Model):
+    """Another person's blind view of a label that looked wrong beside the judge's verdict. It enters no figure.
+
+    It is asked for only where the judge disagrees, so counting it would mend those labels alone, and flatter the judge.
+    """
+
+    entry = models.OneToOneField(Entry, models.CASCADE, related_name="second_opinion")
+    asker = models.CharField(max_length=200, blank=True, help_text="Has seen the label, and so cannot answer.")
+    reviewer = models.CharField(max_length=200, blank=True)
+    value = models.CharField(max_length=9, blank=True, help_text="The answer chosen. Empty while it is awaited.")
+    note = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    answered_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"second opinion on entry {self.entry_id}"
+
+
+class Example(models.Model):
+    """An item that had a label when a judge's prompt was written. It holds for that version and all later ones.
+
+    It outlives the item's batch, and its fingerprint finds the same answer in any other.
+    """
+
+    judge = models.ForeignKey(Judge, models.CASCADE, related_name="examples")
+    item_number = models.BigIntegerField(help_text="The item's id.")
+    fingerprint = models.BigIntegerField()
+    held_out = models.BooleanField(help_text="The prompt's writer did not see it.")
+
+    def __str__(self) -> str:
+        return f"item {self.item_number} for {self.judge}"
 
 
 class Draw(models.Model):

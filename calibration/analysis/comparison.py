@@ -76,7 +76,7 @@ def compare_runs(reference: Run) -> list[Contender]:
         return []
     others = evaluations(reference.criterion).filter(concluded__gt=0).exclude(pk=reference.pk)[: MAX_RUNS - 1]
     runs = {run: _read_verdicts(run, frame) for run in [reference, *others]}
-    held_out = np.fromiter(map(sample.holds_out, frame.keys.tolist()), bool)
+    held_out = np.fromiter(map(sample.holds_out, frame.ids.tolist(), frame.keys.tolist()), bool)
     baseline = frame.support(frame.outcomes)
     contenders = []
     for run, own in runs.items():

@@ -6,6 +6,7 @@ from operator import or_
 from typing import Any
 
 from django.db.models import (
+    BigIntegerField,
     BooleanField,
     Case,
     Exists,
@@ -18,6 +19,7 @@ from django.db.models import (
     Value,
     When,
 )
+from django.db.models.functions import Coalesce, NullIf
 
 from calibration.reports.cache import find_probe, read_report
 from calibration.reports.drift_checks import find_last_check
@@ -57,7 +59,7 @@ def find_items(scope: Scope, wanted: ItemFilter) -> ItemPage:
     items: QuerySet[Any] = Item.objects.filter(batch=batch).alias(
         result=FilteredRelation("outcomes", condition=Q(outcomes__run=run.pk if run else 0)),
         entry=FilteredRelation("entries", condition=Q(entries__sample=sample.pk)),
-        lot=F("key") % 100,
+        lot=Coalesce(NullIf("entry__lot", -1), F("key") % 100, output_field=BigIntegerField()),
     )
     items = items.annotate(
         outcome=F("result__value"),

@@ -41,7 +41,9 @@ def _list_blocks(
         block["votes"] = [opinion and opinion.votes for opinion in given]
         # The cluster is text, because many readers would round a number of 63 bits.
         block["cluster"] = [f"p{key:016x}" for key in items.prompt_keys]
-        block["held_out"] = [sample and sample.holds_out(key) for key in items.keys]
+        block["held_out"] = [
+            sample and sample.holds_out(*each) for each in zip(items.ids.tolist(), items.keys, strict=True)
+        ]
         if "best" in batch.spec.result_columns:
             block["best"] = list(map(_choose_best, block["ranking"], given))
             block["best_answer"] = [

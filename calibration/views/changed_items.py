@@ -51,7 +51,7 @@ def describe_changes(found: Measurement, changes: Sequence[Change]) -> list[Chan
     for change in changes:
         rows, versions = (change.match.old, change.match.new), []
         for side, row, verdict, label in zip(sides, rows, change.judged, change.labelled, strict=True):
-            is_held_out = label is not None and samples[side.criterion.pk].holds_out(items[row.pk].key)
+            is_held_out = label is not None and samples[side.criterion.pk].holds_out(row.pk, items[row.pk].key)
             said = _("held out") if is_held_out else _name_score(found.spec, label)
             versions.append(Version(side, row, _name_score(found.spec, verdict), said))
         old, new = (_list_texts(side, row, items[row.pk]) for side, row in zip(sides, rows, strict=True))

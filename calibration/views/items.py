@@ -86,7 +86,7 @@ def item(request: HttpRequest, batch_id: int, item_id: int) -> HttpResponse:
     calls = found.calls.filter(run=scope.run).select_related("reply", "judge").order_by("judge_id", "round", "order")
     outcomes = found.outcomes.filter(run__in=scope.runs).select_related("run__judge").order_by("-run")
     entry = Entry.objects.filter(item=found, sample__criterion=scope.criterion).select_related("sample").first()
-    held_out = bool(entry and entry.sample.holds_out(found.key))
+    held_out = bool(entry and entry.sample.holds_out(found.pk, found.key))
     labels = entry.labels.all() if entry and not held_out else []
     material, raw = gather_material(found, scope.criterion.briefing, uploaded_order(found.size)), "raw" in request.GET
     shown = typeset(material, raw)

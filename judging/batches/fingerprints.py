@@ -1,13 +1,14 @@
 """Hashes of what is shown of each item, which tell whether an answer is the same as in another batch."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from django.db import transaction
 
 from judging.answers.material import gather_material
 from judging.answers.texts import Text, list_turns
 from judging.batches.bulk_insert import insert_values
+from judging.batches.lookups import in_pieces
 from judging.kinds.orders import stable_key, uploaded_order
 from judging.models import Batch, Fingerprint, Item
 from judging.models.batches import Briefing
@@ -19,7 +20,7 @@ _TABLE = "judging_fingerprint (item_id, question, setting, whole)"
 
 def take_fingerprints(batch: Batch) -> None:
     """Make those that are missing, and all of them again if the batch's context has changed."""
-    briefing = Briefing("", tuple(sorted(batch.context_columns)), batch.keeps_thinking)
+    briefing = _read_briefing(batch)
     stamp = json.dumps([briefing, batch.item_count])
     row = Batch.objects.filter(pk=batch.pk)
     if batch.fingerprinted == stamp or row.filter(fingerprinted=stamp).exists():
@@ -44,6 +45,16 @@ def find_unchanged(item_ids: Collection[int], other: Batch) -> dict[int, int]:
     twins = among(Fingerprint, "whole", wholes.values()).filter(item__batch=other).order_by("-pk")
     theirs = dict(twins.values_list("whole", "pk"))
     return {pk: theirs[whole] for pk, whole in wholes.items() if whole in theirs}
+
+
+def hash_items(batch: Batch, item_ids: Iterable[int]) -> dict[int, int]:
+    """The `whole` fingerprints of a few items, without those of the rest."""
+    briefing, items = _read_briefing(batch), batch.items.select_related("text")
+    return {item.pk: _hash(item, briefing)[-1] for piece in in_pieces(item_ids) for item in items.filter(pk__in=piece)}
+
+
+def _read_briefing(batch: Batch) -> Briefing:
+    return Briefing("", tuple(sorted(batch.context_columns)), batch.keeps_thinking)
 
 
 def _hash(item: Item, briefing: Briefing) -> tuple[int, int, int]:

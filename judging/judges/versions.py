@@ -45,10 +45,25 @@ def save_judge(name: str, *, by_operator: bool = False, **fields: Any) -> Judge:
         return _save(name.strip(), fields, by_operator)
 
 
+def read_fields(judge: Judge) -> dict[str, Any]:
+    """All that `save_judge` takes."""
+    return {field: getattr(judge, field) for field in (*_VERDICT_FIELDS, *_SERVICE_FIELDS)}
+
+
+def restore_version(earlier: Judge) -> Judge:
+    """Make the newest version ask as this one did. Limits and prices stay as they are now, on the same server."""
+    newest = Judge.objects.filter(name=earlier.name)[0]
+    if earlier.provider == Provider.RECORDED:
+        raise InputError(_("“%(name)s” only holds imported verdicts, so it has no settings.") % {"name": earlier.name})
+    moves = (earlier.base_url, earlier.model) != (newest.base_url, newest.model)
+    fields = {name: value for name, value in read_fields(earlier).items() if moves or name in _VERDICT_FIELDS}
+    return save_judge(earlier.name, **fields)
+
+
 @transaction.atomic
 def _save(name: str, given: dict[str, Any], by_operator: bool) -> Judge:
     newest = Judge.objects.select_for_update().filter(name=name).first()
-    kept = {field: getattr(newest, field) for field in (*_VERDICT_FIELDS, *_SERVICE_FIELDS)} if newest else {}
+    kept = read_fields(newest) if newest else {}
     wanted = Judge(name=name, **(kept | given))
     same_host = newest and name_origin(wanted.base_url) == name_origin(newest.base_url)
     if not (same_host or "key_variable" in given):
@@ -61,7 +76,8 @@ def _save(name: str, given: dict[str, Any], by_operator: bool) -> Judge:
     if newest is None:
         newest = Judge.objects.create(name=name, **values)
     elif _needs_new_version(newest, values):
-        newest = Judge.objects.create(name=name, version=newest.version + 1, archived=newest.archived, **values)
+        shared = {"archived": newest.archived, "based_on_id": newest.based_on_id}
+        newest = Judge.objects.create(name=name, version=newest.version + 1, **shared, **values)
     else:
         Judge.objects.filter(pk=newest.pk).update(**values)
         newest.refresh_from_db()

@@ -37,6 +37,14 @@ class Judge(models.Model):
     cache_write_price = models.FloatField(null=True, blank=True, help_text="Per million; empty for the usual markup.")
     archived = models.BooleanField(default=False, help_text="Off the lists of judges. All versions agree on it.")
 
+    based_on = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="drafts",
+        help_text="Whose prompt it sets out to mend.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -17,11 +17,13 @@ class Run(models.Model):
         CANCELLED = "cancelled", _("Cancelled")
 
     class Purpose(models.TextChoices):
-        """Only an evaluation feeds the sample and the report; the probes measure the judge."""
+        """Only an evaluation feeds the sample and the report; the others measure the judge."""
 
         EVALUATION = "evaluation"
         ANCHORING = "anchoring"
         DRIFT = "drift"
+        PROBE = "probe"  # of length or style
+        TRIAL = "trial"  # of a new prompt, on labelled items
 
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="runs")
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="runs")

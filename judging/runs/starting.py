@@ -117,6 +117,7 @@ def draft_run(
     pilot: int | None = None,
     spending_cap: float | None = None,
     recheck: list[int] | None = None,  # makes it a drift check of these items
+    trial: list[int] | None = None,  # makes it a trial on these items
 ) -> Draft:
     """Build a run from the options of the page, the command or the API, and check them against the batch.
 
@@ -129,19 +130,19 @@ def draft_run(
             _("The strategy “%(strategy)s” does not fit this kind of batch. Choose from: %(known)s.")
             % {"strategy": strategy, "known": ", ".join(fitting)}
         )
-    briefing = briefing or criterion.briefing
+    briefing, listed = briefing or criterion.briefing, recheck or trial
     run = Run(
         criterion=criterion,
         judge=_find(judge),
         second_judge=_find(second_judge) if second_judge else None,
         strategy=strategy,
-        purpose=Run.Purpose.DRIFT if recheck else STRATEGIES[strategy].purpose,
+        purpose=Run.Purpose.DRIFT if recheck else Run.Purpose.TRIAL if trial else STRATEGIES[strategy].purpose,
         rounds=DEFAULT_ROUNDS if rounds is None else rounds,
         conflicts_as_ties=conflicts_as_ties,
         recuse=recuse,
         context_columns=[column for column in dict.fromkeys(context_columns) if column not in briefing.context],
         **Run.briefed(briefing),
-        selection={"items": recheck} if recheck else make_selection(batch, category, where, sample, seed),
+        selection={"items": listed} if listed else make_selection(batch, category, where, sample, seed),
         pilot=pilot,
         spending_cap=spending_cap,
     )

@@ -9,7 +9,7 @@ from judging.kinds.values import WITHDRAWN
 from judging.models import Batch, Criterion, Fingerprint
 from judging.series.membership import VERSIONS_SEARCHED, list_batches, refresh_fingerprints
 from reviews.labels.gold import add_labels
-from reviews.models import Entry, Label, Sample
+from reviews.models import LOT, Entry, Label, Sample
 from reviews.sampling.samples import lock_sample
 
 _SETTINGS = ("audit_size", "adaptive", "held_out_percent", "overlap_percent", "overlap_reviewers")
@@ -87,3 +87,6 @@ def _copy_labels(source: Criterion, criterion: Criterion, twins: dict[int, int])
             for label in standing.select_related("entry")
         ]
         add_labels(criterion.spec, sample, copies, first=True)
+        originals = Entry.objects.filter(sample__criterion=source, item__in=targets).annotate(kept=LOT)
+        lots = [Entry(pk=targets[item], lot=lot) for item, lot in originals.values_list("item", "kept")]
+        Entry.objects.bulk_update(lots, ["lot"], batch_size=200)

@@ -151,7 +151,7 @@ def describe_showing(criterion: Criterion, lease: Lease | None, source: str) -> 
 def _may_see_votes(sample: Sample, entry: Entry) -> bool:
     """Not if they give away a held-out label, or if the queue may yet ask the adjudicator for a blind vote."""
     may_be_asked = entry.is_awaited or (sample.overlap_percent and not (entry.drawn or entry.ruled))
-    return not (may_be_asked or (entry.gold and sample.holds_out(entry.key)))
+    return not (may_be_asked or (entry.gold and sample.holds_out(entry.item_id, entry.key)))
 
 
 @lru_cache

@@ -53,6 +53,12 @@ def write_prompt(options: Prompting, criterion: Criterion, fenced: Fenced, hinte
     return Prompt(system, "\n\n".join(filter(None, paragraphs)), schema)
 
 
+def write_editable(options: Prompting, spec: KindSpec) -> str:
+    """The judge's own prompt, or else the built-in instructions without the parts that are added to any prompt."""
+    parts = vars(WORDINGS[options.language]) | {"task": spec.task[options.language], "fence_rule": ""}
+    return options.prompt or spec.rules.format(**parts).strip()
+
+
 def _describe(criterion: Criterion) -> str:
     if criterion.asked_name == DEFAULT_CRITERION:
         return criterion.question

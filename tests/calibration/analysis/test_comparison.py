@@ -44,7 +44,9 @@ def test_a_judge_tuned_to_the_open_labels_is_found_out_by_those_held_out(batch):
     record(batch)
     label_all(batch)
     sample = Sample.objects.get()
-    [tuned, _] = compare_runs(record(batch, lambda item: "tie" if sample.holds_out(item.key) else truth(item), "tuned"))
+    [tuned, _] = compare_runs(
+        record(batch, lambda item: "tie" if sample.holds_out(item.pk, item.key) else truth(item), "tuned")
+    )
     assert (tuned.open.agreement.value, tuned.held_out.agreement.value) == (1, 0)
     assert tuned.open.labels + tuned.held_out.labels == 200
     assert 25 < tuned.held_out.labels < 55

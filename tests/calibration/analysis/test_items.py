@@ -42,7 +42,7 @@ def test_held_out_disagreements_show_nowhere(admin_client):
     label_all(batch, reviewer="first-labeller")
     sample = Sample.objects.get()
     wrong = [item for item in batch.items.order_by("pk") if sloppy(item) != truth(item)]
-    hidden, shown = ([item for item in wrong if sample.holds_out(item.key) == held] for held in (True, False))
+    hidden, shown = ([item for item in wrong if sample.holds_out(item.pk, item.key) == held] for held in (True, False))
     assert list_ids(run, label="disagrees") == [item.external_id for item in shown]
     report_on(batch)
     assert set() < set(list_ids(run, bias="length")) < {item.external_id for item in shown}

@@ -1,0 +1,80 @@
+"""The labels that a prompt may be written from and tried on. Nothing that is held out gets past this module."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from judging.batches.fingerprints import hash_items
+from judging.kinds import KindSpec
+from judging.kinds.values import UNSURE
+from judging.models import Call, Item, Run
+from reviews.models import LOT, Label, Sample, SecondOpinion
+from reviews.sampling.samples import catch_up, check_reviewable
+
+# A trial asks about each of them. They are the first in key order, and so a random part of the labels.
+MAX_CASES = 500
+
+
+@dataclass(frozen=True)
+class Case:
+    spec: KindSpec
+    item_id: int
+    entry_id: int
+    gold: str
+    outcome: str  # of the run that is being improved on
+    second_opinion: SecondOpinion | None
+
+    def backs(self, outcome: str) -> bool:
+        return self.spec.backs(self.gold, outcome) >= 0.5
+
+    @property
+    def is_doubted(self) -> bool:
+        """A second opinion went against the label, so it is nothing to fit a prompt to."""
+        said = self.second_opinion.value if self.second_opinion else ""
+        return said not in ("", UNSURE) and not self.backs(said)
+
+
+@dataclass(frozen=True)
+class Details:
+    """What explains a case."""
+
+    item: Item  # with its text
+    calls: list[Call]  # with their replies
+    notes: list[Label | SecondOpinion]
+
+
+def list_cases(run: Run) -> list[Case]:
+    """The items that the run has judged and that have a settled label which is not held out. Doubted ones too."""
+    check_reviewable(run.criterion)
+    sample = catch_up(run.criterion)
+    settled = sample.entries.filter(labelled=True, item__equal=False).exclude(gold__in=["", UNSURE])
+    shown = settled.alias(kept=LOT).filter(kept__gte=sample.held_out_percent, item__outcomes__run=run).order_by("key")
+    rows = list(shown.values_list("item", "pk", "gold", "item__outcomes__value")[:MAX_CASES])
+    hidden = _find_hidden(run, sample, [item for item, *_rest in rows])
+    opinions = {each.entry_id: each for each in SecondOpinion.objects.filter(entry__sample=sample)}
+    return [Case(run.criterion.spec, *row, opinions.get(row[1])) for row in rows if row[0] not in hidden]
+
+
+def _find_hidden(run: Run, sample: Sample, item_ids: list[int]) -> set[int]:
+    """Those that repeat a held-out item."""
+    batch = run.criterion.batch
+    held_out = sample.entries.alias(kept=LOT).filter(labelled=True, kept__lt=sample.held_out_percent)
+    prompts = batch.items.filter(pk__in=item_ids).values("prompt_key")
+    alike = held_out.filter(item__prompt_key__in=prompts).values_list("item", flat=True)
+    prints = set(hash_items(batch, alike).values())
+    return {item for item, whole in hash_items(batch, item_ids if prints else []).items() if whole in prints}
+
+
+def read_details(run: Run, cases: list[Case]) -> list[Details]:
+    """For a few cases, with this run's calls."""
+    item_ids = [case.item_id for case in cases]
+    items = Item.objects.select_related("text").in_bulk(item_ids)
+    calls: dict[int, list[Call]] = defaultdict(list)
+    for call in run.calls.filter(item__in=item_ids, reply__isnull=False).select_related("reply").order_by("pk"):
+        calls[call.item_id].append(call)
+    notes: dict[int, list[Label | SecondOpinion]] = defaultdict(list)
+    for label in Label.objects.filter(entry__in=[case.entry_id for case in cases], standing=True).exclude(note=""):
+        notes[label.entry_id].append(label)
+    for case in cases:
+        if case.second_opinion and case.second_opinion.note:
+            notes[case.entry_id].append(case.second_opinion)
+    return [Details(items[case.item_id], calls[case.item_id], notes[case.entry_id]) for case in cases]

@@ -1,0 +1,74 @@
+"""Trying a draft on the labels that are not held out. What it scores there is no evidence for it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from calibration.workbench.cases import Case, list_cases
+from judging.errors import InputError
+from judging.models import Judge, Run
+from judging.runs.starting import Draft, carry_on, draft_run, start_or_find
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A draft's outcomes beside those of the run that it sets out to improve on."""
+
+    run: Run
+    outcomes: dict[int, str]  # by item
+    cases: list[Case]  # that it has judged, without the doubted ones
+
+    @property
+    def mended(self) -> list[Case]:
+        return [case for case in self.cases if self.agrees(case) and not case.backs(case.outcome)]
+
+    @property
+    def broken(self) -> list[Case]:
+        return [case for case in self.cases if case.backs(case.outcome) and not self.agrees(case)]
+
+    @property
+    def wrong(self) -> list[Case]:
+        return [case for case in self.cases if not self.agrees(case)]
+
+    @property
+    def right(self) -> int:
+        return len(self.cases) - len(self.wrong)
+
+    @property
+    def right_before(self) -> int:
+        return sum(case.backs(case.outcome) for case in self.cases)
+
+    def agrees(self, case: Case) -> bool:
+        return case.backs(self.outcomes[case.item_id])
+
+
+def list_trusted_cases(base: Run) -> list[Case]:
+    if not (cases := [case for case in list_cases(base) if not case.is_doubted]):
+        raise InputError(_("No item that this judge has judged has a label that is not held out. Label some first."))
+    return cases
+
+
+def draft_like(base: Run, judge: Judge, cases: list[Case] | None = None, spending_cap: float | None = None) -> Draft:
+    """Ask the judge as the base run asked its own: about these cases, or else about the whole batch."""
+    items = sorted(case.item_id for case in cases) if cases else None
+    method: dict[str, Any] = base.method | {"judge": judge, "panel": list(base.panel.order_by("pk"))}
+    return draft_run(base.criterion, **method, trial=items, spending_cap=spending_cap)
+
+
+def start_like(base: Run, judge: Judge, cases: list[Case] | None = None, spending_cap: float | None = None) -> Run:
+    """Start `draft_like`, or go on with the same run."""
+    draft = draft_like(base, judge, cases, spending_cap)
+    run, started = start_or_find(draft)
+    if not started:
+        carry_on(run, draft)
+    return run
+
+
+def find_trial_run(base: Run, judge: Judge) -> Run | None:
+    return base.criterion.runs.filter(judge=judge, purpose=Run.Purpose.TRIAL).select_related("judge").first()
+
+
+def read_trial(run: Run, cases: list[Case]) -> Trial:
+    outcomes = dict(run.outcomes.values_list("item", "value"))
+    return Trial(run, outcomes, [case for case in cases if case.item_id in outcomes and not case.is_doubted])
