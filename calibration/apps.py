@@ -13,7 +13,7 @@ class CalibrationConfig(AppConfig):
         run_stopped.connect(_update_criterion)
         labels_imported.connect(_update_criterion)
         goal_due.connect(_update_goal)
-        comparison_due.connect(_update_drop_goal)
+        comparison_due.connect(_update_comparison_goal)
 
 
 def _update_criterion(criterion_id: int, **details: Any) -> None:
@@ -30,7 +30,7 @@ def _update_goal(criterion_id: int, **details: Any) -> None:
     update_small_goal(criterion_id)
 
 
-def _update_drop_goal(comparison_id: int, **details: Any) -> None:
-    from calibration.versions.drop_goals import check_small_goal
+def _update_comparison_goal(comparison_id: int, **details: Any) -> None:
+    from calibration.versions.comparison_goals import check_small_goal
 
     check_small_goal(comparison_id)

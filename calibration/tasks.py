@@ -4,13 +4,13 @@ from celery import shared_task
 
 from calibration.alerts.notifications import send_notifications
 from calibration.reports.drift_checks import start_due_checks
-from calibration.results.updates import update_drop_goals, update_outdated_runs
+from calibration.results.updates import update_comparison_goals, update_outdated_runs
 
 
 @shared_task
 def refresh_reports() -> None:
     update_outdated_runs()
-    update_drop_goals()
+    update_comparison_goals()
     send_notifications()
 
 

@@ -1,6 +1,17 @@
 from django.urls import path
 
-from judging.views import batch_settings, housekeeping, judges, new_runs, rubric_runs, rubrics, runs, streams, uploads
+from judging.views import (
+    batch_settings,
+    housekeeping,
+    judge_versions,
+    judges,
+    new_runs,
+    rubric_runs,
+    rubrics,
+    runs,
+    streams,
+    uploads,
+)
 
 urlpatterns = [
     path("upload/", uploads.choose_files, name="upload"),
@@ -24,6 +35,8 @@ urlpatterns = [
     path("judges/new/", judges.add_judge, name="judge-new"),
     path("judges/<int:judge_id>/", judges.show_judge, name="judge"),
     path("judges/<int:judge_id>/edit/", judges.edit_judge, name="judge-edit"),
+    path("judges/<int:judge_id>/diff/", judge_versions.show_diff, name="judge-diff"),
+    path("judges/<int:judge_id>/revert/", judge_versions.revert, name="judge-revert"),
     path("judges/<int:judge_id>/test/", judges.test_judge, name="judge-test"),
     path("judges/<int:judge_id>/manage/", housekeeping.manage_judge, name="judge-manage"),
     path("batches/<int:batch_id>/runs/", runs.list_runs, name="runs"),

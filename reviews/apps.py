@@ -27,10 +27,12 @@ def _join_outcomes(criterion_id: int, **details: object) -> None:
     from judging.models import Criterion
     from reviews.sampling.samples import catch_up
     from reviews.versions.carrying import carry_labels
+    from reviews.versions.rivals import extend_proofs
 
     for criterion in Criterion.objects.filter(pk=criterion_id, batch__ready=True):
         catch_up(criterion)
         carry_labels(criterion)
+        extend_proofs(criterion)
 
 
 def _inherit_labelling(batch: Any, last: Any, **details: object) -> None:

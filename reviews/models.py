@@ -287,13 +287,17 @@ class SecondOpinion(models.Model):
     It is asked for only where the judge disagrees, so counting it would mend those labels alone, and flatter the judge.
     """
 
-    entry = models.OneToOneField(Entry, models.CASCADE, related_name="second_opinion")
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="second_opinions", db_index=False)
     asker = models.CharField(max_length=200, blank=True, help_text="Has seen the label, and so cannot answer.")
-    reviewer = models.CharField(max_length=200, blank=True)
-    value = models.CharField(max_length=9, blank=True, help_text="The answer chosen. Empty while it is awaited.")
+    reviewer = models.CharField(max_length=200, blank=True, help_text="Empty while it is awaited.")
+    value = models.CharField(max_length=9, blank=True, help_text="The answer chosen, not its side.")
+    order = models.CharField(max_length=8, blank=True, help_text="As shown.")
     note = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
-    answered_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["entry", "reviewer"], name="second_opinion_once")]
 
     def __str__(self) -> str:
         return f"second opinion on entry {self.entry_id}"

@@ -1,17 +1,15 @@
 from django.urls import path
 
 from reviews.models import Label
-from reviews.views import comparisons, labelling, queues, readings, review
+from reviews.views import labelling, queues, readings, review, side_queues
 
 urlpatterns = [
     path("review/", queues.queues, name="queues"),
     path("review/batches/<int:batch_id>/", readings.reading, name="reading"),
     path("review/batches/<int:batch_id>/label/", readings.label, name="reading-label"),
     path("review/batches/<int:batch_id>/undo/", readings.undo, name="reading-undo"),
-    path("review/changes/<int:comparison_id>/", comparisons.review, name="review-changes"),
-    path("review/changes/<int:comparison_id>/label/", comparisons.label, name="review-changes-label"),
-    path("review/changes/<int:comparison_id>/undo/", comparisons.undo, name="review-changes-undo"),
-    path("review/changes/<int:comparison_id>/text/", comparisons.material, name="review-changes-material"),
+    *side_queues.list_routes("review/changes", "review-changes", side_queues.open_comparison),
+    *side_queues.list_routes("review/second-opinions", "second-opinions", side_queues.open_second_opinions),
     path("review/<int:criterion_id>/", review.review, name="review"),
     path("review/<int:criterion_id>/label/", review.label, name="review-label"),
     path("review/<int:criterion_id>/undo/", review.undo, name="review-undo"),

@@ -18,6 +18,7 @@ pytest_plugins = [
         "files",
         "homes",
         "judge_server",
+        "improving",
         "workers",
         "sites",
         "streams",

@@ -47,12 +47,14 @@ TABLE = {
         queues review review-label review-undo adjudicate own-labels revise-label review-material gold-labels overrule
         reading reading-label reading-undo
         review-changes review-changes-label review-changes-undo review-changes-material
+        second-opinions second-opinions-label second-opinions-undo second-opinions-material
     """,
     "viewer admin": """
         alerts batch biases comparison leaderboard items item reviewers exports download labelling
         criteria api:reports judges judge judge-history runs run run-progress
         series series-list api:list_series api:read_series
         versions api:compare api:gate_drop
+        workbench workbench-progress proof judge-diff api:read_workbench api:read_proof api:diff_judge
         rubrics rubric rubric-download api:list_rubrics api:show_rubric api:export_rubric
         api:list_batches api:read_batch api:list_judges api:list_runs api:read_run api:read_queue
         api:report api:gate api:export api:preference_quality api:list_alerts api:read_goal api:read_overview
@@ -71,6 +73,10 @@ TABLE = {
         labelling-download api:list_draws run-series api:start_series_runs
         versions-goal versions-draw versions-download versions-release
         api:set_drop_goal api:remove_drop_goal api:draw_prompts api:list_prompt_draws api:release_prompts
+        workbench-try workbench-doubt workbench-prove proof-goal proof-adopt proof-draw proof-download proof-release
+        judge-revert
+        api:start_trial api:ask_second_opinion api:open_proof_queue api:close_proof_queue api:draw_for_proof
+        api:list_proof_draws api:release_proof_items api:adopt_better_judge api:revert_judge
         alert-acknowledge plan-labels goal batch-archive api:archive api:set_goal api:remove_goal borrow watch
         api:upload api:read_upload api:delete_batch api:add_criterion api:save_judge api:test_judge
         api:start_run api:forecast api:record_verdicts api:pause_run api:resume_run api:cancel_run api:retry_run
@@ -126,7 +132,7 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
         "user_id": viewer.pk,
         "rubric_id": save_rubric(make_contents("house", "", [Definition("tone")])).id,
         "entry_id": reviewer.labels.get().entry_id,
-        "comparison_id": open_comparison(choose_sides(run.criterion, older)).pk,
+        "queue_id": open_comparison(choose_sides(run.criterion, older)).pk,
         "number": make_draw(run.criterion, 1).number,
     }
     tokens = {who: create_token(user, "test") for who, user in users.items()}
@@ -150,6 +156,7 @@ def walk(world, who):
     methods = {f"api:{each['operationId']}": [method] for path in described for method, each in path.items()}
     for name, arguments in list_routes():
         ids = world.ids | own | ({"series_id": world.stream.pk} if name == "stream-edit" else {})
+        ids |= {"queue_id": world.run.criterion_id} if name.startswith("second-opinions") else {}
         url = reverse(name, kwargs={argument: ids[argument] for argument in arguments})
         for method in methods.get(name, ["get", "post"]):
             with transaction.atomic():

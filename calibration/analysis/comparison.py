@@ -1,6 +1,7 @@
 """Judges, versions and strategies, held against the same labels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from judging.batches.lookups import evaluations
 from judging.kinds.orders import read_trail, uploaded_order
 from judging.kinds.values import CONFLICT, FAILED
 from judging.models import Run
+from judging.runs.unit_costs import UnitCost, measure_unit_cost
 from reviews.sampling.samples import catch_up
 
 MAX_RUNS = 12
@@ -45,13 +47,9 @@ class Contender:
     ablation: Ablation | None
     peers: list[Estimate | None]  # how often each contender, in order, reaches the same outcome
 
-    @property
-    def calls_per_item(self) -> float:
-        return self.run.calls_made / self.run.concluded
-
-    @property
-    def cost_per_thousand(self) -> float:
-        return 1000 * self.run.spent / self.run.concluded
+    @cached_property
+    def cost(self) -> UnitCost:
+        return measure_unit_cost(self.run)
 
 
 @dataclass(frozen=True)

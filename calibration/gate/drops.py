@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from calibration.gate.pull_requests import write_markdown
 from calibration.stats.estimates import Estimate
 from calibration.stats.sequential import Result
-from calibration.versions.drop_goals import check_drop, decide_drop
+from calibration.versions.drop_rules import check_drop, decide_drop
 from calibration.versions.measuring import measure_difference
 from calibration.versions.wording import write_counts, write_decision, write_next_step, write_remarks
 from reviews.versions.sides import Sides

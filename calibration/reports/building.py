@@ -48,6 +48,7 @@ class LabelCounts:
     skipped: int = 0  # drawn, and passed over for later rows
     overruled: int = 0  # ruled against a majority of the votes
     simulated: int = 0
+    studied: int = 0  # the judge's prompt was written from them
     widened: bool = False  # so many of those drawn could not be told that the intervals allow for them
 
 
@@ -155,7 +156,7 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         labels=count_labels(sample, frame),
         stability=measure_stability(frame.only(frame.asked), run),
     )
-    spec, testing = run.criterion.spec, frame.only(frame.testing)
+    spec, testing = run.criterion.spec, frame.only(frame.testing).unstudied
     if sample:
         agreement = estimate_mean(testing.sample.with_values(testing.support(testing.outcomes)))
         gaps = rate_figures.find_gaps(frame, dict(sample.strata.values_list("pk", "outcome")))
@@ -186,7 +187,7 @@ def _add_rates(report: Report, frame: Frame, estimated: StratifiedSample, run: R
         report,
         rates=rate_figures.measure_rates(frame, estimated),
         categories=rate_figures.measure_categories(frame),
-        confusion=rate_figures.tabulate_confusion(frame.only(frame.testing)) if report.agreement else [],
+        confusion=rate_figures.tabulate_confusion(frame.only(frame.testing).unstudied) if report.agreement else [],
     )
 
 
@@ -247,6 +248,7 @@ def count_labels(sample: Sample | None, frame: Frame | None = None) -> LabelCoun
         picked = set(chosen.values_list("item", flat=True))
         counts["widened"] = frame.sample.is_too_unsure
         counts["skipped"] = int(frame.skipped.sum())
+        counts["studied"] = int((frame.studied & frame.labelled).sum())
         counts["pooled"] = sample.strata.filter(outcome=POOLED).exists()
         counts["counted"] = int(frame.labelled.sum())
         counts["picked"] = len(picked.intersection(frame.ids[~frame.labelled].tolist())) if picked else 0

@@ -3,7 +3,7 @@
 import json
 from array import array
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from statistics import fmean
 from typing import Any
@@ -22,6 +22,7 @@ from judging.models import Run
 from judging.runs.selection import selected_items
 from judging.sql import streaming
 from reviews.models import AWAITED, Label, Sample
+from reviews.sampling.examples import find_examples
 from reviews.sampling.skips import find_skipped
 
 # Figures that need an item's text, or several runs at once, use this many items: the first in key order.
@@ -69,6 +70,7 @@ class Frame:
     equal: Flags  # the two answers read the same
     known: Flags  # of those, the ones whose label is a tie that nobody had to give
     skipped: Flags  # drawn and passed over, so their ballot is "cannot tell" for now
+    studied: Flags  # the judge's prompt was written from their labels
     scores: Floats  # the judge's, for the subject; NaN for an outcome that does not count
     labels: Floats  # people's, for the subject, or NaN
     categories: Column
@@ -109,6 +111,14 @@ class Frame:
     def has_verdicts(self) -> bool:
         """False if the judge failed on all that it was asked, which would otherwise pass for a rate of one half."""
         return not (self.asked.any() and self.outcomes.equals(FAILED)[self.asked].all())
+
+    @property
+    def unstudied(self) -> "Frame":
+        """Without the labels that would flatter the judge. In each stratum the rest are still a random sample."""
+        if not self.studied.any():
+            return self
+        ballots = Column(np.where(self.studied, 0, self.ballots.codes), self.ballots.names)
+        return replace(self, ballots=ballots, labels=np.where(self.studied, np.nan, self.labels))
 
     def only(self, items: Flags) -> "Frame":
         """Without a copy where that is all of them."""
@@ -185,6 +195,9 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
     columns["ballots"] = _read_ballots(spec, sample, columns["ids"], columns["keys"], columns["strata"])
     _doubt_skipped_rows(sample, columns)
     _tie_equal_pairs(sample, columns)
+    examples = find_examples(run.judges, batch) if sample else {}
+    shown = [item_id for item_id, held_out in examples.items() if not held_out]
+    columns["studied"] = np.isin(columns["ids"], shown) & ~columns["known"]
     columns["labels"] = columns["ballots"].map(partial(score_ballot, spec))
     columns["scores"][columns["outcomes"].map(spec.uncounted.__contains__, bool)] = np.nan
     for name in ("scores", "labels"):

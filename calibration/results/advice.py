@@ -97,7 +97,9 @@ def write_advice(assessment: Assessment) -> list[str]:
     rates, advice = assessment.report.rates, []
     if rates.skill and rates.corrected and rates.judged and rates.q1 and rates.q0 and assessment.report.calibrated:
         if rates.skill.value <= WEAK_JUDGE_BELOW:
-            advice.append(_("With q1 + q0 at or under 1.3, this judge adds little. Try another, or rely on labels."))
+            advice.append(
+                _("With q1 + q0 at or under 1.3, this judge adds little. Try the workbench, or rely on labels.")
+            )
         elif not 0.2 <= rates.corrected.value <= 0.8:
             advice.append(_("With a rate outside 20% to 80%, labels alone do nearly as well as any judge."))
         else:

@@ -102,6 +102,11 @@ def _describe_labels(report: Report) -> Iterator[str]:
             "those items, but stay out of the estimate until the draw reaches them. If they are a random sample, "
             "import them as one."
         ) % {"count": labels.picked}
+    if labels.studied:
+        yield _(
+            "Labels that this judge's prompt was written from: %(count)s. They count in the corrected figure, but "
+            "not in how well the judge agrees with people."
+        ) % {"count": labels.studied}
     if labels.disputed:
         yield _(
             "Items on which reviewers disagree: %(count)s. Until adjudicated, each counts as the mean of its votes."

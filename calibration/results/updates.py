@@ -28,7 +28,7 @@ from calibration.reports.cache import INLINE_ITEMS, read_stamps
 from calibration.reports.predecessors import list_successors
 from calibration.results.assessment import assess
 from calibration.stats.rate_drops import PERIODS_KEPT
-from calibration.versions.drop_goals import check_drop_goal, list_unchecked
+from calibration.versions.comparison_goals import check_comparison_goal, list_unchecked
 from judging.errors import InputError
 from judging.kinds.orders import stable_key
 from judging.models import Criterion, Run
@@ -66,7 +66,7 @@ def update_criterion(criterion_id: int) -> None:
     for criterion in Criterion.objects.filter(pk=criterion_id, batch__ready=True, goal__isnull=False):
         check_goal(criterion)
     for comparison in list_unchecked(criterion_id):
-        check_drop_goal(comparison)
+        check_comparison_goal(comparison)
 
 
 def _update_small_runs(runs: QuerySet[Run]) -> None:
@@ -104,10 +104,10 @@ def update_outdated_runs() -> None:
             logger.exception("The report on run %s could not be made.", run_id)
 
 
-def update_drop_goals() -> None:
+def update_comparison_goals() -> None:
     for comparison in list_unchecked():
         try:
-            check_drop_goal(comparison)
+            check_comparison_goal(comparison)
         except (ObjectDoesNotExist, InputError):
             continue  # one of its batches has been deleted
 

@@ -29,7 +29,9 @@ def estimate_difference(changed: StratifiedSample, matched: int) -> Estimate | N
     _check_counts(changed, matched)
     if not len(changed.values):
         return _NO_DIFFERENCE if matched else None
-    return _estimate(changed, matched, Z, strict=bool(changed.unsure.sum() > MAX_UNSURE_SHARE * len(_drawn(changed))))
+    return bound_difference(
+        changed, matched, Z, strict=bool(changed.unsure.sum() > MAX_UNSURE_SHARE * len(_drawn(changed)))
+    )
 
 
 def sequential_difference(changed: StratifiedSample, matched: int, order: Floats | None = None) -> Estimate | None:
@@ -60,16 +62,16 @@ def _drawn(changed: StratifiedSample) -> Codes:
 
 def _watch_labels(changed: StratifiedSample, matched: int, order: Floats | None) -> Estimate | None:
     drawn, planned = _drawn(changed), min(PLANNED_PROMPTS, len(changed.values))
-    anytime = _estimate(changed, matched, mixture_z(len(drawn)))
+    anytime = bound_difference(changed, matched, mixture_z(len(drawn)))
     if anytime is None or len(drawn) < planned:
         return anytime
     later = np.zeros(len(changed.values), bool)
     later[(drawn if order is None else drawn[np.argsort(order[drawn], kind="stable")])[planned:]] = True
-    then = _estimate(changed.without_labels(later), matched, PLANNED_Z)
+    then = bound_difference(changed.without_labels(later), matched, PLANNED_Z)
     # The ordinary interval can only take back what the planned look added.
     if then is None or (then.low <= anytime.low and then.high >= anytime.high):
         return anytime
-    now = _estimate(changed, matched, Z) or anytime
+    now = bound_difference(changed, matched, Z) or anytime
     return enclose(now.value, max(anytime.low, min(then.low, now.low)), min(anytime.high, max(then.high, now.high)))
 
 
@@ -84,7 +86,8 @@ def _count_sharing(changed: StratifiedSample) -> float:
     return 1.0 if changed.clusters is None else float(np.bincount(changed.clusters)[changed.clusters].mean())
 
 
-def _estimate(changed: StratifiedSample, matched: int, z: float, *, strict: bool = True) -> Estimate | None:
+def bound_difference(changed: StratifiedSample, matched: int, z: float, *, strict: bool = True) -> Estimate | None:
+    """`estimate_difference` with `z` in place of 1.96. If `strict`, it holds whatever the unsure prompts are."""
     if changed.unlabelled_share > MAX_UNLABELLED_SHARE:
         return None
     mean = float(np.average(2 * changed.values[changed.labelled] - 1, weights=changed.weights))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from calibration.stats.estimates import Estimate
 from calibration.stats.sequential import Result
-from calibration.versions.drop_goals import decide_drop
+from calibration.versions.drop_rules import decide_drop
 from calibration.versions.measuring import Figures, Measurement
 from calibration.versions.wording import write_answer, write_decision, write_remarks
 

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from calibration.display.formatting import join_estimate, spell_estimate
 from calibration.stats.estimates import Estimate
-from calibration.versions.drop_goals import decide_drop, explain_lack
+from calibration.versions.drop_rules import decide_drop, explain_lack
 from calibration.versions.measuring import Measurement
 from judging.kinds import KindSpec
 from reviews.models import Sample

@@ -1,37 +1,31 @@
 """A batch beside a baseline, and what an admin does from there."""
 
-from collections.abc import Callable
-from functools import wraps
 from typing import Any
 from urllib.parse import urlencode
 
-from django.contrib import messages
 from django.core.paginator import Paginator
-from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import reverse
-from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from calibration.display.charts import fit_estimates
-from calibration.versions import drop_goals, wording
+from calibration.versions import comparison_goals, drop_rules, wording
 from calibration.versions.json_summary import summarise_drop_goal
 from calibration.versions.measuring import Measurement, measure_difference
 from calibration.views.changed_items import describe_changes
+from calibration.views.comparison_actions import acting_on, list_offline_routes, read_form
 from calibration.views.version_forms import DropForm, SidesForm
-from judging.access import may_manage, may_view
+from judging.access import may_view
 from judging.answers.texts import first_question
 from judging.batches.scope import read_scope
 from judging.errors import InputError, errors_on
-from judging.formats.writers import send_file
 from judging.models import ItemText
 from reviews.versions import prompt_draws
 from reviews.versions.blind_queue import may_label, read_backlog
 from reviews.versions.sides import Sides
-from reviews.views.forms import DrawForm, ReleaseForm
+from reviews.views.forms import DrawForm
 from reviews.views.queues import account_of
 
 _CHANGES_A_PAGE = 10
@@ -55,7 +49,7 @@ def _describe(request: HttpRequest, found: Measurement) -> dict[str, Any]:
     spec, comparison, goal = found.spec, found.comparison, summarise_drop_goal(found)
     shown = [found.overall, *found.categories.values()]
     estimates = [[each.difference, each.judge_difference] for each in shown]
-    max_drop = goal.max_drop if goal else drop_goals.suggest_drop(spec)
+    max_drop = goal.max_drop if goal else drop_rules.suggest_drop(spec)
     is_open = comparison and may_label(account_of(request), comparison) and read_backlog(comparison).is_open
     return {
         "found": found,
@@ -111,32 +105,14 @@ def _spell_query(sides: Sides) -> str:
     return urlencode({"criterion": sides.new.criterion.pk, "baseline": sides.old.batch.pk} | models)
 
 
-def _on_sides(act: Callable[..., HttpResponseBase | str]) -> Callable[..., HttpResponseBase]:
-    """Make a view that acts on the two sides in its address. Unless it sends a file, it returns to their page."""
-
-    @may_manage
-    @wraps(act)
-    def view(request: HttpRequest, batch_id: int, **parts: int) -> HttpResponseBase:
-        scope = read_scope(request, batch_id, "versions")
-        form = SidesForm(scope.criterion, request.GET)
-        if not (form.is_valid() and form.sides):
-            return redirect(f"{reverse('versions', args=[batch_id])}?{request.GET.urlencode()}")
-        page = f"{reverse('versions', args=[batch_id])}?{_spell_query(form.sides)}"
-        try:
-            done = act(request, form.sides, **parts)
-        except InputError as error:
-            messages.error(request, str(error))
-            return redirect(page)
-        return redirect(page + done) if isinstance(done, str) else done
-
-    return view
+def _read_sides(request: HttpRequest, batch_id: int) -> tuple[Sides | None, str]:
+    form = SidesForm(read_scope(request, batch_id, "versions").criterion, request.GET)
+    sides = form.sides if form.is_valid() else None
+    return sides, f"{reverse('versions', args=[batch_id])}?{_spell_query(sides) if sides else request.GET.urlencode()}"
 
 
-def _read_form(form: BaseForm) -> dict[str, Any]:
-    if not form.is_valid():
-        name, errors = next(iter(form.errors.items()))
-        raise InputError(f"{form[name].label}: {errors[0]}")
-    return form.cleaned_data
+_on_sides = acting_on(_read_sides)
+offline_routes = list_offline_routes("versions", _on_sides)
 
 
 @require_POST
@@ -144,35 +120,9 @@ def _read_form(form: BaseForm) -> dict[str, Any]:
 def change_goal(request: HttpRequest, sides: Sides) -> str:
     spec = sides.new.criterion.spec
     if "remove" in request.POST:
-        drop_goals.remove_drop_goal(sides)
-    elif (points := _read_form(DropForm(request.POST))["points"]) < (most := spec.length * spec.points):
-        drop_goals.set_drop_goal(sides, round(points / spec.points, 9))
+        comparison_goals.remove_comparison_goal(sides)
+    elif (points := read_form(DropForm(request.POST))["points"]) < (most := spec.length * spec.points):
+        comparison_goals.set_drop_goal(sides, round(points / spec.points, 9))
     else:
         raise InputError(_("The drop must be under %(most)s.") % {"most": spec.write_points(most / spec.points)})
-    return ""
-
-
-@require_POST
-@_on_sides
-def draw(request: HttpRequest, sides: Sides) -> str:
-    given = _read_form(DrawForm(None, request.POST))
-    comparison, number = prompt_draws.draw_offline(sides, given["count"], given["key"])
-    if not number:
-        raise InputError(prompt_draws.explain_few_prompts(comparison))
-    return f"&drawn={number}&format={given['format']}"
-
-
-@_on_sides
-def download(request: HttpRequest, sides: Sides, number: int) -> HttpResponseBase:
-    sheet = request.GET.get("format") != "jsonl"
-    pieces = prompt_draws.write_prompts(prompt_draws.find_drawn(sides, number), number, sheet=sheet)
-    stem = f"{slugify(sides.new.batch.name, allow_unicode=True)}-changes-{number}"
-    return send_file(pieces, stem, "csv" if sheet else "jsonl")
-
-
-@require_POST
-@_on_sides
-def release(request: HttpRequest, sides: Sides) -> str:
-    count = prompt_draws.release_prompts(sides, **_read_form(ReleaseForm(request.POST)))
-    messages.success(request, _("Items given back to the queue: %(count)s.") % {"count": count})
     return ""

@@ -3,11 +3,16 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from django.utils.translation import gettext as _
+
 from judging.batches.fingerprints import hash_items
+from judging.errors import NotFoundError
+from judging.formats.faults import quote
 from judging.kinds import KindSpec
 from judging.kinds.values import UNSURE
 from judging.models import Call, Item, Run
 from reviews.models import LOT, Label, Sample, SecondOpinion
+from reviews.queue.second_opinions import ask_second_opinion
 from reviews.sampling.samples import catch_up, check_reviewable
 
 # A trial asks about each of them. They are the first in key order, and so a random part of the labels.
@@ -21,7 +26,7 @@ class Case:
     entry_id: int
     gold: str
     outcome: str  # of the run that is being improved on
-    second_opinion: SecondOpinion | None
+    second_opinions: list[SecondOpinion]
 
     def backs(self, outcome: str) -> bool:
         return self.spec.backs(self.gold, outcome) >= 0.5
@@ -29,8 +34,7 @@ class Case:
     @property
     def is_doubted(self) -> bool:
         """A second opinion went against the label, so it is nothing to fit a prompt to."""
-        said = self.second_opinion.value if self.second_opinion else ""
-        return said not in ("", UNSURE) and not self.backs(said)
+        return any(each.value not in ("", UNSURE) and not self.backs(each.value) for each in self.second_opinions)
 
 
 @dataclass(frozen=True)
@@ -50,8 +54,20 @@ def list_cases(run: Run) -> list[Case]:
     shown = settled.alias(kept=LOT).filter(kept__gte=sample.held_out_percent, item__outcomes__run=run).order_by("key")
     rows = list(shown.values_list("item", "pk", "gold", "item__outcomes__value")[:MAX_CASES])
     hidden = _find_hidden(run, sample, [item for item, *_rest in rows])
-    opinions = {each.entry_id: each for each in SecondOpinion.objects.filter(entry__sample=sample)}
-    return [Case(run.criterion.spec, *row, opinions.get(row[1])) for row in rows if row[0] not in hidden]
+    opinions: dict[int, list[SecondOpinion]] = defaultdict(list)
+    for opinion in SecondOpinion.objects.filter(entry__sample=sample):
+        opinions[opinion.entry_id].append(opinion)
+    return [Case(run.criterion.spec, *row, opinions[row[1]]) for row in rows if row[0] not in hidden]
+
+
+def doubt_case(run: Run, external_id: str, asker: str) -> None:
+    """Ask for a second opinion on the label of this item."""
+    batch = run.criterion.batch
+    wanted = set(batch.items.filter(key=batch.key_of(external_id)).values_list("pk", flat=True))
+    if not (case := next((each for each in list_cases(run) if each.item_id in wanted), None)):
+        cause = _("The workbench has no item “%(id)s”. It has only judged items whose label is not held out.")
+        raise NotFoundError(cause % {"id": quote(external_id)})
+    ask_second_opinion(run.criterion, case.entry_id, asker)
 
 
 def _find_hidden(run: Run, sample: Sample, item_ids: list[int]) -> set[int]:
@@ -75,6 +91,5 @@ def read_details(run: Run, cases: list[Case]) -> list[Details]:
     for label in Label.objects.filter(entry__in=[case.entry_id for case in cases], standing=True).exclude(note=""):
         notes[label.entry_id].append(label)
     for case in cases:
-        if case.second_opinion and case.second_opinion.note:
-            notes[case.entry_id].append(case.second_opinion)
+        notes[case.entry_id] += [each for each in case.second_opinions if each.note]
     return [Details(items[case.item_id], calls[case.item_id], notes[case.entry_id]) for case in cases]

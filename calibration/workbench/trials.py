@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from calibration.workbench.cases import Case, list_cases
+from calibration.workbench.drafts import check_draft_name, save_draft
 from judging.errors import InputError
 from judging.models import Judge, Run
 from judging.runs.starting import Draft, carry_on, draft_run, start_or_find
@@ -50,10 +52,13 @@ def list_trusted_cases(base: Run) -> list[Case]:
 
 
 def draft_like(base: Run, judge: Judge, cases: list[Case] | None = None, spending_cap: float | None = None) -> Draft:
-    """Ask the judge as the base run asked its own: about these cases, or else about the whole batch."""
+    """Ask the judge as the base run asked its own: about these cases, or else about all that it was asked."""
     items = sorted(case.item_id for case in cases) if cases else None
     method: dict[str, Any] = base.method | {"judge": judge, "panel": list(base.panel.order_by("pk"))}
-    return draft_run(base.criterion, **method, trial=items, spending_cap=spending_cap)
+    draft = draft_run(base.criterion, **method, trial=items, spending_cap=spending_cap)
+    if base.selection and not cases:
+        draft.run.selection, draft.run.total = base.selection, base.total
+    return draft
 
 
 def start_like(base: Run, judge: Judge, cases: list[Case] | None = None, spending_cap: float | None = None) -> Run:
@@ -63,6 +68,14 @@ def start_like(base: Run, judge: Judge, cases: list[Case] | None = None, spendin
     if not started:
         carry_on(run, draft)
     return run
+
+
+def try_prompt(base: Run, name: str, prompt: str, spending_cap: float | None = None) -> Run:
+    """Save a draft and start its trial, or do neither."""
+    check_draft_name(base, name)
+    cases = list_trusted_cases(base)
+    with transaction.atomic():
+        return start_like(base, save_draft(base, name, prompt), cases, spending_cap)
 
 
 def find_trial_run(base: Run, judge: Judge) -> Run | None:

@@ -14,6 +14,7 @@ from evalsite.api.conventions import Body, Paging
 from judging.judges import housekeeping, versions
 from judging.judges.connection_check import try_judge
 from judging.judges.providers.api_formats import CALLABLE_PROVIDERS
+from judging.judges.version_diffs import Diff, diff_judges
 from judging.models import Judge
 
 router = Router(tags=["Judges"])
@@ -61,7 +62,15 @@ class JudgeOut(Schema):
     output_price: float
     cache_write_price: float | None
     archived: bool
+    based_on_id: int | None = Field(description="A draft's base.")
     created_at: datetime
+
+
+class DiffOut(Schema):
+    old: JudgeOut
+    new: JudgeOut
+    settings: dict[str, tuple[Any, Any]] = Field(description="Old and new, of those that differ.")
+    patch: str = Field(description="The prompts as a unified diff.")
 
 
 class TrialOut(Schema):
@@ -102,6 +111,19 @@ def delete_judge(request: HttpRequest, judge_id: int) -> Status[None]:
     """Delete all of its versions. A judge with runs can only be archived."""
     housekeeping.delete_judge(get_object_or_404(Judge, pk=judge_id))
     return Status(204, None)
+
+
+@router.get("/judges/{judge_id}/diff", auth=VIEWERS, response=DiffOut)
+def diff_judge(request: HttpRequest, judge_id: int, against_id: int | None = None) -> Diff:
+    """This version against another judge or version. Default: the one before it, or a draft's base."""
+    old = None if against_id is None else get_object_or_404(Judge, pk=against_id)
+    return diff_judges(get_object_or_404(Judge, pk=judge_id), old)
+
+
+@router.post("/judges/{judge_id}/revert", auth=ADMINS, response=JudgeOut)
+def revert_judge(request: HttpRequest, judge_id: int) -> Judge:
+    """Make the newest version ask as this one did, and return it."""
+    return versions.restore_version(get_object_or_404(Judge, pk=judge_id))
 
 
 @router.post("/judges/{judge_id}/test", auth=ADMINS, response=TrialOut)

@@ -17,6 +17,7 @@ from evalsite.api import (
     best_of_n,
     criteria,
     goals,
+    improving,
     judges,
     labels,
     results,
@@ -57,7 +58,7 @@ api = _API(
 handle_errors(api)
 for module in (
     *(batches, streams, criteria, rubrics, judges, runs, labels, goals),
-    *(results, series, versions, alerts, best_of_n),
+    *(results, series, versions, improving, alerts, best_of_n),
 ):
     api.add_router("", module.router)
 

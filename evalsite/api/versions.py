@@ -6,7 +6,7 @@ from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Field, Query, Router, Schema, Status
 
 from calibration.gate.drops import DropDecision, run_drop_gate
-from calibration.versions import drop_goals
+from calibration.versions import comparison_goals
 from calibration.versions.json_summary import DropGoal, VersionSummary, summarise_drop_goal, summarise_versions
 from calibration.versions.measuring import measure_difference
 from evalsite.api.auth import ADMINS, VIEWERS
@@ -14,7 +14,7 @@ from evalsite.api.conventions import Body, JudgeName, describe_file, get_batch, 
 from judging.formats.writers import send_file
 from reviews.offline.draws import MAX_DRAW
 from reviews.versions import prompt_draws
-from reviews.versions.sides import Sides, check_way_back, choose_sides
+from reviews.versions.sides import Sides, choose_sides
 
 router = Router(tags=["Versions"])
 
@@ -65,14 +65,14 @@ def gate_drop(
 @router.post("/batches/{batch_id}/compare/goal", auth=ADMINS, response=DropGoal | None)
 def set_drop_goal(request: HttpRequest, batch_id: int, body: DropGoalIn, sides: Query[SidesIn]) -> DropGoal | None:
     """A blind queue serves the changed prompts until the gate decides, and then stops."""
-    drop_goals.set_drop_goal(chosen := sides.choose(batch_id), body.max_drop)
+    comparison_goals.set_drop_goal(chosen := sides.choose(batch_id), body.max_drop)
     return summarise_drop_goal(measure_difference(chosen))
 
 
 @router.delete("/batches/{batch_id}/compare/goal", auth=ADMINS, response={204: None})
 def remove_drop_goal(request: HttpRequest, batch_id: int, sides: Query[SidesIn]) -> Status[None]:
     """Close that queue. Its labels stay."""
-    drop_goals.remove_drop_goal(sides.choose(batch_id))
+    comparison_goals.remove_comparison_goal(sides.choose(batch_id))
     return Status(204, None)
 
 
@@ -81,7 +81,11 @@ def draw_prompts(
     request: HttpRequest, batch_id: int, body: PromptDrawIn, sides: Query[SidesIn]
 ) -> StreamingHttpResponse:
     """Reserve the next changed prompts. Import their labels to either batch: each row goes to its own."""
-    check_way_back(chosen := sides.choose(batch_id), sides.criterion)
+    return send_draw(sides.choose(batch_id), sides.criterion, body)
+
+
+def send_draw(chosen: prompt_draws.Compared, criterion: str, body: PromptDrawIn) -> StreamingHttpResponse:
+    prompt_draws.check_way_back(chosen, criterion)
     comparison, number = prompt_draws.draw_offline(chosen, body.count, body.key)
     pieces = prompt_draws.write_prompts(comparison, number, sheet=body.sheet)
     return send_file(pieces, "drawn", "csv" if body.sheet else "jsonl")

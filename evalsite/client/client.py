@@ -109,6 +109,13 @@ class Client:
         path, named = locate_comparison(self._site, batch, baseline)
         return self._site.get(path, **named, **scope)
 
+    def compare_judges(
+        self, batch: str | int, judge: str, baseline_judge: str, *, criterion: str | None = None
+    ) -> Json:
+        """Whether `judge` agrees with people more. Its `result` is "better", "worse" or "undecided"."""
+        path = f"/batches/{self._site.identify(batch)}/proof"
+        return self._site.get(path, judge=judge, baseline_judge=baseline_judge, criterion=criterion)
+
     def gate(
         self,
         batch: str | int,

@@ -54,7 +54,7 @@ def restore_version(earlier: Judge) -> Judge:
     """Make the newest version ask as this one did. Limits and prices stay as they are now, on the same server."""
     newest = Judge.objects.filter(name=earlier.name)[0]
     if earlier.provider == Provider.RECORDED:
-        raise InputError(_("“%(name)s” only holds imported verdicts, so it has no settings.") % {"name": earlier.name})
+        raise InputError(_("A judge that only holds imported verdicts has no settings."))
     moves = (earlier.base_url, earlier.model) != (newest.base_url, newest.model)
     fields = {name: value for name, value in read_fields(earlier).items() if moves or name in _VERDICT_FIELDS}
     return save_judge(earlier.name, **fields)

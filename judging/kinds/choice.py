@@ -24,7 +24,7 @@ class ChoiceSpec(KindSpec):
     }
     rules = "{task}"
     fixed_parameters = {"scores": False, "length_penalty": False, "strip_markdown": False}
-    hidden_tabs = ("leaderboard", "biases", "comparison", "versions", "labelling")
+    hidden_tabs = ("leaderboard", "biases", "comparison", "versions", "workbench", "labelling")
     places = LETTERS.upper()
     value_names = KindSpec.value_names | {PASS: _("right"), FAIL: _("wrong"), CONFLICT: _("right in some orders")}
     headlines = {"judged": _("%(model)s answers %(rate)s correctly.")}

@@ -6,8 +6,8 @@ from typing import Any
 from judging.errors import InputError
 
 
-def add_actions(parser: ArgumentParser, noun: str) -> None:
-    actions = ["list", "rename", "archive", "restore", "delete"]
+def add_actions(parser: ArgumentParser, noun: str, *more: str) -> None:
+    actions = ["list", "rename", "archive", "restore", "delete", *more]
     parser.add_argument("action", nargs="?", choices=actions, default="list", help="only an unused one can be deleted")
     parser.add_argument("name", nargs="?", help=f"the {noun}'s name")
     parser.add_argument("new_name", nargs="?", help="rename: its new name")

@@ -24,8 +24,8 @@ _SECONDS_BETWEEN_LINES = 5
 INTERRUPTED = 130
 
 
-def watch_run(command: EvalsiteCommand, run: Run) -> None:
-    """Work on the run until it stops. Anything but a finished run or pilot is an error."""
+def watch_run(command: EvalsiteCommand, run: Run, *, aside: bool = False) -> None:
+    """Work on the run until it stops. Anything but a finished run or pilot is an error. `aside` keeps off stdout."""
     try:
         with _show_progress(command) as show:
             run = work_until_done(run, show)
@@ -37,7 +37,7 @@ def watch_run(command: EvalsiteCommand, run: Run) -> None:
             f"Interrupted. Run {run.pk} is paused and keeps what it has. To go on: evalsite run resume {run.pk}",
             returncode=INTERRUPTED,
         ) from None
-    report_run(command, run)
+    report_run(command, run, aside=aside)
 
 
 def watch_runs(command: EvalsiteCommand, runs: Sequence[Run]) -> None:
@@ -72,9 +72,9 @@ def _watch_one_of_several(command: EvalsiteCommand, run: Run) -> bool:
     return True
 
 
-def report_run(command: EvalsiteCommand, run: Run) -> None:
+def report_run(command: EvalsiteCommand, run: Run, *, aside: bool = False) -> None:
     progress = read_progress(run)
-    command.stdout.write(_summarise(run))
+    (command.tell if aside else command.stdout.write)(_summarise(run))
     if kept := count_kept_in_order(run):
         command.tell(f"Questions left in order, because an option refers to the others: {kept:,}")
     if run.calls_reused:

@@ -219,7 +219,7 @@ def _apply(part: _Part, sample: Sample) -> Imported:
     _plan_again(part.planner, stage, part.spool, part.newest)
     compared = {item for item in find_compared_items(sample.criterion) if part.spool.find(item)}
     if source == Label.Source.RANDOM and sample.criterion.batch.item_count > len(compared) == part.spool.item_count:
-        cause = _("These items were drawn for a comparison, from the changed prompts alone. Leave the sampling out.")
+        cause = _("These items were drawn for a comparison, and not from the whole batch. Leave the sampling out.")
         raise InputError(cause)
     _check_entries(stage, part.spool, source, sample, compared)
     added, changed = stage.apply(part.planner.simulated)

@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import AbstractUser
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -109,17 +110,32 @@ def undo_label(criterion: Criterion, user: AbstractUser, source: str, shown_id: 
     """
     check_note(note)
     with lock_sample(criterion) as sample:
-        earlier = Lease.objects.filter(user_id=user.pk, sample=sample, source=source, queued=True, used=True)
-        if shown_id:
-            shown = find_lease(sample, user, shown_id)
-            Lease.objects.filter(pk=shown.pk).update(note=note)
-            earlier = earlier.filter(created_at__lt=shown.created_at)
-        lease = earlier.order_by("-created_at").first()
-        if lease is None:
-            raise InputError(_("There is no earlier label to undo."))
+        earlier = Lease.objects.filter(user_id=user.pk, sample=sample, source=source, queued=True)
+        lease = find_previous_lease(earlier, find_lease(sample, user, shown_id) if shown_id else None, note)
         if _find_others_ruling(lease, user):
             raise InputError(_("Someone else has overruled your last ruling, so there is nothing to undo."))
         return withdraw_choice(criterion, sample, user, lease)
+
+
+def find_previous_lease(leases: QuerySet[Lease], shown: Lease | None, note: str) -> Lease:
+    """The last of these that was used before the one on show, which keeps `note`."""
+    if shown:
+        Lease.objects.filter(pk=shown.pk).update(note=note)
+        leases = leases.filter(created_at__lt=shown.created_at)
+    if lease := leases.filter(used=True).order_by("-created_at").first():
+        return lease
+    raise InputError(_("There is no earlier label to undo."))
+
+
+def find_among(leases: QuerySet[Lease], lease_id: UUID) -> Lease:
+    """The leases are one person's."""
+    if lease := leases.filter(pk=lease_id).first():
+        return lease
+    raise _refuse_lease()
+
+
+def _refuse_lease() -> NotFoundError:
+    return NotFoundError(_("This item was not shown to your account, so nothing was saved. Reload the page."))
 
 
 def withdraw_choice(criterion: Criterion, sample: Sample, user: AbstractUser, lease: Lease) -> Lease:
@@ -130,7 +146,7 @@ def withdraw_choice(criterion: Criterion, sample: Sample, user: AbstractUser, le
     add_labels(criterion.spec, sample, [withdrawal])
     if sample.goal == Sample.Goal.SETTLED:
         send_on_commit(goal_due, criterion_id=criterion.pk)
-    return _renew(lease)
+    return renew_lease(lease)
 
 
 def pick_item(criterion: Criterion, user: AbstractUser, item: Item, source: str = Label.Source.PICKED) -> Lease:
@@ -155,7 +171,7 @@ def find_lease(sample: Sample, user: AbstractUser, lease_id: UUID) -> Lease:
         if (lease.sample_id, lease.user_id) == (sample.pk, user.pk):
             lease.entry = entry
             return lease
-    raise NotFoundError(_("This item was not shown to your account, so nothing was saved. Reload the page."))
+    raise _refuse_lease()
 
 
 def _find_others_ruling(lease: Lease, user: AbstractUser) -> Label | None:
@@ -177,7 +193,7 @@ def _make_label(lease: Lease, user: AbstractUser, value: str) -> Label:
     )
 
 
-def _renew(lease: Lease) -> Lease:
+def renew_lease(lease: Lease) -> Lease:
     lease.expires_at = timezone.now() + LEASE_TIME
     lease.save(update_fields=["expires_at", "note"])
     return lease
@@ -212,7 +228,7 @@ def _resume(sample: Sample, user: AbstractUser, source: str) -> Lease | None:
     live = sample.leases.filter(user_id=user.pk, expires_at__gt=timezone.now()).select_related("entry")
     kept = [lease for lease in live.order_by("created_at") if lease.source == source and _is_due(lease, user)]
     live.exclude(pk__in=[lease.pk for lease in kept]).update(expires_at=None)
-    return _renew(kept[0]) if kept else None
+    return renew_lease(kept[0]) if kept else None
 
 
 def _is_due(lease: Lease, user: AbstractUser) -> bool:

@@ -6,14 +6,12 @@ from uuid import UUID
 from django.contrib.auth.models import AbstractUser
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from judging.batches.lookups import not_archived
-from judging.errors import InputError, NotFoundError
 from reviews.labels.choices import check_note, shuffle_order
 from reviews.models import Comparison, ComparisonEntry, Label, Lease, Sample
 from reviews.queue.assignments import read_rights
-from reviews.queue.leases import LEASE_TIME, is_goal_due, store_choice, withdraw_choice
+from reviews.queue.leases import LEASE_TIME, find_among, find_previous_lease, is_goal_due, store_choice, withdraw_choice
 from reviews.signals import comparison_due, goal_due
 from reviews.versions.changed_prompts import draw_prompts, enter_lacking, list_awaited, lock_comparison
 
@@ -78,13 +76,8 @@ def undo_answer(comparison: Comparison, user: AbstractUser, shown_id: UUID | Non
     """Withdraw the label given before the answer now on show, and lease its answer again."""
     check_note(note)
     with lock_comparison(comparison) as samples:
-        earlier = _own_leases(comparison, user).filter(used=True)
-        if shown_id:
-            shown = find_own_lease(comparison, user, shown_id)
-            Lease.objects.filter(pk=shown.pk).update(note=note)
-            earlier = earlier.filter(created_at__lt=shown.created_at)
-        if (lease := earlier.order_by("-created_at").first()) is None:
-            raise InputError(_("There is no earlier label to undo."))
+        shown = find_own_lease(comparison, user, shown_id) if shown_id else None
+        lease = find_previous_lease(_own_leases(comparison, user), shown, note)
         sample = samples[lease.sample.criterion_id]
         withdraw_choice(sample.criterion, sample, user, lease)
     comparison_due.send_robust(None, comparison_id=comparison.pk)
@@ -97,9 +90,7 @@ def _own_leases(comparison: Comparison, user: AbstractUser) -> QuerySet[Lease]:
 
 
 def find_own_lease(comparison: Comparison, user: AbstractUser, lease_id: UUID) -> Lease:
-    if lease := _own_leases(comparison, user).filter(pk=lease_id).first():
-        return lease
-    raise NotFoundError(_("This item was not shown to your account, so nothing was saved. Reload the page."))
+    return find_among(_own_leases(comparison, user), lease_id)
 
 
 def _lease_next(

@@ -1,4 +1,7 @@
-"""A comparison's sample: the changed prompts in their strata, the draw from them, and whose labels count."""
+"""A comparison's sample: the changed prompts in their strata, the draw from them, and whose labels count.
+
+Between two runs, the items on which they differ take the place of the changed prompts.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -43,18 +46,21 @@ def open_comparison(sides: Sides) -> Comparison:
     seed = stable_key(*(part for side in (sides.new, sides.old) for part in (side.batch.seed, side.batch.digest)))
     with lock_samples(sides.criteria):
         comparison = Comparison.objects.get_or_create(**sides.fields)[0]
-        known = set(comparison.entries.values_list("new", "old"))
-        fresh = [at for at, match in enumerate(changed) if (match.new.pk, match.old.pk) not in known]
-        wave = f"{_WAVE}{len(comparison.strata)}" * bool(known)
-        names = [name + wave for name in choose_strata([scores[at] for at in fresh])]
-        rows = [
-            (comparison.pk, new.pk, old.pk, name, stable_key(seed, new.id, old.id))
-            for (new, old), name in zip((changed[at] for at in fresh), names, strict=True)
-        ]
-        insert_values(_TABLE, rows)
-        comparison.strata |= {name: [size, 0] for name, size in Counter(names).items()}
-        comparison.save(update_fields=["strata"])
+        named = zip(changed, choose_strata(scores), strict=True)
+        add_entries(
+            comparison, ((new.pk, old.pk, name, stable_key(seed, new.id, old.id)) for (new, old), name in named)
+        )
     return comparison
+
+
+def add_entries(comparison: Comparison, entries: Iterable[tuple[int, int, str, int]]) -> None:
+    """Each is a new item, an old one, a stratum and a key. Those that are there stay as they are. Needs the lock."""
+    known = set(comparison.entries.values_list("new", "old"))
+    wave = f"{_WAVE}{len(comparison.strata)}" * bool(known)
+    rows = [(comparison.pk, new, old, name + wave, key) for new, old, name, key in entries if (new, old) not in known]
+    insert_values(_TABLE, rows)
+    comparison.strata |= {name: [size, 0] for name, size in Counter(row[3] for row in rows).items()}
+    comparison.save(update_fields=["strata"])
 
 
 def match_again(batch: Batch) -> None:
@@ -126,7 +132,7 @@ def enter_lacking(comparison: Comparison, samples: dict[int, Sample], entry: Com
     """The batches' own entries for the prompt's answers that lack a label, in a random order. Needs the lock."""
     sides = [(comparison.criterion_id, entry.new_id), (comparison.baseline_id, entry.old_id)]
     lacking = []
-    for criterion_id, item_id in sides if entry.key % 2 else reversed(sides):
+    for criterion_id, item_id in dict.fromkeys(sides if entry.key % 2 else reversed(sides)):
         item, sample = Item.objects.select_related("text").get(pk=item_id), samples[criterion_id]
         own = Entry.objects.get_or_create(sample=sample, item=item, defaults={"key": item.key})[0]
         own.item, own.sample = item, sample

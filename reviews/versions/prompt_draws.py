@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from judging.batches.lookups import in_pieces
+from judging.batches.lookups import find_criterion, in_pieces
 from judging.errors import InputError, NotFoundError
 from judging.models import Criterion
 from judging.signals import log_change
@@ -23,7 +23,10 @@ from reviews.versions.changed_prompts import (
     lock_comparison,
     open_comparison,
 )
+from reviews.versions.rivals import Rivals, open_proof
 from reviews.versions.sides import Sides
+
+Compared = Sides | Rivals
 
 _PROMPTS_AT_ONCE = 100
 
@@ -35,10 +38,11 @@ class PromptDraw:
     reserved: int
 
 
-def draw_offline(sides: Sides, count: int, key: str = "") -> tuple[Comparison, int]:
+def draw_offline(sides: Compared, count: int, key: str = "") -> tuple[Comparison, int]:
     """Reserve the next prompts, and return the draw's number, or 0 if it is empty. The same key draws no more."""
     check_count(count)
-    comparison, key = open_comparison(sides), key and f"{count} {key}"
+    comparison = open_proof(sides) if isinstance(sides, Rivals) else open_comparison(sides)
+    key = key and f"{count} {key}"
     with lock_comparison(comparison) as samples:
         if key and key in comparison.draw_keys:
             return comparison, comparison.draw_keys.index(key) + 1
@@ -58,13 +62,24 @@ def draw_offline(sides: Sides, count: int, key: str = "") -> tuple[Comparison, i
     return comparison, len(comparison.draw_keys)
 
 
+def check_way_back(sides: Compared, criterion_name: str | None) -> None:
+    """A file of labels goes to a batch's first criterion unless another is named, so a draw must name any other."""
+    if not criterion_name and any(find_criterion(each.batch) != each for each in sides.criteria):
+        cause = _("Name the criterion, such as “%(name)s”, both for this draw and when you import its labels.")
+        raise InputError(cause % {"name": sides.criteria[0].name})
+
+
 def explain_few_prompts(comparison: Comparison) -> str:
     if comparison.goal == Sample.Goal.SETTLED:
         return _("The goal is settled, so nothing new is drawn. To go on labelling, change or remove the goal.")
+    if comparison.run_id:
+        return _(
+            "Every other item on which the judges differ is labelled, reserved, on someone's screen or no evidence."
+        )
     return _("Every other changed prompt is labelled, reserved or on someone's screen.")
 
 
-def find_drawn(sides: Sides, number: int) -> Comparison:
+def find_drawn(sides: Compared, number: int) -> Comparison:
     if (comparison := sides.find_comparison()) and 0 < number <= len(comparison.draw_keys):
         return comparison
     raise NotFoundError(_("There is no draw number %(number)s.") % {"number": number})
@@ -79,7 +94,7 @@ def list_prompt_draws(comparison: Comparison | None) -> list[PromptDraw]:
     return [PromptDraw(number, sizes[number], reserved) for number, reserved in out]
 
 
-def release_prompts(sides: Sides, number: int | None = None, count: int | None = None) -> int:
+def release_prompts(sides: Compared, number: int | None = None, count: int | None = None) -> int:
     """Give reserved prompts back to the queue: all, one draw's, or the last so many. Their labels can still come."""
     if count is not None and count < 1:
         raise InputError(_("Give back at least one item."))

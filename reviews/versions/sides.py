@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from judging.batches.lookups import annotate_failures, choose_run, evaluations, find_criterion, find_run
+from judging.batches.lookups import annotate_failures, choose_run, evaluations, find_run
 from judging.errors import InputError
 from judging.formats.faults import quote
 from judging.models import Batch, Criterion, Run
@@ -57,7 +57,7 @@ class Sides:
     def fields(self) -> dict[str, Any]:
         """Those of its Comparison."""
         models = {"model": self.new.model, "baseline_model": self.old.model}
-        return {"criterion": self.new.criterion, "baseline": self.old.criterion, **models}
+        return {"criterion": self.new.criterion, "baseline": self.old.criterion, "run": None, **models}
 
     def find_comparison(self) -> Comparison | None:
         """There is one from the first time that people are asked."""
@@ -137,10 +137,3 @@ def choose_runs(sides: Sides, judge: str | None = None) -> tuple[Run | None, Run
         return new, choose_run(runs)
     twin = choose_run(runs.filter(**new.method))
     return new, twin if twin and twin.concluded >= kin.concluded else kin
-
-
-def check_way_back(sides: Sides, criterion_name: str | None) -> None:
-    """A file of labels goes to a batch's first criterion unless another is named, so a draw must name any other."""
-    if not criterion_name and any(find_criterion(each.batch) != each for each in sides.criteria):
-        cause = _("Name the criterion, such as “%(name)s”, both for this draw and when you import its labels.")
-        raise InputError(cause % {"name": sides.new.criterion.name})

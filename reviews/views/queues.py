@@ -18,6 +18,7 @@ from judging.sql import select_joined
 from reviews.labels.choices import describe_choice
 from reviews.models import Entry, Label
 from reviews.queue.assignments import Rights, open_criteria, read_rights
+from reviews.queue.second_opinions import count_open_queues
 from reviews.queue.shortlists import Queue, list_newest_first, read_queues, shortlist_queues
 from reviews.versions.blind_queue import list_open_queues
 from reviews.versions.sides import Sides
@@ -74,6 +75,7 @@ def queues(request: HttpRequest) -> HttpResponse:
     ]
     context = {
         "comparisons": [(each, Sides.of(each.comparison)) for each in list_open_queues(account_of(request))],
+        "second_opinions": count_open_queues(account_of(request)),
         "cards": sorted(cards, key=lambda card: not card["is_open"]),
     }
     return render(request, "reviews/queues.html", context | more)

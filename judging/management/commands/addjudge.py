@@ -11,6 +11,7 @@ from judging.judges.providers.parameters import ServerOptions, Simulation
 from judging.judges.providers.presets import PRESETS, find_hosted_preset
 from judging.judges.versions import save_judge
 from judging.management.base import EvalsiteCommand
+from judging.management.prompt_files import read_prompt
 from judging.models import Judge, Provider
 
 _SETTINGS = {name: field for form in (SimulatedForm, ServerForm) for name, field in form.base_fields.items()}
@@ -43,7 +44,7 @@ class Command(EvalsiteCommand):
                 "and give that name with --key-variable."
             )
         if options["prompt_file"]:
-            options["prompt"] = _read_prompt(options["prompt_file"])
+            options["prompt"] = read_prompt(options["prompt_file"])
         given = {name: options[name] for name in _SETTINGS if options[name] is not None}
         before = Judge.objects.filter(name=options["name"].strip()).first()
         start = _choose_start(options, is_new=before is None)
@@ -80,12 +81,3 @@ def _choose_start(options: dict[str, Any], is_new: bool) -> dict[str, Any]:
     # A hosted server's own address is enough to know its format and its usual key variable.
     preset = find_hosted_preset(options["base_url"]) if is_new else None
     return preset.judge_fields() if preset else {}
-
-
-def _read_prompt(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"The prompt file cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError("The prompt file is not UTF-8 text. Save it as UTF-8.") from error

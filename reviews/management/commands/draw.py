@@ -4,13 +4,19 @@ from typing import Any
 from judging.errors import InputError
 from judging.management.base import BatchCommand
 from judging.models import Criterion
-from reviews.management.baseline_flags import add_baseline_flags, names_baseline, read_sides
+from reviews.management.baseline_flags import (
+    add_baseline_flags,
+    add_judge_flags,
+    names_baseline,
+    names_judges,
+    read_rivals,
+    read_sides,
+)
 from reviews.offline.draws import explain_short_draw, find_draw, make_draw
 from reviews.offline.reservations import list_open_draws, release_items
 from reviews.offline.sheets import write_draw
 from reviews.sampling.samples import list_judged_criteria
 from reviews.versions import prompt_draws
-from reviews.versions.sides import check_way_back
 
 
 class Command(BatchCommand):
@@ -25,6 +31,7 @@ class Command(BatchCommand):
         parser.add_argument("--all-criteria", action="store_true", help="the same items for every judged criterion")
         parser.add_argument("--number", type=int, help="an earlier draw, to print again or to release")
         add_baseline_flags(parser)
+        add_judge_flags(parser)
         action = parser.add_mutually_exclusive_group()
         action.add_argument("--release", action="store_true", help="give reserved items back to the queue, last first")
         action.add_argument("--list", action="store_true", help="list the draws that still have items reserved")
@@ -34,33 +41,37 @@ class Command(BatchCommand):
             raise InputError("--release writes no sheet. Release first, then draw with --count and --sheet.")
         if not (options["list"] or options["release"]) and (options["count"] is None) == (options["number"] is None):
             raise InputError("Give --count for a new draw, or --number for an earlier one, or --release, or --list.")
-        if names_baseline(options):
-            self._handle_changes(options)
+        if names_judges(options):
+            self._handle_changes(read_rivals(self, options), "items", options)
+        elif names_baseline(options):
+            self._handle_changes(read_sides(self, options), "prompts", options)
         elif options["model"] is not None:
             raise InputError("--model chooses what to compare, so it needs --baseline or --baseline-model.")
         else:
             self._handle_audit(options)
 
-    def _handle_changes(self, options: dict[str, Any]) -> None:
+    def _handle_changes(self, sides: prompt_draws.Compared, noun: str, options: dict[str, Any]) -> None:
         if options["all_criteria"]:
             raise InputError("A comparison is on one criterion, so leave out --all-criteria.")
-        sides, count, number = read_sides(self, options), options["count"], options["number"]
+        count, number = options["count"], options["number"]
         if options["list"]:
             for each in prompt_draws.list_prompt_draws(sides.find_comparison()):
-                self.say(f"Draw {each.number}: {each.reserved} of {each.size} prompts are reserved.")
+                self.say(f"Draw {each.number}: {each.reserved} of {each.size} {noun} are reserved.")
         elif options["release"]:
-            self.stdout.write(f"Prompts given back to the queue: {prompt_draws.release_prompts(sides, number, count)}.")
+            freed = prompt_draws.release_prompts(sides, number, count)
+            self.stdout.write(f"{noun.title()} given back to the queue: {freed}.")
         elif number is not None:
             comparison = prompt_draws.find_drawn(sides, number)
             self.write_file(prompt_draws.write_prompts(comparison, number, sheet=options["sheet"]))
         else:
-            check_way_back(sides, options["criterion"])
+            prompt_draws.check_way_back(sides, options["criterion"])
             comparison, number = prompt_draws.draw_offline(sides, count)
             size = comparison.entries.filter(number=number).count() if number else 0
             if number:
                 self.write_file(prompt_draws.write_prompts(comparison, number, sheet=options["sheet"]))
-                self.tell(f"This is draw number {number}. It has a row for each of their answers that lacks a label.")
-            self.tell(f"Prompts reserved until their labels are imported, or until `draw --release`: {size}.")
+                rows = " It has a row for each of their answers that lacks a label." * (not comparison.run_id)
+                self.tell(f"This is draw number {number}.{rows}")
+            self.tell(f"{noun.title()} reserved until their labels are imported, or until `draw --release`: {size}.")
             if size < count:
                 self.tell(prompt_draws.explain_few_prompts(comparison))
 

@@ -24,7 +24,7 @@ def test_a_conflict_that_people_settled_is_not_agreement(batch):
     assert (ablation.debiased.value, ablation.when_decided.value) == pytest.approx((0.75, 1))
     assert ablation.single.value == pytest.approx(first_call_right / 200)
     assert ablation.difference.value == pytest.approx(0.75 - first_call_right / 200)
-    assert (contender.consistency.value, contender.calls_per_item) == (0.75, 2)
+    assert (contender.consistency.value, contender.cost.calls_per_item) == (0.75, 2)
 
 
 def test_a_better_judge_has_a_paired_difference_above_zero(batch, admin_client):

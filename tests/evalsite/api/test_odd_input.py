@@ -12,6 +12,7 @@ from judging.judges.versions import save_judge
 from tests.support.api import jsonl_file
 from tests.support.batches import make_pairs
 from tests.support.exports import record_outcomes
+from tests.support.results import record
 
 ODD = ["", " ", "\0", "a\r\nb", "\ud800", "%s{0}", "x" * 3000, "="]
 ODD += [0, -1, 2**63, 10**30, 1e308, float("nan"), None, True, [], ["\0"], {"\0": [None]}]
@@ -35,6 +36,9 @@ BODIES = {
     "draw": {"count": 1},
     "draw_prompts": {"count": 1},
     "set_drop_goal": {"max_drop": 0.05},
+    "start_trial": {"name": "draft", "prompt": "Be fair."},
+    "ask_second_opinion": {"id": "1"},
+    "draw_for_proof": {"count": 1},
     "borrow": {"lender_id": 1},
 }
 FILES = {
@@ -89,9 +93,10 @@ def list_requests(path, operation, described, sound, chance):
 @pytest.mark.slow
 def test_no_route_answers_500(api):
     criterion = record_outcomes(make_pairs(count=4), {1: "a", 2: "conflict"})
-    judge = save_judge("sim", provider="simulated")
-    sound = {"batch_id": criterion.batch_id, "run_id": criterion.runs.get().pk, "judge_id": judge.pk, "min_rate": 0.5}
-    sound |= {"baseline_id": make_pairs("older", 4).pk, "max_drop": 0.05}
+    judge, run = save_judge("sim", provider="simulated"), criterion.runs.get()
+    record(criterion.batch, judge="rival")
+    sound = {"batch_id": criterion.batch_id, "run_id": run.pk, "judge_id": judge.pk, "min_rate": 0.5}
+    sound |= {"baseline_id": make_pairs("older", 4).pk, "max_drop": 0.05, "baseline_judge": run.judge.name}
     sound["rubric_id"] = api.post("/rubrics", name="house", criteria=[{"name": "wit"}])["id"]
     sound["series_id"] = api.post("/series", name="releases")["id"]
     described, chance, statuses = api.get("/openapi.json"), random.Random(0), []

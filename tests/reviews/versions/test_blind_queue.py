@@ -5,7 +5,7 @@ import re
 import pytest
 from django.urls import reverse
 
-from calibration.results.updates import update_drop_goals
+from calibration.results.updates import update_comparison_goals
 from judging.batches.context import change_context
 from judging.batches.criteria import edit_criterion
 from judging.batches.deletion import delete_batch
@@ -88,7 +88,7 @@ def test_the_page_names_no_version_and_needs_rights_in_both(comparison, reviewer
 
 def test_imported_labels_settle_it_and_a_removed_goal_closes_it(comparison, versions, reviewer):
     versions.label("v2", versions.draw(50))
-    update_drop_goals()
+    update_comparison_goals()
     assert (Comparison.objects.get().goal, versions.draw(5)) == ("settled", [])
     assert "no goal" in run_command(*GOAL, "--remove")
     assert serve_answer(comparison, reviewer) is None and len(versions.draw(5)) == 10
