@@ -120,7 +120,8 @@ def write_saving(proof: Proof) -> str:
         "saved": write_estimate(saved, "rating"),
         "more": write_estimate(Estimate(-saved.value, -saved.high, -saved.low), "rating"),
     }
-    return f"{_('For ±%(width)s on a large batch, %(old)s needs about %(need)s labels.') % parts} {text % parts}"
+    need = _("For ±%(width)s on a large batch, %(old)s needs about %(need)s labels.")
+    return f"{need % parts} {text % parts}"
 
 
 def list_lines(proof: Proof, summary: ProofSummary) -> list[str]:
