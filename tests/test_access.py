@@ -148,6 +148,12 @@ def open_client(world, who, name=""):
     return client
 
 
+def locate(world, name, arguments, own):
+    ids = world.ids | own | ({"series_id": world.stream.pk} if name == "stream-edit" else {})
+    ids |= {"queue_id": world.run.criterion_id} if name.startswith("second-opinions") else {}
+    return reverse(name, kwargs={argument: ids[argument] for argument in arguments})
+
+
 def walk(world, who):
     """Yield each route's name, a response and its text, for the methods that it takes. Nothing is left changed."""
     user = world.users.get(who, world.users["admin"])
@@ -155,9 +161,7 @@ def walk(world, who):
     described = api.get_openapi_schema(path_prefix="")["paths"].values()
     methods = {f"api:{each['operationId']}": [method] for path in described for method, each in path.items()}
     for name, arguments in list_routes():
-        ids = world.ids | own | ({"series_id": world.stream.pk} if name == "stream-edit" else {})
-        ids |= {"queue_id": world.run.criterion_id} if name.startswith("second-opinions") else {}
-        url = reverse(name, kwargs={argument: ids[argument] for argument in arguments})
+        url = locate(world, name, arguments, own)
         for method in methods.get(name, ["get", "post"]):
             with transaction.atomic():
                 response = getattr(open_client(world, who, name), method)(url)
@@ -192,9 +196,8 @@ def test_who_gets_in_and_that_nobody_sees_the_key(world, who):
 def test_switching_language_at_any_address_that_takes_a_post_ends_on_a_page(world):
     browser, ends = {"Accept": "text/html,*/*;q=0.8"}, {}
     client = open_client(world, "admin")
-    ids = world.ids | {"token_id": 1, "label_id": 1}
     for name, arguments in list_routes():
-        url = reverse(name, kwargs={argument: ids[argument] for argument in arguments})
+        url = locate(world, name, arguments, {"token_id": 1, "label_id": 1})
         if not name.startswith("api:") and client.get(url).status_code == 405:
             page = client.post("/language/", {"language": "en"}, headers=browser | {"Referer": url}, follow=True)
             assert page.status_code == 200, name

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle
 from typing import Literal
 
 import numpy as np
@@ -9,12 +10,12 @@ import numpy as np
 from calibration.reports.frames import BALLOT, make_column, score_ballot, share_of
 from calibration.stats.estimates import Estimate
 from calibration.stats.judge_gains import Gains, count_labels_saved, sequential_gain
-from calibration.stats.sample import StratifiedSample, read_sample
+from calibration.stats.sample import read_sample
 from judging.kinds import KindSpec
 from judging.models import Run
 from reviews.models import Comparison, Entry, Label
 from reviews.versions.changed_prompts import list_counted, list_drawn
-from reviews.versions.rivals import HELD_OUT, Evidence, Rivals, Verdicts, sort_evidence
+from reviews.versions.rivals import Evidence, Rivals, Verdicts, sort_evidence
 
 Verdict = Literal["better", "worse", "undecided"]
 
@@ -111,21 +112,20 @@ class Proof:
 
     @cached_property
     def saving(self) -> Saving | None:
-        """It takes labels where the judges agree too, and those come from the batch's own audit."""
-        if not self.spec.has_rate or not self.evidence.fresh + self.evidence.held_out:
-            return None
+        """It takes labels where the judges agree too: held-out ones, and fresh ones from the batch's own audit."""
         found, half_width = self.evidence, self.spec.targets[0]
-        rows = found.fresh + found.held_out + (found.seen if found.held_out else [])
-        new, old = make_column(each.new for each in rows).codes, make_column(each.old for each in rows).codes
-        counts = count_labels_saved(self._sample_scores(rows), new, old, half_width / self.spec.length)
-        return counts and Saving(half_width, *counts)
-
-    def _sample_scores(self, rows: list[Verdicts]) -> StratifiedSample:
-        fresh, seen = self.evidence.fresh, {each.pk for each in self.evidence.seen}
-        strata = [f"{each.old} {each.differ}" for each in fresh] + [HELD_OUT] * (len(rows) - len(fresh))
-        counted = (self.reached | self.audited) - seen
+        if not (self.spec.has_rate and (usable := found.fresh + found.held_out)):
+            return None
+        # A seen item's new outcome may be learnt by heart, so it takes a held-out item's outcomes, without a label.
+        seen = [
+            twin._replace(pk=0, prompt_key=each.prompt_key) for each, twin in zip(found.seen, cycle(found.held_out))
+        ]
+        rows, counted = usable + seen, self.reached | self.audited
         scores = [score_ballot(self.spec, self.ballots.get(each.pk, "") * (each.pk in counted)) for each in rows]
-        return read_sample(strata, scores, [each.prompt_key for each in rows])
+        sample = read_sample([f"{each.old} {each.differ}" for each in rows], scores, [each.prompt_key for each in rows])
+        new, old = make_column(each.new for each in rows).codes, make_column(each.old for each in rows).codes
+        counts = count_labels_saved(sample, new, old, half_width / self.spec.length)
+        return counts and Saving(half_width, *counts)
 
 
 def measure_gain(rivals: Rivals) -> Proof:

@@ -14,7 +14,7 @@ from calibration.stats.stratified import estimate_mean, paired_difference
 
 # Both directions count as errors here, so the one look at the end errs only 1.2 times in 100 in all.
 LAST_Z = 2.5
-_LEAST_LABELS = 30
+_LEAST_LABELS = 20
 
 
 @dataclass(frozen=True)

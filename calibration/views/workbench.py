@@ -47,7 +47,7 @@ class CapForm(forms.Form):
 
 
 class PromptForm(CapForm):
-    prompt = forms.CharField(label=gettext_lazy("The judge's prompt"), widget=forms.Textarea({"rows": 16}))
+    prompt = forms.CharField(label=gettext_lazy("The judge's prompt"), widget=forms.Textarea({"rows": 13}))
     name = forms.CharField(
         label=gettext_lazy("Save as"),
         max_length=200,

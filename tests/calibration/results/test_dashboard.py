@@ -86,7 +86,7 @@ def test_the_queries_do_not_grow_with_the_batches(admin_client):
             batch = make_pairs(name)
             record(batch, lambda item: "conflict" if int(item.external_id) % 2 else "a")
             label(batch, draw_items(batch.criteria.get(), 8)[1::2])
-            label(batch, batch.items.all()[:5])
+            label(batch, batch.items.order_by("-key")[:5])
             set_goal(batch.criteria.get(), 0.5)
         Snapshot.objects.filter(run__criterion__batch=batch).delete()
         with CaptureQueriesContext(connection) as captured:
