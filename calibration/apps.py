@@ -11,6 +11,7 @@ class CalibrationConfig(AppConfig):
 
     def ready(self) -> None:
         run_stopped.connect(_update_criterion)
+        run_stopped.connect(_wake_suggestions)
         labels_imported.connect(_update_criterion)
         goal_due.connect(_update_goal)
         comparison_due.connect(_update_drop_goal)
@@ -22,6 +23,12 @@ def _update_criterion(criterion_id: int, **details: Any) -> None:
     from calibration.results.updates import update_criterion
 
     update_criterion(criterion_id)
+
+
+def _wake_suggestions(criterion_id: int, **details: Any) -> None:
+    from calibration.suggestions.steering import wake_running
+
+    wake_running(base__criterion=criterion_id)
 
 
 def _update_goal(criterion_id: int, **details: Any) -> None:

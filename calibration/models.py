@@ -1,11 +1,11 @@
-"""Stored reports, goals, alerts, borrowed calibrations and drift checks."""
+"""Stored reports, goals, alerts, borrowed calibrations, drift checks and suggestions."""
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from judging.models import Criterion, Item, Run
+from judging.models import Criterion, Item, Judge, Run
 
 
 class Snapshot(models.Model):
@@ -146,3 +146,68 @@ class DriftCheck(models.Model):
 
     def __str__(self) -> str:
         return f"drift check {self.run_id}"
+
+
+class Suggestion(models.Model):
+    """A writer model's search for a better prompt for a run's judge. Its row is the lock for its rounds."""
+
+    class State(models.TextChoices):
+        RUNNING = "running", _("Running")
+        AGREED = "agreed", _("No disagreement left")
+        STUCK = "stuck", _("No new proposal")
+        SPENT = "spent", _("Budget used")
+        CAPPED = "capped", _("Cap reached")
+        STOPPED = "stopped", _("Stopped")
+        FAILED = "failed", _("Stopped by an error")
+
+    base = models.ForeignKey(Run, models.CASCADE, related_name="suggestions", db_index=False)
+    writer = models.ForeignKey(Judge, models.SET_NULL, null=True, blank=True, related_name="suggestions")
+    name = models.CharField(max_length=200, help_text="Of the draft, when the suggestion began.")
+    calls = models.PositiveIntegerField(help_text="The budget, for the writer and the trials together.")
+    spending_cap = models.FloatField(null=True, blank=True)
+    cases = models.JSONField(help_text="As they were at the start: item, entry, gold label, outcome and weight.")
+    trial_calls = models.PositiveIntegerField(help_text="The most that one trial can take.")
+    state = models.CharField(max_length=7, choices=State, default=State.RUNNING)
+    error = models.TextField(blank=True)
+    resumed_after = models.PositiveIntegerField(default=0, help_text="The rounds that it had when it was last resumed.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [models.UniqueConstraint(fields=["base", "name"], name="suggestion_once")]
+
+    def __str__(self) -> str:
+        return f"{self.base.judge} → {self.name}"
+
+    @property
+    def is_running(self) -> bool:
+        return self.state == self.State.RUNNING
+
+
+class Proposal(models.Model):
+    """One round of a suggestion: a request to the writer, its reply, and the trial of the prompt in that."""
+
+    suggestion = models.ForeignKey(Suggestion, models.CASCADE, related_name="proposals", db_index=False)
+    number = models.PositiveIntegerField()
+    request = models.TextField()
+    reply = models.TextField(blank=True)
+    spent = models.FloatField(default=0, help_text="On the writer's call.")
+    fault = models.TextField(blank=True, help_text="The last error of the writer's server, in place of a whole reply.")
+    answered = models.BooleanField(default=False, help_text="The writer's call came to an end.")
+    prompt = models.TextField(blank=True, help_text="Empty unless the reply had a new one that can be tried.")
+    problem = models.TextField(blank=True, help_text="Why there is nothing to score.")
+    trial = models.ForeignKey(Run, models.CASCADE, null=True, blank=True, related_name="proposals")
+    mended = models.PositiveIntegerField(null=True, blank=True)
+    broken = models.PositiveIntegerField(null=True, blank=True)
+    agreement = models.FloatField(null=True, blank=True, help_text="The weighted share, once it is tried in full.")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["suggestion", "number"], name="proposal_once")]
+
+    def __str__(self) -> str:
+        return f"round {self.number} of suggestion {self.suggestion_id}"
+
+    @property
+    def awaits_score(self) -> bool:
+        return bool(self.prompt) and not self.problem and self.agreement is None

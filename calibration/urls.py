@@ -14,6 +14,7 @@ from calibration.views import (
     reviewers,
     series,
     series_settings,
+    suggestions,
     versions,
 )
 
@@ -45,5 +46,6 @@ urlpatterns = [
     path("batches/<int:batch_id>/items/<int:item_id>/", items.item, name="item"),
     path("batches/<int:batch_id>/reviewers/", reviewers.reviewers, name="reviewers"),
     *exports.urlpatterns,
+    *suggestions.urlpatterns,
     path("judges/<int:judge_id>/history/", judges.judge_history, name="judge-history"),
 ]

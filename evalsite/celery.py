@@ -22,6 +22,7 @@ app.conf.beat_schedule = {
         ("judging.tasks.resume_uploads", 30),
         ("judging.tasks.tend_streams", 10),
         ("calibration.tasks.refresh_reports", 10),
+        ("calibration.tasks.resume_suggestions", 5),
         ("calibration.tasks.start_drift_checks", 600),
     ]
 }

@@ -40,17 +40,17 @@ def tend_streams() -> None:
 
 @shared_task
 def import_upload(upload_id: str) -> None:
-    _detach(f"upload {upload_id}", lambda: work_upload(UUID(upload_id)))
+    detach(f"upload {upload_id}", lambda: work_upload(UUID(upload_id)))
 
 
 @shared_task
 def resume_uploads() -> None:
     sweep_uploads()
     if Batch.objects.filter(ready=False).exists():
-        _detach("purge", purge_abandoned)
+        detach("purge", purge_abandoned)
 
 
-def _detach(name: str, work: Callable[[], None]) -> None:
+def detach(name: str, work: Callable[[], None]) -> None:
     """A worker waits for its tasks before it stops. These can take minutes, and are safe to cut off anywhere."""
 
     def run() -> None:

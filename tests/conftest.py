@@ -21,6 +21,7 @@ pytest_plugins = [
         "workers",
         "sites",
         "streams",
+        "suggestions",
         "versions",
         "webhooks",
     )

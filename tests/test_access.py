@@ -53,6 +53,7 @@ TABLE = {
         criteria api:reports judges judge judge-history runs run run-progress
         series series-list api:list_series api:read_series
         versions api:compare api:gate_drop
+        suggestion suggestion-progress api:read_suggestion
         rubrics rubric rubric-download api:list_rubrics api:show_rubric api:export_rubric
         api:list_batches api:read_batch api:list_judges api:list_runs api:read_run api:read_queue
         api:report api:gate api:export api:preference_quality api:list_alerts api:read_goal api:read_overview
@@ -69,6 +70,7 @@ TABLE = {
         api:change_criterion api:delete_criterion
         review-item labelling-settings labelling-draw labelling-release labelling-import labelling-assign
         labelling-download api:list_draws run-series api:start_series_runs
+        suggestion-start suggestion-stop suggestion-resume api:start_suggestion api:stop_suggestion
         versions-goal versions-draw versions-download versions-release
         api:set_drop_goal api:remove_drop_goal api:draw_prompts api:list_prompt_draws api:release_prompts
         alert-acknowledge plan-labels goal batch-archive api:archive api:set_goal api:remove_goal borrow watch
@@ -127,6 +129,7 @@ def world(admin, viewer, reviewer, judge_server, monkeypatch):
         "rubric_id": save_rubric(make_contents("house", "", [Definition("tone")])).id,
         "entry_id": reviewer.labels.get().entry_id,
         "comparison_id": open_comparison(choose_sides(run.criterion, older)).pk,
+        "suggestion_id": run.suggestions.create(name="next", calls=9, cases=[[0, 0, "a", "b", 1]], trial_calls=2).pk,
         "number": make_draw(run.criterion, 1).number,
     }
     tokens = {who: create_token(user, "test") for who, user in users.items()}

@@ -24,6 +24,7 @@ from evalsite.api import (
     runs,
     series,
     streams,
+    suggestions,
     versions,
 )
 from evalsite.api.auth import ADMINS, ANYONE
@@ -57,7 +58,7 @@ api = _API(
 handle_errors(api)
 for module in (
     *(batches, streams, criteria, rubrics, judges, runs, labels, goals),
-    *(results, series, versions, alerts, best_of_n),
+    *(results, series, versions, alerts, suggestions, best_of_n),
 ):
     api.add_router("", module.router)
 

@@ -57,10 +57,7 @@ def forecast_run(draft: Draft) -> Forecast:
         if isinstance(opening, Outcome) or all((each.judge_id, each.order, each.round) in answered for each in opening):
             continue
         fewest = Counter(call.judge for call in opening)
-        worst = Counter({run.judge: run.rounds}) if run.strategy == "rounds" else fewest.copy()
-        if run.second_judge:
-            worst[run.second_judge] = item.size
-        for judge, calls in worst.items():
+        for judge, calls in count_most_calls(run, item, opening).items():
             tokens = _count_tokens(run, judge, item, measurements[judge])
             least.append((judge, fewest[judge], *tokens))
             most.append((judge, calls, *tokens))
@@ -73,6 +70,14 @@ def forecast_run(draft: Draft) -> Forecast:
         measured=all(measurements.values()),
         priced=any(judge.has_prices for judge in draft.judges),
     )
+
+
+def count_most_calls(run: Run, item: Item, opening: list[Call]) -> Counter[Judge]:
+    """By judge, for an item that begins with these calls."""
+    worst = Counter({run.judge: run.rounds}) if run.strategy == "rounds" else Counter(call.judge for call in opening)
+    if run.second_judge:
+        worst[run.second_judge] = item.size
+    return worst
 
 
 def _measure(run: Run, judge: Judge) -> _Measurement | None:

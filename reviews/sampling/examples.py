@@ -11,9 +11,12 @@ from judging.models import Batch, Judge
 from reviews.models import LOT, Example, Sample
 
 
-def record_examples(judge: Judge, sample: Sample) -> None:
-    """Note that this version was written with the sample's labels at hand, and with all that its base knew."""
-    lots = dict(sample.entries.filter(labelled=True).values_list("item", LOT))
+def record_examples(judge: Judge, sample: Sample, seen: Iterable[int] = ()) -> None:
+    """Note that this version was written with the sample's labels at hand, and with all that its base knew.
+
+    `seen` are items that its writer had, even if their labels have been withdrawn or held out since.
+    """
+    lots = dict(sample.entries.filter(labelled=True).values_list("item", LOT)) | dict.fromkeys(seen, 100)
     prints = hash_items(sample.criterion.batch, lots)
     found = {(item, prints[item], lot < sample.held_out_percent) for item, lot in lots.items()}
     columns = ("item_number", "fingerprint", "held_out")

@@ -43,7 +43,7 @@ def fence_material(run: Run, item: Item, material: Material, order: str, plain: 
     context = "\n".join(f"{name}: {words}" for name, words in passages if words)
     as_uploaded = (material.answers[order.index(letter)] for letter in sorted(order))
     words = "\n".join([context, material.reference, spell(material.prompt), *map(spell, as_uploaded)])
-    return Fenced(run.criterion.spec, material, context, words, _choose_code(words))
+    return Fenced(run.criterion.spec, material, context, words, choose_code(words))
 
 
 def _read_columns(item: Item, columns: Sequence[str]) -> list[Passage]:
@@ -51,7 +51,7 @@ def _read_columns(item: Item, columns: Sequence[str]) -> list[Passage]:
     return [Passage(column, spell_cell(find_cell(cells, column))) for column in columns]
 
 
-def _choose_code(words: str) -> str:
+def choose_code(words: str) -> str:
     """Derive the code from the words, so that an identical item makes an identical request."""
     encoded, number = words.encode(), 0
     while (code := f"{(number := crc32(encoded, number + 1)) % 16**6:06x}") in words:

@@ -17,7 +17,7 @@ class Request:
     input_tokens: int  # estimates
     output_tokens: int
     prompt: Prompt
-    question: Question
+    question: Question | None  # None for plain text. Once such a request is answered, no second one is sent.
     options: Prompting
     lengths: Sequence[float]  # of the answers as shown, where there is a penalty on length
     body: dict[str, Any]

@@ -16,7 +16,7 @@ from judging.judges.providers.simulated import SERVED_MODEL
 from judging.judges.providers.token_counts import OUTPUT_LIMITS, may_be_cut, must_be_cut
 from judging.judges.providers.transport import Exchange, Turn
 from judging.judges.replies.scores import penalise_length
-from judging.judges.replies.verdicts import UnreadableError, drop_thinking, read_reply
+from judging.judges.replies.verdicts import Question, UnreadableError, drop_thinking, read_reply
 from judging.models import Judge
 
 if TYPE_CHECKING:
@@ -55,6 +55,8 @@ async def _ask(exchange: Exchange) -> Completion:
         return replace(first, error=cut % {"read": first.usage.input_tokens})
     if first.error or not _explain_unfinished(first):
         return first
+    if not request.question:
+        return replace(first, error=_explain_unfinished(first))
     second = await exchange.complete(_make_room(request) if first.cut_off else request.body)
     return replace(second, text=second.text or first.text, error=second.error or _explain_unfinished(second))
 
@@ -64,7 +66,7 @@ async def _was_cut(exchange: Exchange, read: int) -> bool:
     request, body = exchange.request, exchange.request.body
     if must_be_cut(request, read):
         return True
-    if not may_be_cut(request, read) or find_hosted_preset(exchange.judge.base_url):
+    if not request.question or not may_be_cut(request, read) or find_hosted_preset(exchange.judge.base_url):
         return False
     *earlier, last = body["messages"]
     longer = body | {"messages": [*earlier, last | {"content": last["content"] + _PADDING}]}
@@ -92,9 +94,9 @@ def _make_room(request: Request) -> Body:
 
 def _conclude(request: Request, completion: Completion, usage: Usage, key: str) -> Response:
     error, verdict, scores, probabilities = completion.error, "", None, None
-    if not error:
+    if request.question and not error:
         try:
-            verdict, scores, probabilities = _read(request, completion)
+            verdict, scores, probabilities = _read(request, request.question, completion)
         except UnreadableError as unreadable:
             error = str(unreadable)
     return Response(
@@ -108,11 +110,13 @@ def _conclude(request: Request, completion: Completion, usage: Usage, key: str) 
     )
 
 
-def _read(request: Request, completion: Completion) -> tuple[str, list[float] | None, dict[str, float] | None]:
-    reading = read_reply(completion.text, request.question)
+def _read(
+    request: Request, question: Question, completion: Completion
+) -> tuple[str, list[float] | None, dict[str, float] | None]:
+    reading = read_reply(completion.text, question)
     verdict, scores, chances = reading.verdict, reading.scores, None
     if completion.tokens:
-        verdict, chances = request.question.weigh(verdict, completion.tokens)
+        verdict, chances = question.weigh(verdict, completion.tokens)
     if request.lengths:
         if scores is None:
             raise UnreadableError(_("The length penalty needs a score from 0 to 10 for each answer."))

@@ -26,6 +26,7 @@ BODIES = {
     "save_judge": {"name": "sim"},
     "start_run": {"judge": "sim"},
     "forecast": {"judge": "sim"},
+    "start_suggestion": {"judge": "sim", "writer": "sim", "name": "other"},
     "set_goal": {"min_rate": 0.5},
     "change_judge": {"name": "other"},
     "change_criterion": {"name": "other"},
@@ -93,6 +94,7 @@ def test_no_route_answers_500(api):
     sound = {"batch_id": criterion.batch_id, "run_id": criterion.runs.get().pk, "judge_id": judge.pk, "min_rate": 0.5}
     sound |= {"baseline_id": make_pairs("older", 4).pk, "max_drop": 0.05}
     sound["rubric_id"] = api.post("/rubrics", name="house", criteria=[{"name": "wit"}])["id"]
+    sound["suggestion_id"] = 1
     sound["series_id"] = api.post("/series", name="releases")["id"]
     described, chance, statuses = api.get("/openapi.json"), random.Random(0), []
     for path, operations in described["paths"].items():

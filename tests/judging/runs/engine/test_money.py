@@ -40,7 +40,7 @@ def test_an_identical_request_is_paid_for_once_across_batches(judge_server, cent
 
 def test_a_reused_reply_follows_its_answers_to_their_new_places(judge_server, monkeypatch):
     # The fences' code comes from the answers as uploaded, which would make the moved item's requests differ.
-    monkeypatch.setattr("judging.judges.prompts.fences._choose_code", lambda words: "c0de")
+    monkeypatch.setattr("judging.judges.prompts.fences.choose_code", lambda words: "c0de")
     judge = judge_server.add_judge()
     answers = ["long, long one", "middling", "tiny"]
     for shift in range(3):
