@@ -9,7 +9,7 @@ from django.utils.translation import gettext_noop
 from calibration.models import Proposal, Suggestion
 from calibration.suggestions.budgets import DEFAULT_CALLS, MAX_CALLS, plan_trials
 from calibration.suggestions.standing import Standing, visible_suggestions
-from calibration.workbench.drafts import check_draft_name, suggest_name
+from calibration.workbench.drafts import suggest_name
 from judging.errors import InputError, NotFoundError
 from judging.judges.forms import NameForm
 from judging.judges.providers.api_formats import API_FORMATS
@@ -68,8 +68,7 @@ def start_suggestion(
 
 
 def _check_name(base: Run, name: str) -> None:
-    check_draft_name(base, name)
-    if Judge.objects.filter(name=name).exists() or _list_promised().count(name):
+    if Judge.objects.filter(name=name).exists() or name in _list_promised():
         cause = _("The name “%(name)s” is taken. A suggestion needs a new one, such as “%(free)s”.")
         raise InputError(cause % {"name": name, "free": suggest_free_name(base.judge)})
 

@@ -179,7 +179,7 @@ def test_what_cannot_work_is_refused_before_any_call(scene):
         ({"base": recorded}, "recorded elsewhere"),
         ({"base": judge_batch(scene.batch, simulated)}, "simulated judge"),
         ({"base": judge_batch(make_pairs("bare", 1), scene.base.judge)}, "Label some first"),
-        ({"name": "old"}, "no draft"),
+        ({"name": "old"}, "is taken"),
         ({"name": save_draft(scene.base, "mine", "By hand.").name}, "is taken"),
         ({"name": " "}, "name"),
         ({"name": "x" * 201}, "name"),
