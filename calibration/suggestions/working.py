@@ -11,7 +11,7 @@ from calibration.models import Proposal, Suggestion
 from calibration.suggestions.standing import Standing, visible_suggestions
 from calibration.suggestions.steering import end_suggestion, lock_suggestion, read_standing, share_cap
 from calibration.suggestions.writer_replies import read_proposal
-from calibration.suggestions.writer_requests import SYSTEM, read_current, write_request
+from calibration.suggestions.writer_requests import SAMPLE, SYSTEM, read_current, write_request
 from calibration.workbench.cases import list_cases
 from calibration.workbench.drafts import read_instructions, save_draft
 from calibration.workbench.trials import start_like
@@ -153,7 +153,7 @@ def _read_response(standing: Standing, response: Response) -> dict[str, object]:
     if response.error:
         return fields
     spec, tried = base.criterion.spec, [each.prompt for each in standing.proposals]
-    known = [read_instructions(base.judge, spec), *tried]
+    known = [SAMPLE, read_instructions(base.judge, spec), *tried]
     try:
         return fields | {"prompt": read_proposal(response.text, spec, read_current(standing), known)}
     except InputError as error:
