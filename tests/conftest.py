@@ -22,6 +22,7 @@ pytest_plugins = [
         "workers",
         "sites",
         "streams",
+        "suggestions",
         "versions",
         "webhooks",
     )

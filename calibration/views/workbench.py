@@ -18,6 +18,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from calibration.versions.comparison_goals import prove_draft
 from calibration.views.comparison_actions import read_form
 from calibration.views.proofs import spell_query
+from calibration.views.suggestions import describe_suggestions
 from calibration.workbench.bench import Bench, open_bench
 from calibration.workbench.cases import Case, Details, doubt_case, read_details
 from calibration.workbench.drafts import list_drafts, suggest_name
@@ -126,7 +127,9 @@ def _show(request: HttpRequest, scope: Scope, bench: Bench, form: PromptForm) ->
     }
     if bench.trusted and bench.is_editable and account_of(request).has_perm(MANAGE):
         context |= _forecast(bench)
-    return render(request, "calibration/workbench/page.html", context | _list_cases(request, bench))
+    return render(
+        request, "calibration/workbench/page.html", context | describe_suggestions(scope) | _list_cases(request, bench)
+    )
 
 
 def _forecast(bench: Bench) -> dict[str, Any]:

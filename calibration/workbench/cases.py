@@ -26,7 +26,7 @@ class Case:
     entry_id: int
     gold: str
     outcome: str  # of the run that is being improved on
-    second_opinions: list[SecondOpinion]
+    second_opinions: tuple[SecondOpinion, ...]
 
     def backs(self, outcome: str) -> bool:
         return self.spec.backs(self.gold, outcome) >= 0.5
@@ -57,7 +57,7 @@ def list_cases(run: Run) -> list[Case]:
     opinions: dict[int, list[SecondOpinion]] = defaultdict(list)
     for opinion in SecondOpinion.objects.filter(entry__sample=sample):
         opinions[opinion.entry_id].append(opinion)
-    return [Case(run.criterion.spec, *row, opinions[row[1]]) for row in rows if row[0] not in hidden]
+    return [Case(run.criterion.spec, *row, tuple(opinions[row[1]])) for row in rows if row[0] not in hidden]
 
 
 def doubt_case(run: Run, external_id: str, asker: str) -> None:

@@ -79,7 +79,11 @@ def try_prompt(base: Run, name: str, prompt: str, spending_cap: float | None = N
 
 
 def find_trial_run(base: Run, judge: Judge) -> Run | None:
-    return base.criterion.runs.filter(judge=judge, purpose=Run.Purpose.TRIAL).select_related("judge").first()
+    """A version that was restored has the trial of the one that it repeats."""
+    trials = base.criterion.runs.filter(judge__name=judge.name, purpose=Run.Purpose.TRIAL).select_related("judge")
+    return next(
+        (run for run in trials if (run.judge.model, run.judge.parameters) == (judge.model, judge.parameters)), None
+    )
 
 
 def read_trial(run: Run, cases: list[Case]) -> Trial:

@@ -25,6 +25,7 @@ from evalsite.api import (
     runs,
     series,
     streams,
+    suggestions,
     versions,
 )
 from evalsite.api.auth import ADMINS, ANYONE
@@ -58,7 +59,7 @@ api = _API(
 handle_errors(api)
 for module in (
     *(batches, streams, criteria, rubrics, judges, runs, labels, goals),
-    *(results, series, versions, improving, alerts, best_of_n),
+    *(results, series, versions, improving, suggestions, alerts, best_of_n),
 ):
     api.add_router("", module.router)
 
