@@ -16,6 +16,8 @@ batch_joined = Signal()
 context_changed = Signal()
 # Carries `batch`, a stream's period. It is sent at once, in the transaction that closes it.
 period_closed = Signal()
+# Carries `judge`, a version whose prompt differs from the one before. It is sent at once, in the same transaction.
+prompt_edited = Signal()
 # Carries `action` and `things`. It is sent at once, so that it rolls back with the change.
 changed = Signal()
 

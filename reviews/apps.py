@@ -2,7 +2,7 @@ from typing import Any
 
 from django.apps import AppConfig
 
-from judging.signals import batch_inherited, batch_joined, context_changed, period_closed, run_stopped
+from judging.signals import batch_inherited, batch_joined, context_changed, period_closed, prompt_edited, run_stopped
 
 
 class ReviewsConfig(AppConfig):
@@ -14,6 +14,13 @@ class ReviewsConfig(AppConfig):
         batch_joined.connect(_carry_labels)
         context_changed.connect(_carry_again)
         period_closed.connect(_fix_samples)
+        prompt_edited.connect(_record_examples)
+
+
+def _record_examples(judge: Any, **details: object) -> None:
+    from reviews.sampling.examples import record_edit
+
+    record_edit(judge)
 
 
 def _fix_samples(batch: Any, **details: object) -> None:

@@ -9,7 +9,7 @@ from calibration.display.formatting import write_estimate
 from calibration.proofs.gains import Proof, Saving, Verdict
 from calibration.stats.estimates import Estimate
 from judging.kinds.values import FAILED
-from judging.models import Run
+from judging.models import Judge, Run
 from judging.runs.cost_forecast import write_cost
 from judging.runs.strategies import STRATEGIES
 from judging.runs.unit_costs import UnitCost, measure_unit_cost
@@ -141,12 +141,19 @@ def _list_notes(proof: Proof) -> Iterator[str]:
     evidence, runs = proof.evidence, (proof.rivals.new, proof.rivals.old)
     if proof.simulated:
         yield _("A judge or some of the labels are simulated.")
-    if proof.is_judging:
+    if proof.may_grow:
         yield _("A run has not finished, so more items may come.")
     elif proof.is_exhausted and proof.result == "undecided":
         yield _("Nothing is left to label. Only another batch, or a larger one, can tell these two apart.")
-    if not all(run.is_representative for run in runs):
+    # A period is judged in the order of time, so until the end it has only its early rows.
+    if any(not run.is_representative or (run.covers_period and run.concluded < run.total) for run in runs):
         yield _("A run covers a chosen part of the batch, and the result holds for that part alone.")
+    newest = Judge.objects.filter(name=proof.rivals.new.judge.name)[0]
+    if newest not in (run.judge for run in runs):
+        yield _("This is about version %(version)s. The judge has since been edited, and is now %(judge)s.") % {
+            "version": proof.rivals.new.judge.version,
+            "judge": newest,
+        }
     if proof.unknown:
         yield _(
             "Items that had a label when a judge was written or imported: %(count)s. None was held out, so the "

@@ -76,8 +76,12 @@ class Proof:
         return any(run.state == Run.State.RUNNING or run.live for run in (self.rivals.new, self.rivals.old))
 
     @property
+    def may_grow(self) -> bool:
+        return self.is_judging or Run.State.PAUSED in (self.rivals.new.state, self.rivals.old.state)
+
+    @property
     def is_exhausted(self) -> bool:
-        return self.labels == len(self.differing) and not self.is_judging
+        return self.labels == len(self.differing) and not self.may_grow
 
     @property
     def unknown(self) -> int:

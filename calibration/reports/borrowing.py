@@ -16,9 +16,11 @@ from judging.errors import InputError
 from judging.models import Batch, Provider, Run
 from judging.signals import log_change
 from reviews.models import Entry
+from reviews.sampling.examples import find_studied
 from reviews.sampling.samples import catch_up, set_audit_size
 
 _LENDERS_TRIED = 3
+_MOST_STUDIED = 0.05
 
 
 def list_lenders(run: Run) -> QuerySet[Run]:
@@ -52,6 +54,10 @@ def borrow_calibration(run: Run | None, source: Batch | Run | None, category: st
                 "with the same judge version, strategy and criterion. A panel cannot borrow."
             )
         )
+    if _knows_the_items(run):
+        raise InputError(
+            _("This judge's prompt was written from answers in this batch, so its usual q1 and q0 do not hold here.")
+        )
     report = read_report(lender, wait=True).report
     assert report is not None
     if not _can_lend(rates := report.rates_to_lend(category)):
@@ -76,7 +82,7 @@ def borrow_if_alike(run: Run) -> None:
     if run.judge.provider == Provider.RECORDED or Loan.objects.filter(run=run).exists():
         return
     lenders = list(list_lenders(run).filter(pk__lt=run.pk)[:_LENDERS_TRIED])
-    report = read_report(run, wait=True).report if lenders else None
+    report = read_report(run, wait=True).report if lenders and not _knows_the_items(run) else None
     if not (report and report.judged and report.rates.labels < MIN_EVIDENCE and _has_met_its_categories(run, report)):
         return
     for lender in lenders:
@@ -91,6 +97,12 @@ def borrow_if_alike(run: Run) -> None:
         if _can_lend(rates):
             _lend(run, lender, theirs, rates, category)
             return
+
+
+def _knows_the_items(run: Run) -> bool:
+    """q1 and q0 are measured on items that the prompt was not written from, and it errs less on the others."""
+    batch = run.criterion.batch
+    return len(find_studied(run.judges, batch)) > _MOST_STUDIED * batch.item_count
 
 
 def _has_met_its_categories(run: Run, report: Report) -> bool:

@@ -18,7 +18,7 @@ from reviews.sampling.samples import find_sample
 # Up to this many items, a page works the report out itself.
 INLINE_ITEMS = 5_000
 # Raise it whenever a figure's meaning or the fields of a report change.
-_FORMAT = "5"
+_FORMAT = "6"
 _REPORTS = TypeAdapter(Report)
 # Enough for a headline and the next step.
 _OUTLINED = ("judged", "skipped", "outcomes", "labels", "rates", "agreement", "grading", "gaps", "borrowed", "models")

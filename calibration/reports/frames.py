@@ -22,7 +22,7 @@ from judging.models import Run
 from judging.runs.selection import selected_items
 from judging.sql import streaming
 from reviews.models import AWAITED, Label, Sample
-from reviews.sampling.examples import find_examples
+from reviews.sampling.examples import find_studied
 from reviews.sampling.skips import find_skipped
 
 # Figures that need an item's text, or several runs at once, use this many items: the first in key order.
@@ -32,6 +32,8 @@ BALLOT = ("gold", "votes", "ruled")  # an entry's columns for KindSpec.write_bal
 _ROWS_AT_ONCE = 5_000
 # An open period's newest rows always wait. Where more do, a short run of judged ones at the start is mere luck.
 _NEARLY_ALL, _FEWEST_BY_CHANCE = 0.95, 30
+# Leaving out fewer picked labels than this, for each that stays, moves a share by about as much at most.
+_MOST_CHOSEN = 0.02
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class Frame:
     known: Flags  # of those, the ones whose label is a tie that nobody had to give
     skipped: Flags  # drawn and passed over, so their ballot is "cannot tell" for now
     studied: Flags  # the judge's prompt was written from their labels
+    recited: Flags  # of those, the ones that were sorted into strata by a prompt that was written from them
+    set_aside: Flags  # their labels do not measure this judge: the studied ones, or all that are not held out
     scores: Floats  # the judge's, for the subject; NaN for an outcome that does not count
     labels: Floats  # people's, for the subject, or NaN
     categories: Column
@@ -114,11 +118,14 @@ class Frame:
 
     @property
     def unstudied(self) -> "Frame":
-        """Without the labels that would flatter the judge. In each stratum the rest are still a random sample."""
-        if not self.studied.any():
+        """Without the labels that would flatter the judge. In each stratum the rest are still a random sample.
+
+        Recited items go too: they are in the stratum of the right answer, and would add to its weight.
+        """
+        if not self.set_aside.any():
             return self
-        ballots = Column(np.where(self.studied, 0, self.ballots.codes), self.ballots.names)
-        return replace(self, ballots=ballots, labels=np.where(self.studied, np.nan, self.labels))
+        ballots = Column(np.where(self.set_aside, 0, self.ballots.codes), self.ballots.names)
+        return replace(self, ballots=ballots, labels=np.where(self.set_aside, np.nan, self.labels)).only(~self.recited)
 
     def only(self, items: Flags) -> "Frame":
         """Without a copy where that is all of them."""
@@ -195,9 +202,7 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
     columns["ballots"] = _read_ballots(spec, sample, columns["ids"], columns["keys"], columns["strata"])
     _doubt_skipped_rows(sample, columns)
     _tie_equal_pairs(sample, columns)
-    examples = find_examples(run.judges, batch) if sample else {}
-    shown = [item_id for item_id, held_out in examples.items() if not held_out]
-    columns["studied"] = np.isin(columns["ids"], shown) & ~columns["known"]
+    _mark_studied(run, sample, columns)
     columns["labels"] = columns["ballots"].map(partial(score_ballot, spec))
     columns["scores"][columns["outcomes"].map(spec.uncounted.__contains__, bool)] = np.nan
     for name in ("scores", "labels"):
@@ -206,6 +211,24 @@ def load_frame(run: Run, sample: Sample | None, limit: int | None = None) -> Fra
     order = order[: _count_random(run, columns["keys"])]
     # A column at a time, so that a large run is never in memory twice.
     return Frame(spec, **{name: columns.pop(name)[order] for name in list(columns)})
+
+
+def _mark_studied(run: Run, sample: Sample | None, columns: dict[str, Any]) -> None:
+    ids, batch = columns["ids"], run.criterion.batch
+    studied = columns["studied"] = np.isin(ids, find_studied(run.judges, batch) if sample else []) & ~columns["known"]
+    columns["recited"], columns["set_aside"] = np.zeros(len(ids), bool), studied
+    if not (sample and studied.any()):
+        return
+    for first in Run.objects.filter(pk__in=sample.strata.values("run")):
+        own = np.isin(columns["strata"], list(first.strata.values_list("pk", flat=True)))
+        columns["recited"] |= studied & own & np.isin(ids, find_studied(first.judges, batch))
+    # Picked items, such as a proof's, are often the hard ones. Without them, only the held-out labels are still random.
+    picks = Label.objects.filter(entry__sample=sample, source=Label.Source.PICKED, standing=True)
+    counted = ~(columns["ballots"].equals("") | columns["recited"])
+    chosen = counted & studied & np.isin(ids, list(picks.values_list("entry__item", flat=True)))
+    if chosen.sum() > _MOST_CHOSEN * (counted & ~studied).sum():
+        held_out = np.fromiter(map(sample.holds_out, ids.tolist(), columns["keys"].tolist()), bool)
+        columns["set_aside"] = studied | ~(held_out | columns["known"])
 
 
 def _count_random(run: Run, keys: Codes) -> int:

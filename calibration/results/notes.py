@@ -180,6 +180,8 @@ def explain_no_accuracy(report: Report) -> str:
         or not report.has_verdicts
     ):
         return ""
+    if report.labels.studied:
+        return _("Too few labels are left for q1 and q0 without those that the prompt was written from.")
     if rates.q1 is None:
         return _("There is no q1 yet, because people have not labelled any item a win or a pass.")
     return _("There is no q0 yet, because people have not labelled any item a loss or a fail.")

@@ -42,7 +42,7 @@ def choose_series_step(series: Series, timeline: Timeline) -> Step:
 def _look_into_change(criterion: Criterion) -> Step | None:
     """A comparison that asks for labels, or a fall that nobody has acknowledged, comes before the batch's own queue."""
     url, names = Scope(criterion.batch, criterion).url("versions"), {"batch": criterion.batch}
-    if asking := criterion.comparisons.filter(goal=Sample.Goal.OPEN, baseline__batch__ready=True).first():
+    if asking := criterion.comparisons.filter(goal=Sample.Goal.OPEN, baseline__batch__ready=True, run=None).first():
         query = {"baseline": asking.baseline.batch_id, "model": asking.model, "baseline_model": asking.baseline_model}
         text = _("The comparison of %(batch)s with its baseline waits for labels.")
         return Step(text % names, _("See what changed"), f"{url}&{urlencode(query)}", VIEW)

@@ -7,7 +7,7 @@ import numpy as np
 from calibration.stats.arrays import Codes, Flags, Floats, add_up
 from calibration.stats.clustering import Z
 from calibration.stats.differences import bound_difference
-from calibration.stats.estimates import Estimate, enclose, rescale
+from calibration.stats.estimates import Estimate, enclose, rescale, share_interval
 from calibration.stats.sample import StratifiedSample, read_sample
 from calibration.stats.sequential import mixture_z
 from calibration.stats.stratified import estimate_mean, paired_difference
@@ -47,6 +47,9 @@ def sequential_gain(gains: Gains, *, finished: bool) -> Estimate | None:
         columns = np.where(gains.earlier, -1, gains.strata), (values + 1) / 2, gains.prompts, gains.drawn & usable
         z = LAST_Z if finished else mixture_z(int((gains.differs & ~np.isnan(values)).sum()))
         found = bound_difference(read_sample(*(column[rows] for column in columns)), matched, z)
+    elif not finished:  # They have not differed so far, but may on the items to come.
+        limit = share_interval(0, len(np.unique(gains.prompts[~unknown])) * (Z / mixture_z(matched)) ** 2).high
+        found = Estimate(0.0, -limit, limit)
     share = float(unknown.mean())
     return found and enclose(found.value, found.low * (1 - share) - share, found.high * (1 - share) + share)
 
@@ -63,8 +66,10 @@ def count_labels_saved(
         return None
     after, before = _square_errors(sample, new), _square_errors(sample, old)
     need, saved = estimate_mean(sample.with_values(before)), paired_difference(sample, before, after)
+    if not (need and saved):
+        return None
     factor = (Z / half_width) ** 2
-    return (factor * need.value, rescale(saved, 0, factor)) if need and saved else None
+    return factor * need.value, rescale(enclose(saved.value, saved.low, min(saved.high, need.value)), 0, factor)
 
 
 def _square_errors(sample: StratifiedSample, outcomes: Codes) -> Floats:

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from calibration.display.charts import fit_estimates
 from calibration.proofs import explanations
-from calibration.proofs.adoption import adopt_winner
+from calibration.proofs.adoption import adopt_winner, explain_same_judge
 from calibration.proofs.gains import measure_gain
 from calibration.versions.comparison_goals import remove_comparison_goal, set_proof_goal
 from calibration.views.comparison_actions import acting_on, list_offline_routes
@@ -69,6 +69,7 @@ def _describe(request: HttpRequest, rivals: Rivals) -> dict[str, Any]:
         "working": [run for run in (rivals.new, rivals.old) if run.state in (run.State.RUNNING, run.State.PAUSED)],
         "is_open": comparison and may_label(account_of(request), comparison) and read_backlog(comparison).is_open,
         "can_adopt": proof.winner and proof.winner.judge.provider != Provider.RECORDED,
+        "same_judge": explain_same_judge() if rivals.new.judge == rivals.old.judge else "",
         "draw_form": draw_form,
         "draws": list_prompt_draws(comparison),
     }

@@ -99,7 +99,10 @@ class BenchSummary:
     headline: str
 
 
-def find_base(criterion: Criterion, judge: str | None) -> Run:
+def find_base(criterion: Criterion, judge: str | None, draft: str | None = None) -> Run:
+    """Without `judge`, it is the draft's base, or else the run that is shown."""
+    named = Judge.objects.filter(name=(draft or "").strip()).first()
+    judge = judge or (named.based_on.name if named and named.based_on else None)
     if run := find_run(criterion, judge):
         return run
     raise InputError(_("Judge the batch first: the workbench holds a judge's verdicts against the labels."))

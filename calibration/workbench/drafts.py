@@ -41,6 +41,10 @@ def check_draft_name(run: Run, name: str) -> None:
     if taken and not (taken.based_on and taken.based_on.name == run.judge.name):
         cause = _("There is a judge called “%(name)s” that is no draft of “%(base)s”. Choose another name.")
         raise InputError(cause % {"name": taken.name, "base": run.judge.name})
+    if taken and taken.archived:
+        raise InputError(
+            _("The draft “%(name)s” is archived. Restore it, or choose another name.") % {"name": taken.name}
+        )
 
 
 def save_draft(run: Run, name: str, prompt: str) -> Judge:

@@ -79,7 +79,9 @@ def try_prompt(base: Run, name: str, prompt: str, spending_cap: float | None = N
 
 
 def find_trial_run(base: Run, judge: Judge) -> Run | None:
-    return base.criterion.runs.filter(judge=judge, purpose=Run.Purpose.TRIAL).select_related("judge").first()
+    """The newest that was asked in the base's way: another strategy would mend and break items of its own."""
+    way = {name: base.method[name] for name in ("strategy", "rounds", "second_judge", "conflicts_as_ties")}
+    return base.criterion.runs.filter(judge=judge, purpose=Run.Purpose.TRIAL, **way).select_related("judge").first()
 
 
 def read_trial(run: Run, cases: list[Case]) -> Trial:

@@ -23,7 +23,7 @@ from reviews.versions.rivals import Rivals, choose_rivals
 
 router = Router(tags=["Improving a judge"])
 
-BaseName = Annotated[str, Query(description="The judge to improve on. Default: the one that the batch's page shows.")]
+BaseName = Annotated[str, Query(description="The judge to improve on. Default: the draft's base, or the one shown.")]
 
 
 class PromptIn(Body):
@@ -60,7 +60,7 @@ def read_workbench(
     name: Annotated[str, Query(description="A draft, whose last trial is added.")] = "",
 ) -> BenchSummary:
     """What `evalsite workbench --json` prints. It has no label that is held out."""
-    base = find_base(get_judged_criterion(batch_id, criterion), judge)
+    base = find_base(get_judged_criterion(batch_id, criterion), judge, name)
     return summarise_bench(open_bench(base, find_draft(base, name) if name else None))
 
 
@@ -69,7 +69,7 @@ def start_trial(
     request: HttpRequest, batch_id: int, body: PromptIn, criterion: JudgedName = "", judge: BaseName = ""
 ) -> Run:
     """Save the prompt as a draft, start its run on the open labels, and return at once. A repeat starts nothing."""
-    return try_prompt(find_base(get_judged_criterion(batch_id, criterion), judge), **body.model_dump())
+    return try_prompt(find_base(get_judged_criterion(batch_id, criterion), judge, body.name), **body.model_dump())
 
 
 @router.post("/batches/{batch_id}/workbench/second-opinions", auth=ADMINS, response={204: None})

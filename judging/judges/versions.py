@@ -17,7 +17,7 @@ from judging.judges.providers.key_destinations import check_destination, name_or
 from judging.judges.providers.parameters import options_class
 from judging.judges.spending_caps import find_uncounted
 from judging.models import Call, Judge, Provider, Run
-from judging.signals import log_change
+from judging.signals import log_change, prompt_edited
 
 _VERDICT_FIELDS = ("provider", "base_url", "model", "parameters")
 _SERVICE_FIELDS = (
@@ -88,6 +88,8 @@ def _save(name: str, given: dict[str, Any], by_operator: bool) -> Judge:
         if version.base_url == kept.get("base_url") and _is_stuck(version):
             follow_newest(version)
         _check_caps(version)
+    if kept and kept["parameters"].get("prompt") != newest.parameters.get("prompt"):
+        prompt_edited.send(None, judge=newest)
     log_change(gettext_noop("Saved a judge"), newest)
     return newest
 

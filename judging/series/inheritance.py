@@ -56,15 +56,16 @@ def inherit_subject(batch: Batch, last: Batch) -> str:
 def find_last_run(criterion: Criterion) -> Run | None:
     """The run that is shown for the criterion on the newest earlier batch where Evalsite called a judge.
 
-    A draft that was run there beside another judge takes over only once the series has chosen it.
+    A run of the judge that the series has chosen comes first. Otherwise a draft that ran beside another judge is last.
     """
     alike = Run.objects.filter(criterion.same_name_in_runs(), purpose=Run.Purpose.EVALUATION)
     called = alike.filter(criterion__batch__in=list_earlier(criterion.batch)).exclude(judge__provider=Provider.RECORDED)
     if newest := called.order_by("-criterion__batch__starts_on", "-criterion__batch__pk").first():
         runs = list(annotate_failures(evaluations(newest.criterion).exclude(judge__provider=Provider.RECORDED)))
         chosen = criterion.batch.series and criterion.batch.series.judge
-        trusted = [run for run in runs if not run.judge.based_on_id or (chosen and chosen.name == run.judge.name)]
-        return choose_run(trusted or runs)
+        own = [run for run in runs if run.judge == chosen]
+        kin = [run for run in runs if chosen and run.judge.name == chosen.name]
+        return choose_run(own or kin or [run for run in runs if not run.judge.based_on_id] or runs)
     return None
 
 

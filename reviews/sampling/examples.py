@@ -7,7 +7,7 @@ from operator import or_
 from django.db.models import Q, QuerySet
 
 from judging.batches.fingerprints import hash_items, take_fingerprints
-from judging.models import Batch, Judge
+from judging.models import Batch, Judge, Run
 from reviews.models import LOT, Example, Sample
 
 
@@ -23,9 +23,22 @@ def record_examples(judge: Judge, sample: Sample) -> None:
     Example.objects.bulk_create(examples, batch_size=200)
 
 
+def record_edit(judge: Judge) -> None:
+    """Wherever a draft's prompt is edited, its writer had the labels of every batch that it has been run on."""
+    if judge.based_on_id or _list_examples([judge]).exists():  # Its base may have been deleted.
+        runs = Run.objects.filter(judge__name=judge.name, criterion__batch__ready=True)
+        for sample in Sample.objects.filter(criterion__in=runs.values("criterion")).select_related("criterion__batch"):
+            record_examples(judge, sample)
+
+
+def find_studied(judges: Iterable[Judge], batch: Batch) -> list[int]:
+    """The batch's items whose labels the writer of one of these prompts was shown."""
+    return [item_id for item_id, held_out in find_examples(judges, batch).items() if not held_out]
+
+
 def find_examples(judges: Iterable[Judge], batch: Batch) -> dict[int, bool]:
     """The batch's items that were examples for any of the judges, each with whether it was always held out."""
-    examples = _list_examples([judge for judge in judges if judge.based_on_id])
+    examples = _list_examples(list(judges))
     if not examples.exists():
         return {}
     if not batch.live:  # It would be hashed again for each new row, and its rows are new.

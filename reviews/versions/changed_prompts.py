@@ -13,6 +13,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from judging.batches.bulk_insert import insert_values
+from judging.batches.lookups import in_pieces
 from judging.errors import InputError, NotFoundError
 from judging.kinds.orders import stable_key
 from judging.models import Batch, Item
@@ -60,6 +61,17 @@ def add_entries(comparison: Comparison, entries: Iterable[tuple[int, int, str, i
     rows = [(comparison.pk, new, old, name + wave, key) for new, old, name, key in entries if (new, old) not in known]
     insert_values(_TABLE, rows)
     comparison.strata |= {name: [size, 0] for name, size in Counter(row[3] for row in rows).items()}
+    comparison.save(update_fields=["strata"])
+
+
+def keep_entries(comparison: Comparison, item_ids: set[int]) -> None:
+    """Take out the undrawn entries whose new item is not among these. Needs the lock."""
+    undrawn = comparison.entries.filter(place=0).values_list("pk", "new", "stratum")
+    gone = {pk: stratum for pk, item_id, stratum in undrawn if item_id not in item_ids}
+    for piece in in_pieces(gone):
+        ComparisonEntry.objects.filter(pk__in=piece).delete()
+    for stratum in gone.values():
+        comparison.strata[stratum][0] -= 1
     comparison.save(update_fields=["strata"])
 
 

@@ -20,7 +20,7 @@ from reviews.models import LOT, Comparison, Sample
 from reviews.sampling.examples import find_examples
 from reviews.sampling.samples import catch_up, check_reviewable, lock_samples
 from reviews.sampling.seen_labels import find_seen_entries
-from reviews.versions.changed_prompts import add_entries
+from reviews.versions.changed_prompts import add_entries, keep_entries
 
 FRESH, HELD_OUT = "fresh", "held out"
 _WITH_VERSION = re.compile(r"(.+) v([0-9]{1,9})")
@@ -159,7 +159,10 @@ def check_closed(batch: Batch) -> None:
 
 
 def open_proof(rivals: Rivals) -> Comparison:
-    """Enter the items that differ. Those that the runs reach later form a stratum of their own."""
+    """Enter the items that differ. Those that the runs reach later form a stratum of their own.
+
+    A retry may end a difference, and then nobody need be asked about the item.
+    """
     batch = rivals.criterion.batch
     check_closed(batch)
     evidence = sort_evidence(rivals)
@@ -170,7 +173,8 @@ def open_proof(rivals: Rivals) -> Comparison:
         # A held-out item mostly has its label here. One that has it in another batch alone is asked about again.
         labelled = set(sample.entries.filter(labelled=True).values_list("item", flat=True))
         groups = {FRESH: evidence.fresh, HELD_OUT: [each for each in evidence.held_out if each.pk not in labelled]}
-        differing = ((each, name) for name, group in groups.items() for each in group if each.differ)
+        differing = [(each, name) for name, group in groups.items() for each in group if each.differ]
+        keep_entries(comparison, {each.pk for each, _name in differing})
         add_entries(comparison, ((each.pk, each.pk, name, stable_key(seed, each.id)) for each, name in differing))
     return comparison
 

@@ -20,7 +20,9 @@ class Command(BatchCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--judge", metavar="OLD", help="the judge to improve on (default: the one that is shown)")
+        parser.add_argument(
+            "--judge", metavar="OLD", help="the judge to improve on (default: the draft's base, or the one shown)"
+        )
         parser.add_argument(
             "--name", metavar="NEW", help="a draft: to save the prompt as, or else to see its last trial"
         )
@@ -34,7 +36,7 @@ class Command(BatchCommand):
         shown.add_argument("--json", action="store_true", help="print JSON, with the judge's replies")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        base = find_base(self.criterion(options), options["judge"])
+        base = find_base(self.criterion(options), options["judge"], options["name"])
         if options["prompt_file"] and not options["name"]:
             raise InputError("The prompt is saved as a new judge. Name it with --name NEW.")
         for item in options["second_opinion"]:

@@ -45,7 +45,8 @@ def measure_grading(frame: Frame, run: Run, means: Rates) -> Grading:
     gap = Estimate(*(means.judged.value - end for end in (people.value, people.high, people.low)))
     swayed = score_lean(head.sample, head.scores, read_traits(head, run)[LENGTH])
     in_points = (each and rescale(each, 0, frame.spec.length) for each in swayed)
-    return Grading(levels, correlate(scored.unstudied.sample, scored.scores), gap, *in_points)
+    unstudied = scored.unstudied
+    return Grading(levels, correlate(unstudied.sample, unstudied.scores), gap, *in_points)
 
 
 def _measure_level(frame: Frame, scored: Frame, level: str) -> Level:

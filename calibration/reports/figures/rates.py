@@ -84,7 +84,8 @@ def measure_rates(frame: Frame, sample: StratifiedSample, part: Flags | None = N
     means, testing = measure_means(frame, sample, part), frame.testing if part is None else frame.testing & part
     if not frame.has_verdicts:
         return means
-    sample = sample.without_labels(frame.studied) if frame.studied.any() else sample
+    if frame.set_aside.any():
+        sample, testing = sample.without_labels(frame.set_aside), testing & ~frame.recited
     return replace(
         means, **vars(judge_accuracy(sample if testing.all() else sample.select(testing), frame.scores[testing]))
     )

@@ -6,15 +6,29 @@ import pytest
 from django.core.management import CommandError
 from django.urls import reverse
 
+from calibration.models import Loan
+from judging.batches.deletion import delete_batch
 from judging.batches.lookups import find_batch, find_judge
+from judging.judges.versions import save_judge
 from judging.models import Series
 from judging.series.inheritance import inherit_judging
 from reviews.models import Comparison, Sample
 from reviews.versions import blind_queue
 from tests.support.api import Api
 from tests.support.batches import make_pairs
-from tests.support.improving import RULE, distance_rows, people_say, split_labelled
-from tests.support.results import assess_batch, holds, label_all, label_drawn, read_lines, record, run_command, truth
+from tests.support.improving import RULE, distance_rows, obey, people_say, split_labelled
+from tests.support.judge_server import Said
+from tests.support.results import (
+    assess_batch,
+    holds,
+    label_all,
+    label_drawn,
+    read_lines,
+    record,
+    report_on,
+    run_command,
+    truth,
+)
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -24,6 +38,10 @@ RIVALS = ("--judge", "new", "--baseline-judge", "old")
 def memorise(ids, key):
     rows = [row for row in distance_rows(300) if row["id"] in ids]
     return "\n".join(f"{key(row)} => {people_say(row['answer'])}" for row in rows)
+
+
+def by_number(row):
+    return f"#{row['id'][1:]}"
 
 
 def compare(batch, new="new", old="old"):
@@ -54,7 +72,7 @@ def test_a_real_rule_is_proven_on_fresh_labels_and_becomes_the_judge_of_the_seri
     assert Series.objects.get().judge == inherit_judging(following.criteria.get())["judge"] == find_judge("new")
 
 
-@pytest.mark.parametrize("key", [lambda row: row["prompt"], lambda row: f"#{row['id'][1:]}"])
+@pytest.mark.parametrize("key", [lambda row: row["prompt"], by_number])
 def test_a_prompt_that_memorises_its_examples_is_not_called_better(improving, key):
     run = improving.begin(120, 120)
     trial = improving.try_prompt(memorise(split_labelled(run)[0], key))
@@ -70,6 +88,100 @@ def test_a_prompt_that_memorises_its_examples_is_not_called_better(improving, ke
     assert improving.prove(name="again")["changed"] == 0
 
 
+def test_a_draft_that_is_edited_on_its_own_form_or_loses_its_base_gets_no_credit_for_its_examples(improving):
+    run = improving.begin(80, 5)
+    improving.try_prompt("Be kind.")
+    improving.label(improving.draw(75))
+    save_judge("new", parameters={"prompt": memorise(split_labelled(run)[0], by_number)})
+    delete_batch(run.criterion.batch)
+    run_command("judges", "delete", "old")
+    improving.server.add_judge("old")
+    improving.begin(80, 0, "again")
+    found = improving.prove(name="again")
+    assert (found["result"], found["changed"]) == ("undecided", 0)
+
+
+def test_on_the_next_version_a_memorising_draft_neither_borrows_nor_counts_what_it_recites(improving):
+    shown, _held = split_labelled(improving.begin(120, 120, flags=["--series", "towns"]))
+    known = shown | {f"q{n}" for n in range(160) if n % 10 == 7}
+    improving.try_prompt(memorise(known, by_number))
+    run_command("judge", "towns", "--judge", "new")
+    batch = improving.versions.upload("v2", distance_rows(160), "--series", "towns")
+    run_command("judge", "v2", "--judge", "new")
+    assert not Loan.objects.exists()
+    with pytest.raises(CommandError, match="written from answers in this batch"):
+        run_command("borrow", "v2", "--from", "towns")
+
+    improving.label(improving.draw(160, name="v2"), "v2")
+    failing = [n % 10 for n in range(160) if n % 10 in (0, 7, 8, 9) and f"q{n}" not in shown]
+    report = report_on(batch)
+    assert report["q0"]["value"] == pytest.approx((failing.count(0) + failing.count(7)) / len(failing))
+    assert report["corrected_rate"]["value"] == pytest.approx(0.6)
+
+
+def test_a_second_draft_is_not_flattered_by_leaving_out_the_labels_of_the_first_proof(improving):
+    batch = improving.begin(150, 10).criterion.batch
+    improving.try_prompt(RULE)
+    run_command("judge", "towns", "--judge", "new")
+    improving.label(improving.draw(50, *RIVALS))
+    improving.try_prompt("Be kind.")  # It judges just as the old one does.
+    run_command("judge", "towns", "--judge", "new")
+    improving.label(improving.draw(150))
+    report, found = report_on(batch, "new"), improving.compare()
+    assert holds(report["agreement"], 0.7) and holds(report["q0"], 0.25)
+    assert (found["judge_version"], found["result"], found["changed"]) == (2, "undecided", 0)
+
+
+def test_a_paused_run_is_not_the_last_look(improving):
+    improving.begin(30, 0)
+    improving.server.add_judge("new", parameters={"prompt": "Be kind."})
+    run_command("judge", "towns", "--judge", "new", "--pilot", 3)
+    found = improving.compare()
+    assert not found["exhausted"] and found["difference"]["low"] < -0.5 and "not yet known" in found["headline"]
+    assert found["notes"] == ["A run has not finished, so more items may come."]
+
+    save_judge("new", parameters={"prompt": RULE})
+    assert "now new v2" in improving.compare()["notes"][-1]
+
+
+def test_an_item_on_which_a_retry_ends_the_difference_is_not_drawn(improving):
+    improving.begin(30, 0)
+    improving.server.add_judge("new", parameters={"prompt": RULE})
+    improving.server.respond = lambda asked: Said("No idea.") if "2 is" in asked.answers[0] else obey(asked)
+    run_command("judge", "towns", "--judge", "new")
+    run_command("goal", "towns", *RIVALS)
+    assert improving.compare()["changed"] == 12
+    improving.server.respond = obey
+    run_command("run", "retry", find_judge("new").runs.get().pk)
+    assert sorted(row["id"][-1] for row in improving.draw(30, *RIVALS)) == list("777888999")
+
+
+def test_the_series_takes_the_winner_with_its_strategy_and_never_points_to_a_proof_as_a_change(improving, admin_client):
+    improving.versions.upload("first", distance_rows(5, 100), "--series", "towns")
+    batch = improving.versions.upload("towns", distance_rows(40), "--series", "towns")
+    improving.server.add_judge("new", parameters={"prompt": RULE})
+    run_command("judge", "towns", "--judge", "new", "--rounds", 2)
+    run_command("judge", "towns", "--judge", "old")
+    run_command("goal", "towns", *RIVALS)
+    assert "with its baseline" not in admin_client.get(reverse("series", args=[batch.series_id])).text
+    improving.label(improving.draw(40, *RIVALS))
+    improving.compare("--adopt")
+    inherited = inherit_judging(improving.versions.upload("next", distance_rows(5), "--series", "towns").criteria.get())
+    assert (inherited["judge"].name, inherited.get("strategy")) == ("new", "rounds")
+
+
+def test_two_runs_of_one_judge_leave_the_series_nothing_to_adopt(improving, admin_client):
+    improving.server.respond = lambda asked: Said("No idea.") if " km" in asked.answers[0] else obey(asked)
+    old = improving.begin(30, 0, flags=["--series", "towns"])
+    improving.server.respond = obey
+    run_command("judge", "towns", "--judge", "old", "--rounds", 2)
+    improving.label(improving.draw(30))
+    address = f"?run={improving.old.runs.first().pk}&baseline={old.pk}"
+    page = admin_client.post(reverse("proof-adopt", args=[old.criterion.batch_id]) + address, follow=True)
+    assert "is better than" in page.text and "Both runs have the same judge" in page.text
+    assert Series.objects.get().judge is None
+
+
 def test_items_that_a_prompt_quotes_are_no_evidence_although_they_had_no_label(improving):
     improving.begin(100, 0)
     prompt = memorise({f"q{n}" for n in range(90)}, lambda row: row["prompt"])
@@ -80,7 +192,7 @@ def test_items_that_a_prompt_quotes_are_no_evidence_although_they_had_no_label(i
 
 def test_a_prompt_written_outside_the_workbench_is_held_to_the_same_rule(improving):
     shown, _held = split_labelled(improving.begin(100, 100))
-    improving.server.add_judge("new", parameters={"prompt": memorise(shown, lambda row: f"#{row['id'][1:]}")})
+    improving.server.add_judge("new", parameters={"prompt": memorise(shown, by_number)})
     found = improving.prove()
     assert (found["result"], found["seen"], found["changed"]) == ("undecided", len(shown), 0)
 

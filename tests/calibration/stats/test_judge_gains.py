@@ -35,4 +35,13 @@ def test_the_labels_saved_follow_from_the_variance_that_each_judge_leaves():
     people = rng.integers(2, size=20_000)
     new, old = (np.where(rng.random(len(people)) < errors, 1 - people, people) for errors in (0.1, 0.3))
     need, saved = count_labels_saved(read_sample(old, people), new, old, 0.05)
-    assert need == pytest.approx(1537 * 0.21, rel=0.03) and saved.low < 1537 * (0.21 - 0.09) < saved.high
+    before, after = (np.var(judge != people) for judge in (old, new))  # About 0.21 and 0.09.
+    assert (need, saved.value) == pytest.approx((1537 * before, 1537 * (before - after)), rel=0.01)
+    assert saved.value - 10 < saved.low < saved.high < saved.value + 10
+
+
+def test_no_more_labels_are_saved_than_were_needed():
+    rng = np.random.default_rng(4)
+    people, (new, old) = rng.uniform(0.4, 0.6, 40), rng.integers(2, size=(2, 40))
+    need, saved = count_labels_saved(read_sample(old, people), new, old, 0.05)
+    assert saved.low < saved.value < saved.high <= need

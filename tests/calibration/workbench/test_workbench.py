@@ -8,6 +8,7 @@ from calibration.workbench.cases import list_cases
 from judging.batches.lookups import find_batch, find_judge, find_run
 from judging.models import Judge, Run
 from judging.series.inheritance import inherit_judging
+from reviews.models import Sample
 from reviews.sampling.samples import catch_up
 from tests.support.improving import RULE, distance_rows, split_labelled
 from tests.support.results import report_on, run_command
@@ -117,3 +118,27 @@ def test_a_memorising_prompt_gets_no_credit_in_its_report_and_does_not_take_over
     assert any(f"written from: {len(shown)}." in note for note in report["notes"])
     following = improving.versions.upload("next", distance_rows(5), "--series", "towns")
     assert inherit_judging(following.criteria.get())["judge"] == improving.old
+
+
+def test_a_draft_finds_its_base_and_its_own_trial_and_an_archived_one_is_not_tried(improving):
+    run = improving.begin(10, 10)
+    improving.try_prompt(RULE)
+    run_command("judge", "towns", "--judge", "new")
+    assert run_command("workbench", "towns", "--name", "new").startswith("old disagrees")
+
+    run_command("judge", "towns", "--judge", "old", "--rounds", 2)
+    assert improving.bench("--name", "new")["trial"] is None
+
+    run_command("judges", "archive", "new")
+    with pytest.raises(CommandError, match="is archived"):
+        improving.try_prompt("Be kind.")
+    assert run.criterion.runs.filter(purpose="trial").count() == 1
+
+
+def test_a_report_says_why_a_draft_that_saw_every_label_has_no_q1(improving):
+    run = improving.begin(10, 10)
+    Sample.objects.update(held_out_percent=0)
+    improving.try_prompt(RULE)
+    run_command("judge", "towns", "--judge", "new")
+    report = report_on(run.criterion.batch, "new")
+    assert report["q1"] is None and any("Too few labels are left" in note for note in report["notes"])
