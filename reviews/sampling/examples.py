@@ -38,7 +38,7 @@ def find_studied(judges: Iterable[Judge], batch: Batch) -> list[int]:
 
 def find_examples(judges: Iterable[Judge], batch: Batch) -> dict[int, bool]:
     """The batch's items that were examples for any of the judges, each with whether it was always held out."""
-    examples = _list_examples(list(judges))
+    examples = _list_examples([judge for judge in judges if judge.based_on_id or judge.parameters.get("prompt")])
     if not examples.exists():
         return {}
     if not batch.live:  # It would be hashed again for each new row, and its rows are new.
