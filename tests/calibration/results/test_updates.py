@@ -17,6 +17,7 @@ from calibration.results.updates import update_criterion, update_outdated_runs
 from evalsite.accounts.invitations import sign_in_link
 from evalsite.accounts.models import Change
 from evalsite.accounts.tokens import create_token
+from judging.judges.versions import save_judge
 from judging.models import Batch, Judge, Run
 from judging.rubrics.library import find_rubric, save_rubric
 from judging.runs.control import cancel_run, pause_run
@@ -24,9 +25,11 @@ from judging.series.membership import join_series
 from judging.uploads.staging import receive_upload
 from reviews.models import Comparison, Entry, Label, Lease, Stratum
 from reviews.queue.leases import serve_next
+from reviews.queue.second_opinions import ask_second_opinion, serve_item
 from reviews.sampling.samples import catch_up
 from reviews.versions.blind_queue import serve_answer
 from reviews.versions.prompt_draws import draw_offline, release_prompts
+from reviews.versions.rivals import Rivals
 from reviews.versions.sides import Sides, choose_sides
 from tests.support.api import jsonl_file
 from tests.support.batches import make_pairs
@@ -76,7 +79,11 @@ def list_addresses(run, ids):
     queries |= {
         f"api:{name}": [f"baseline_id={other}&max_drop=0.1"] for name in ("compare", "gate_drop", "list_prompt_draws")
     }
+    queries |= {f"api:{name}": ["baseline_judge=rival"] for name in ("read_proof", "list_proof_draws")}
+    queries["proof"] = queries["proof-download"] = [f"baseline={run.criterion.runs.get(judge__name='rival').pk}"]
+    queries["second-opinions-material"] = [f"lease={ids['second_lease']}"]
     for name, arguments in list_routes():
+        ids["queue_id"] = ids["comparison_id"] if name.startswith("review-changes") else ids["doubted_id"]
         # The arguments that have no value here are those of routes that take only a POST.
         address = reverse(name, kwargs={argument: ids.get(argument, 0) for argument in arguments})
         yield from ((name, f"{address}?{query}") for query in queries.get(name, [""]))
@@ -101,6 +108,12 @@ def test_no_get_changes_anything_and_the_worker_does(runs, admin, admin_client):
         comparison, _number = draw_offline(choose_sides(new.criterion, old.criterion.batch), 2)
     release_prompts(Sides.of(comparison))
     ids |= {"comparison_id": comparison.pk, "changed_lease": serve_answer(comparison, admin).pk}
+    for run in runs:
+        rival = record(run.criterion.batch, lambda item: "tie" * (int(item.external_id) < 8), "rival")
+        draw_offline(Rivals(run, rival), 1)
+    Judge.objects.filter(pk=lender.judge_id).update(based_on=save_judge("base", provider="simulated"))
+    ask_second_opinion(lender.criterion, Label.objects.filter(user=None).first().entry_id, "")
+    ids |= {"doubted_id": lender.criterion_id, "second_lease": serve_item(lender.criterion, admin).pk}
     expire_leases()
     before, statuses = read_state(), {}
     assert (before["loans"], before["alerts"], before["leases"]) == ([], [], [])
