@@ -9,7 +9,7 @@ from django.utils.translation import gettext_noop
 from calibration.models import Proposal, Suggestion
 from calibration.suggestions.budgets import DEFAULT_CALLS, MAX_CALLS, plan_trials
 from calibration.suggestions.standing import Standing, visible_suggestions
-from calibration.workbench.drafts import suggest_name
+from calibration.workbench.drafts import check_base, suggest_name
 from judging.errors import InputError, NotFoundError
 from judging.judges.forms import NameForm
 from judging.judges.providers.api_formats import API_FORMATS
@@ -19,18 +19,9 @@ from judging.models import Judge, Run
 from judging.runs.control import pause_run, resume_run, set_cap
 from judging.runs.engine.states import lock_run
 from judging.runs.engine.wakeups import wake_workers
-from judging.runs.starting import check_judge
 from judging.signals import log_change
-from reviews.sampling.samples import check_reviewable
 
 State = Suggestion.State
-
-
-def check_base(base: Run) -> None:
-    check_reviewable(base.criterion)
-    check_judge(base.judge, base.criterion.spec)
-    if base.judge.simulated:
-        raise InputError(_("A simulated judge does not read its prompt, so no suggestion can improve it."))
 
 
 def start_suggestion(

@@ -16,13 +16,13 @@ from calibration.models import Suggestion
 from calibration.suggestions.budgets import DEFAULT_CALLS, MAX_CALLS
 from calibration.suggestions.standing import Standing, visible_suggestions
 from calibration.suggestions.steering import (
-    check_base,
     is_cut_short,
     start_suggestion,
     stop_suggestion,
     suggest_free_name,
 )
 from calibration.suggestions.summaries import summarise_suggestion, write_share
+from calibration.workbench.drafts import check_base
 from judging.access import may_manage, may_view
 from judging.batches.lookups import find_judge
 from judging.batches.scope import Scope, read_scope

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from judging.batches.fingerprints import hash_items
 from judging.errors import NotFoundError
 from judging.formats.faults import quote
 from judging.kinds import KindSpec
@@ -53,7 +53,7 @@ def list_cases(run: Run) -> list[Case]:
     settled = sample.entries.filter(labelled=True, item__equal=False).exclude(gold__in=["", UNSURE])
     shown = settled.alias(kept=LOT).filter(kept__gte=sample.held_out_percent, item__outcomes__run=run).order_by("key")
     rows = list(shown.values_list("item", "pk", "gold", "item__outcomes__value")[:MAX_CASES])
-    hidden = _find_hidden(run, sample, [item for item, *_rest in rows])
+    hidden = _find_hidden(sample, [item for item, *_rest in rows])
     opinions: dict[int, list[SecondOpinion]] = defaultdict(list)
     for opinion in SecondOpinion.objects.filter(entry__sample=sample):
         opinions[opinion.entry_id].append(opinion)
@@ -70,14 +70,18 @@ def doubt_case(run: Run, external_id: str, asker: str) -> None:
     ask_second_opinion(run.criterion, case.entry_id, asker)
 
 
-def _find_hidden(run: Run, sample: Sample, item_ids: list[int]) -> set[int]:
-    """Those that repeat a held-out item."""
-    batch = run.criterion.batch
+def _find_hidden(sample: Sample, item_ids: list[int]) -> set[int]:
+    """Those that have the prompt and the answers of a held-out item, in any order."""
+    items = Item.objects.filter(pk__in=item_ids)
     held_out = sample.entries.alias(kept=LOT).filter(labelled=True, kept__lt=sample.held_out_percent)
-    prompts = batch.items.filter(pk__in=item_ids).values("prompt_key")
-    alike = held_out.filter(item__prompt_key__in=prompts).values_list("item", flat=True)
-    prints = set(hash_items(batch, alike).values())
-    return {item for item, whole in hash_items(batch, item_ids if prints else []).items() if whole in prints}
+    alike = Item.objects.filter(pk__in=held_out.values("item"), prompt_key__in=items.values("prompt_key"))
+    hidden = set(_read_contents(alike).values())
+    return {item for item, contents in _read_contents(items).items() if contents in hidden} if hidden else set()
+
+
+def _read_contents(items: QuerySet[Item]) -> dict[int, tuple[object, ...]]:
+    rows = items.values_list("pk", "prompt_key", "text__answers")
+    return {pk: (prompt_key, *sorted(map(repr, answers))) for pk, prompt_key, answers in rows}
 
 
 def read_details(run: Run, cases: list[Case]) -> list[Details]:

@@ -31,16 +31,26 @@ def suggest_name(base: Judge) -> str:
     return next(name for name in names if not Judge.objects.filter(name=name).exists())
 
 
-def check_draft_name(run: Run, name: str) -> None:
-    """A name that is in use would change a judge that others rely on."""
+def check_base(run: Run) -> None:
     check_reviewable(run.criterion)
     check_judge(run.judge, run.criterion.spec)
+    if run.judge.simulated:
+        raise InputError(_("A simulated judge reads no prompt, so it has none to edit. Add a judge that has a server."))
+
+
+def check_draft_name(run: Run, name: str) -> None:
+    """A name that is in use would change a judge that others rely on."""
+    check_base(run)
     if not name.strip():
         raise InputError(_("Give the new judge a name."))
     taken = Judge.objects.filter(name=name.strip()).first()
     if taken and not (taken.based_on and taken.based_on.name == run.judge.name):
         cause = _("There is a judge called “%(name)s” that is no draft of “%(base)s”. Choose another name.")
         raise InputError(cause % {"name": taken.name, "base": run.judge.name})
+    if taken and taken.archived:
+        raise InputError(
+            _("The draft “%(name)s” is archived. Restore it, or choose another name.") % {"name": taken.name}
+        )
 
 
 def save_draft(run: Run, name: str, prompt: str) -> Judge:

@@ -79,11 +79,13 @@ def try_prompt(base: Run, name: str, prompt: str, spending_cap: float | None = N
 
 
 def find_trial_run(base: Run, judge: Judge) -> Run | None:
-    """A version that was restored has the trial of the one that it repeats."""
-    trials = base.criterion.runs.filter(judge__name=judge.name, purpose=Run.Purpose.TRIAL).select_related("judge")
-    return next(
-        (run for run in trials if (run.judge.model, run.judge.parameters) == (judge.model, judge.parameters)), None
+    """The newest with this prompt, in the base's way: another strategy would mend and break items of its own."""
+    way = {name: base.method[name] for name in ("strategy", "rounds", "second_judge", "conflicts_as_ties")}
+    trials = base.criterion.runs.filter(judge__name=judge.name, purpose=Run.Purpose.TRIAL, **way).select_related(
+        "judge"
     )
+    asks = judge.model, judge.parameters
+    return next((run for run in trials if (run.judge.model, run.judge.parameters) == asks), None)
 
 
 def read_trial(run: Run, cases: list[Case]) -> Trial:

@@ -6,11 +6,14 @@ from django.urls import reverse
 
 from calibration.workbench.cases import list_cases
 from judging.batches.lookups import find_batch, find_judge, find_run
+from judging.batches.saving import create_batch
+from judging.formats.layouts.rows import ItemRow
 from judging.models import Judge, Run
 from judging.series.inheritance import inherit_judging
+from reviews.models import Sample
 from reviews.sampling.samples import catch_up
 from tests.support.improving import RULE, distance_rows, split_labelled
-from tests.support.results import report_on, run_command
+from tests.support.results import label_all, record, report_on, run_command
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -117,3 +120,51 @@ def test_a_memorising_prompt_gets_no_credit_in_its_report_and_does_not_take_over
     assert any(f"written from: {len(shown)}." in note for note in report["notes"])
     following = improving.versions.upload("next", distance_rows(5), "--series", "towns")
     assert inherit_judging(following.criteria.get())["judge"] == improving.old
+
+
+def test_a_draft_finds_its_base_and_its_own_trial_and_an_archived_one_is_not_tried(improving):
+    run = improving.begin(10, 10)
+    improving.try_prompt(RULE)
+    run_command("judge", "towns", "--judge", "new")
+    assert run_command("workbench", "towns", "--name", "new").startswith("old disagrees")
+
+    run_command("judge", "towns", "--judge", "old", "--rounds", 2)
+    assert improving.bench("--name", "new")["trial"] is None
+
+    run_command("judges", "archive", "new")
+    with pytest.raises(CommandError, match="is archived"):
+        improving.try_prompt("Be kind.")
+    assert run.criterion.runs.filter(purpose="trial").count() == 1
+
+
+def test_a_report_says_why_a_draft_that_saw_every_label_has_no_q1(improving):
+    run = improving.begin(10, 10)
+    Sample.objects.update(held_out_percent=0)
+    improving.try_prompt(RULE)
+    run_command("judge", "towns", "--judge", "new")
+    report = report_on(run.criterion.batch, "new")
+    assert report["q1"] is None and any("Too few labels are left" in note for note in report["notes"])
+
+
+def test_a_held_out_pair_with_its_sides_swapped_is_no_case():
+    rows = [
+        ItemRow(f"{n}{side}", f"Question {n}?", ["Yes", "No"][::step])
+        for n in range(30)
+        for side, step in (("", 1), ("s", -1))
+    ]
+    batch = create_batch("pairs", "pair", rows)
+    run = record(batch, lambda item: "a")
+    label_all(batch, lambda item: "b")
+    shown, held = split_labelled(run)
+    hidden = {each.rstrip("s") for each in held}
+    assert len(list_cases(run)) == sum(each.rstrip("s") not in hidden for each in shown) < len(shown)
+
+
+def test_a_prompt_that_is_edited_in_place_gets_no_credit_for_the_open_labels(improving):
+    run = improving.begin(100, 100)
+    shown, _held = split_labelled(run)
+    improving.server.add_judge(
+        "old", parameters={"prompt": "\n".join(f"#{each[1:]} => fail" for each in lacks_unit(shown))}
+    )
+    run_command("judge", "towns", "--judge", "old")
+    assert find_run(run.criterion).judge.version == 2 and report_on(run.criterion.batch)["q0"]["value"] < 0.5
