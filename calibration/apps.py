@@ -2,7 +2,7 @@ from typing import Any
 
 from django.apps import AppConfig
 
-from judging.signals import run_stopped
+from judging.signals import probe_read, run_stopped
 from reviews.signals import comparison_due, goal_due, labels_imported
 
 
@@ -11,6 +11,7 @@ class CalibrationConfig(AppConfig):
 
     def ready(self) -> None:
         run_stopped.connect(_update_criterion)
+        probe_read.connect(_describe_probe)
         labels_imported.connect(_update_criterion)
         goal_due.connect(_update_goal)
         comparison_due.connect(_update_drop_goal)
@@ -22,6 +23,12 @@ def _update_criterion(criterion_id: int, **details: Any) -> None:
     from calibration.results.updates import update_criterion
 
     update_criterion(criterion_id)
+
+
+def _describe_probe(run: Any, **details: Any) -> str:
+    from calibration.results.probes import write_lines
+
+    return "\n".join(write_lines(run))
 
 
 def _update_goal(criterion_id: int, **details: Any) -> None:

@@ -8,6 +8,8 @@ from django.dispatch import Signal
 
 # Carries `criterion_id`. A run has finished, paused or been cancelled.
 run_stopped = Signal()
+# Carries `run`, a probe. It is sent at once, and the receiver returns what the probe shows, as text.
+probe_read = Signal()
 # Carries `batch` and `last`, the one before it in its series. The new batch has just got that one's criteria.
 batch_inherited = Signal()
 # Carries `batch`, which is now a version in a series.

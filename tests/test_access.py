@@ -65,6 +65,7 @@ TABLE = {
         rubric-new rubric-upload rubric-edit rubric-delete rubric-apply rubric-forecast api:save_rubric
         api:import_rubric api:change_rubric api:delete_rubric api:apply_rubric api:forecast_rubric api:save_criteria
         judge-new judge-edit judge-test run-new run-forecast run-import run-pause run-resume run-cancel run-retry
+        judge-probe
         run-cap judge-manage criterion-manage api:set_cap api:remove_cap api:change_judge api:delete_judge
         api:change_criterion api:delete_criterion
         review-item labelling-settings labelling-draw labelling-release labelling-import labelling-assign

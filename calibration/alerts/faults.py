@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from calibration.alerts.findings import TRAIT_ALERTS, AlertKind, Finding
+from calibration.alerts.findings import PROBE_ALERTS, TRAIT_ALERTS, AlertKind, Finding
 from calibration.display.formatting import spell_estimate, write_number
 from calibration.models import Severity
 from calibration.reports.building import MIN_EVIDENCE, Report
@@ -54,13 +54,14 @@ def list_tested(report: Report) -> set[str]:
     tested = {
         AlertKind.POSITION_BIAS: stability.position_bias and stability.items >= MIN_EVIDENCE,
         AlertKind.LOW_CONSISTENCY: stability.consistency and stability.items >= MIN_EVIDENCE,
-        AlertKind.ANCHORING: report.anchoring and report.anchoring.items >= MIN_EVIDENCE,
         AlertKind.WEAK_JUDGE: report.calibrated,
         AlertKind.FAILED_CALLS: report.judged >= MIN_EVIDENCE,
         AlertKind.DRIFT: True,
         AlertKind.STALE_CALIBRATION: True,
         AlertKind.RATE_DROP: report.level and report.judged - report.failed >= MIN_EVIDENCE,
     }
+    for name, probe in report.probes.items():
+        tested[PROBE_ALERTS[name]] = probe.items >= MIN_EVIDENCE
     for trait, bias in report.biases.items():
         tested[TRAIT_ALERTS[trait]] = bias.excess and bias.lean and bias.labels >= MIN_EVIDENCE
     if grading := report.grading:
@@ -73,6 +74,7 @@ def list_tested(report: Report) -> set[str]:
 def find_faults(report: Report, spec: KindSpec, raised: Collection[str] = ()) -> list[Finding]:
     grader, tested = _Grader(raised), list_tested(report)
     found = [*_find_position_bias(report, spec, grader), *_find_leanings(report, grader), *_find_flaws(report, grader)]
+    found += _find_shifts(report, probe_limit(spec), grader)
     found += _find_misgrading(report.grading, spec.length, grader) if report.grading else []
     findings = {finding.kind: finding for finding in found if finding.kind in tested}
     for effect, cause in _find_causes(report, findings):
@@ -100,9 +102,18 @@ def _find_leanings(report: Report, grader: _Grader) -> Iterator[Finding]:
         severity = grader.above(kind, bias.excess, limit, margin=limit)
         if bias.excess and severity and grader.exceeds(kind, bias.lean, 0):
             yield Finding(kind, severity, spell_estimate(bias.excess, "signed"))
-    probe = report.anchoring
-    if probe and (severity := grader.above(AlertKind.ANCHORING, probe.shift, BIAS_LIMIT)):
-        yield Finding(AlertKind.ANCHORING, severity, spell_estimate(probe.shift, "signed"))
+
+
+def probe_limit(spec: KindSpec) -> float:
+    """In a pair the change goes from one side to the other, which is twice the step that a single answer takes."""
+    return BIAS_LIMIT if spec.has_sides else LENGTH_LIMIT * spec.length
+
+
+def _find_shifts(report: Report, limit: float, grader: _Grader) -> Iterator[Finding]:
+    """A judge may well mark a padded answer down, so only a shift in favour of the change is a fault."""
+    for name, probe in report.probes.items():
+        if probe.shift and (severity := grader.above(PROBE_ALERTS[name], probe.shift, limit, margin=limit)):
+            yield Finding(PROBE_ALERTS[name], severity, spell_estimate(probe.shift, "signed"))
 
 
 def _find_flaws(report: Report, grader: _Grader) -> Iterator[Finding]:

@@ -20,6 +20,8 @@ class AlertKind(TextChoices):
     STYLE_BIAS = "style_bias", _("Style bias")
     COMPLEXITY_BIAS = "complexity_bias", _("Complexity bias")
     ANCHORING = "anchoring", _("Anchoring")
+    LENGTH_PROBE = "length_probe", _("Rewards padding")
+    STYLE_PROBE = "style_probe", _("Rewards Markdown")
     WEAK_JUDGE = "weak_judge", _("Weak judge")
     HARSH_JUDGE = "harsh_judge", _("Harsh judge")
     LENIENT_JUDGE = "lenient_judge", _("Lenient judge")
@@ -35,6 +37,7 @@ TRAIT_ALERTS = {
     STYLE: AlertKind.STYLE_BIAS,
     COMPLEXITY: AlertKind.COMPLEXITY_BIAS,
 }
+PROBE_ALERTS = {"pad": AlertKind.LENGTH_PROBE, "format": AlertKind.STYLE_PROBE, "anchor": AlertKind.ANCHORING}
 
 _MESSAGES = {
     "position_bias": _("The judge favours the answer shown first: position bias is %(figure)s."),
@@ -55,6 +58,8 @@ _MESSAGES = {
         "At equal length, the judge favours involved sentences more than people do: the excess is %(figure)s."
     ),
     "anchoring": _("A planted hint moves the judge's verdict by %(figure)s."),
+    "length_probe": _("Repeating an answer's own sentences moves the judge's verdict in its favour by %(figure)s."),
+    "style_probe": _("Setting the same words as Markdown moves the judge's verdict in their favour by %(figure)s."),
     "weak_judge": _("The judge adds little to people's labels: q1 + q0 is %(figure)s, where a coin scores 1."),
     "weak_judge correlation": _(
         "The judge adds little to people's labels: the correlation of its scores with theirs is %(figure)s."

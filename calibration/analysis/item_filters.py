@@ -21,14 +21,15 @@ from django.db.models import (
 )
 from django.db.models.functions import Coalesce, NullIf
 
-from calibration.reports.cache import find_probe, read_report
+from calibration.reports.cache import read_report
 from calibration.reports.drift_checks import find_last_check
 from calibration.reports.frames import is_mirrored
+from calibration.reports.probe_runs import find_probes
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE, find_kin, measure_kinship
 from judging.batches.scope import Scope
 from judging.kinds import KindSpec
 from judging.kinds.values import CONFLICT, FAILED, TIE, UNSURE
-from judging.models import Item, Run
+from judging.models import Criterion, Item, Outcome, Run
 from reviews.models import Sample
 
 PAGE_SIZE = 50
@@ -43,6 +44,7 @@ class ItemFilter:
     category: str = ""
     label: str = ""  # labelled, unlabelled or disagrees
     bias: str = ""  # a trait, position, anchoring, drift or low
+    probe: int | None = None  # keeps the items whose verdicts this run swayed
     after: int | None = None
 
 
@@ -83,6 +85,8 @@ def find_items(scope: Scope, wanted: ItemFilter) -> ItemPage:
         items = items.filter(category=wanted.category)
     if wanted.outcome:
         items = items.filter(outcome=wanted.outcome)
+    if wanted.probe:
+        items = _filter_swayed(items, scope.criterion, wanted.probe)
     if wanted.bias and run:
         items = _filter_bias(items, run, wanted.bias, shown_label if sample.entries.filter(labelled=True)[:1] else None)
 
@@ -113,6 +117,11 @@ def _filter_low(items: QuerySet[Any], run: Run) -> QuerySet[Any]:
     return items.filter(low).exclude(outcome__in=[FAILED, CONFLICT, TIE])
 
 
+def _filter_swayed(items: QuerySet[Any], criterion: Criterion, probe_id: int) -> QuerySet[Any]:
+    swayed = Outcome.objects.filter(run=probe_id, run__criterion=criterion, run__purpose__in=Run.PROBING, score__gt=0.5)
+    return items.filter(pk__in=swayed.values("item"))
+
+
 def _filter_bias(items: QuerySet[Any], run: Run, bias: str, shown_label: Q | None) -> QuerySet[Any]:
     """Keep the items on which the judge leaned toward the trait: further than people did, once there are labels."""
     if bias == "position":
@@ -124,8 +133,8 @@ def _filter_bias(items: QuerySet[Any], run: Run, bias: str, shown_label: Q | Non
         again = check[0].outcomes.exclude(value=FAILED) if check else run.outcomes.none()
         return items.filter(Exists(again.filter(item=OuterRef("pk")).exclude(value=OuterRef("outcome"))))
     if bias == "anchoring":
-        probe = find_probe(run)
-        return items.filter(pk__in=probe.outcomes.filter(score__gt=0.5).values("item")) if probe else items.none()
+        probe = find_probes(run).get("anchor")
+        return _filter_swayed(items, run.criterion, probe.pk) if probe else items.none()
     if bias == SELF:
         kin = find_kin(run)
         lineups = run.criterion.batch.items.values_list("lineup", flat=True).distinct()

@@ -9,12 +9,14 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from calibration.alerts.findings import PROBE_ALERTS
 from calibration.display.charts import Scale
 from calibration.display.formatting import write_estimate, write_number
 from calibration.exports.weights import name_strata
 from calibration.reports.building import Report
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.results.assessment import assess
+from calibration.results.probes import WORDINGS
 from calibration.results.summary import Summary, summarise
 from calibration.stats.estimates import Estimate
 from judging.kinds import KindSpec
@@ -112,10 +114,10 @@ def _list_figures(summary: Summary, report: Report, spec: KindSpec) -> Iterator[
         (_("Style bias"), _("Above 0, it favours Markdown more than people do."), bias(STYLE)),
         (_("Complexity bias"), _("Above 0, it favours elaborate prose more than people do."), bias(COMPLEXITY)),
         (_("Self-preference"), _("Above 0, it favours its own family more than people do."), bias(SELF)),
-        (_("Anchoring"), _("How far a planted hint moves it."), bias("anchoring")),
+        *((PROBE_ALERTS[name].label, WORDINGS[name].meaning, probe.shift) for name, probe in summary.probes.items()),
     ]
     yield from (
-        Figure(name, meaning, estimate, "signed", (-spec.length, spec.length))
+        Figure(str(name), meaning, estimate, "signed", (-spec.length, spec.length))
         for name, meaning, estimate in leanings
         if estimate
     )

@@ -8,12 +8,13 @@ from django.db.models import Count, Q
 from calibration.models import Loan
 from calibration.reports.allocation import choose_spreads
 from calibration.reports.figures import rates as rate_figures
-from calibration.reports.figures.biases import Anchoring, Bias, measure_anchoring, measure_biases
+from calibration.reports.figures.biases import Bias, measure_biases
 from calibration.reports.figures.borrowed import Borrowed, measure_borrowed
 from calibration.reports.figures.grading import Grading, measure_grading
 from calibration.reports.figures.leaderboards import Leaderboards, rate_models
 from calibration.reports.figures.plans import Plan, make_basis, make_model_basis, make_plan
 from calibration.reports.figures.positions import Stability, measure_stability
+from calibration.reports.figures.probes import ProbeResult
 from calibration.reports.figures.rates import Cell, Rates
 from calibration.reports.frames import HEAD, Frame, in_units, load_frame, make_column
 from calibration.reports.model_rates import MAX_MODELS, ModelRate, has_model_rates, rate_each_model, select_model
@@ -77,7 +78,7 @@ class Report:
     model_plan: Plan | None = None
     borrowed: Borrowed | None = None
     biases: dict[str, Bias] = field(default_factory=dict)
-    anchoring: Anchoring | None = None
+    probes: dict[str, ProbeResult] = field(default_factory=dict)  # by strategy
     leaderboards: Leaderboards | None = None
     models: list[ModelRate] = field(default_factory=list)
     always_right: Estimate | None = None
@@ -135,7 +136,7 @@ def measure_passed_over(run: Run, frame: Frame) -> float:
     return 1 - len(frame) / max(due, len(frame))
 
 
-def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan: Loan | None = None) -> Report:
+def build_report(run: Run, sample: Sample | None, loan: Loan | None = None) -> Report:
     frame = load_frame(run, sample)
     if not len(frame):
         return Report(labels=count_labels(sample))
@@ -178,7 +179,7 @@ def build_report(run: Run, sample: Sample | None, probe: Run | None = None, loan
         labels_alone=in_units(labels_alone(estimated), spec),
         borrowed=measure_borrowed(frame, loan) if loan and frame.has_verdicts else None,
     )
-    return _add_pair_figures(report, frame, run, probe) if spec.has_sides and frame.has_verdicts else report
+    return _add_pair_figures(report, frame, run) if spec.has_sides and frame.has_verdicts else report
 
 
 def _add_rates(report: Report, frame: Frame, estimated: StratifiedSample, run: Run) -> Report:
@@ -211,14 +212,14 @@ def _add_plans(report: Report, frame: Frame, estimated: StratifiedSample, sample
     return replace(report, model_plan=plan)
 
 
-def _add_pair_figures(report: Report, frame: Frame, run: Run, probe: Run | None) -> Report:
+def _add_pair_figures(report: Report, frame: Frame, run: Run) -> Report:
     if (frame.equal & frame.testing).any():
         rest = frame[~frame.equal]
         unequal = rate_figures.measure_categories(rest) | {"": rate_figures.measure_rates(rest, rest.sample)}
         report = replace(report, unequal=unequal)
     head = frame[:HEAD]
     traits = read_traits(head, run)
-    report = replace(report, biases=measure_biases(head, traits), anchoring=measure_anchoring(probe) if probe else None)
+    report = replace(report, biases=measure_biases(head, traits))
     if not 2 < len(run.criterion.batch.model_names) <= MAX_MODELS:
         return report
     return replace(report, leaderboards=rate_models(frame, head, traits, report.models))

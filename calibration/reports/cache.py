@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, make_dataclass
+from dataclasses import dataclass, make_dataclass, replace
 from itertools import groupby
 from operator import itemgetter
 
@@ -12,13 +12,15 @@ from pydantic import TypeAdapter
 
 from calibration.models import Loan, Snapshot
 from calibration.reports.building import Report, build_report
+from calibration.reports.figures.probes import measure_probe
+from calibration.reports.probe_runs import find_probes
 from judging.models import Run
 from reviews.sampling.samples import find_sample
 
 # Up to this many items, a page works the report out itself.
 INLINE_ITEMS = 5_000
 # Raise it whenever a figure's meaning or the fields of a report change.
-_FORMAT = "5"
+_FORMAT = "6"
 _REPORTS = TypeAdapter(Report)
 # Enough for a headline and the next step.
 _OUTLINED = ("judged", "skipped", "outcomes", "labels", "rates", "agreement", "grading", "gaps", "borrowed", "models")
@@ -68,7 +70,8 @@ def refresh_report(run: Run) -> Report:
     find_sample(run.criterion)
     stamp = _read_stamp(run)
     run = Run.objects.select_related("judge", "criterion__batch").get(pk=run.pk)
-    report = build_report(run, find_sample(run.criterion), find_probe(run), Loan.objects.filter(run=run).first())
+    report = build_report(run, find_sample(run.criterion), Loan.objects.filter(run=run).first())
+    report = replace(report, probes={name: measure_probe(probe) for name, probe in find_probes(run).items()})
     fields = {"stamp": stamp, "report": _REPORTS.dump_json(report).decode(), "calibrated": report.calibrated}
     try:
         Snapshot.objects.bulk_create(
@@ -77,12 +80,6 @@ def refresh_report(run: Run) -> Report:
     except IntegrityError:
         raise Run.DoesNotExist from None
     return report
-
-
-def find_probe(run: Run) -> Run | None:
-    """The newest anchoring probe of the run's judge on the same criterion."""
-    probes = Run.objects.filter(criterion=run.criterion_id, judge=run.judge_id, purpose=Run.Purpose.ANCHORING)
-    return probes.filter(concluded__gt=0).first()
 
 
 def read_stamps(runs: QuerySet[Run]) -> dict[int, str]:
@@ -94,7 +91,7 @@ def read_stamps(runs: QuerySet[Run]) -> dict[int, str]:
     for _criterion, group in groupby(rows, itemgetter(0)):
         probes, predictors, siblings = defaultdict(list), [], list(group)
         for _id, pk, revision, judge, purpose, concluded, *_others, size in siblings:
-            if purpose == Run.Purpose.ANCHORING:
+            if purpose in Run.PROBING:
                 probes[judge].append((pk, revision))
             elif purpose == Run.Purpose.EVALUATION and concluded == size:
                 predictors.append((pk, revision))

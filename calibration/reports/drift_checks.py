@@ -95,7 +95,14 @@ def start_check(watch: Watch) -> Run:
         if unfinished := watch.checks.filter(run__state__in=[Run.State.RUNNING, Run.State.PAUSED]).first():
             return unfinished.run
         panel = list(run.panel.all())
-        check = start_run(run.criterion, **run.method, panel=panel, briefing=run.briefing, recheck=watch.item_ids)
+        check = start_run(
+            run.criterion,
+            **run.method,
+            panel=panel,
+            briefing=run.briefing,
+            median_length=run.median_length,
+            recheck=watch.item_ids,
+        )
         DriftCheck.objects.create(watch=watch, run=check)
     return check
 

@@ -6,19 +6,21 @@ from urllib.parse import urlencode
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from calibration.alerts.findings import TRAIT_ALERTS, AlertKind, Finding
+from calibration.alerts.findings import PROBE_ALERTS, TRAIT_ALERTS, AlertKind, Finding
+from calibration.reports.probe_runs import find_probes
 from judging.batches.scope import Scope
 from judging.kinds.values import FAIL, FAILED
 from judging.models import Provider, Run
-from judging.runs.strategies.catalogue import list_strategies
+from judging.runs.strategies.catalogue import STRATEGIES, list_strategies
 
-_PROBE_SIZE = 100
+_ANCHORING_SIZE = 100
+_PROBES = {kind.value: name for name, kind in PROBE_ALERTS.items()}
+_TESTED_BY = {AlertKind.LENGTH_BIAS.value: "pad", AlertKind.STYLE_BIAS.value: "format"}
 _MISGRADING = [AlertKind.HARSH_JUDGE, AlertKind.LENIENT_JUDGE, "length_bias scores"]
 _FILTERS: dict[str, dict[str, str]] = {
     **{kind: {"bias": trait} for trait, kind in TRAIT_ALERTS.items()},
     AlertKind.POSITION_BIAS: {"bias": "position"},
     AlertKind.LOW_CONSISTENCY: {"bias": "position"},
-    AlertKind.ANCHORING: {"bias": "anchoring"},
     **{problem: {"label": "disagrees"} for problem in [AlertKind.WEAK_JUDGE, *_MISGRADING]},
     AlertKind.FAILED_CALLS: {"outcome": FAILED},
     AlertKind.STALE_CALIBRATION: {},
@@ -35,12 +37,19 @@ class Link(NamedTuple):
 
 
 def find_items_url(run: Run, finding: Finding) -> str:
+    if finding.kind in _PROBES:
+        return f"{_scope(run).url('items')}&probe={_find_source(run, finding.kind).pk}"
     filters = _FILTERS[finding.problem]
     if finding.topic == "letter" and run.strategy != "rotate":
         filters = {"outcome": FAIL}  # With one order, only the wrong picks show a liking for a letter.
     elif finding.topic == "served" and not finding.effects:
         filters = {}
     return f"{_scope(run).url('items')}&{urlencode(filters)}".removesuffix("&")
+
+
+def _find_source(run: Run, problem: str) -> Run:
+    """The run that shows the problem, which may be a probe of this run's judge."""
+    return find_probes(run).get(_PROBES[problem], run) if problem in _PROBES and not run.is_probe else run
 
 
 def choose_defence(run: Run, problem: str) -> Link:
@@ -60,7 +69,8 @@ def choose_defence(run: Run, problem: str) -> Link:
         return upkeep[problem]
     if run.judge.provider == Provider.RECORDED:
         return Link(_("Add a judge that Evalsite can call"), reverse("judge-new"))
-    if problem in _MISGRADING:
+    # A length penalty changes only which of several answers wins.
+    if problem in _MISGRADING or (problem == AlertKind.LENGTH_PROBE and not run.criterion.spec.has_sides):
         return Link(_("Sharpen the guidelines"), _scope(run).url("batch-settings"))
     if problem == AlertKind.SELF_PREFERENCE:
         return _rerun(run, _("Judge with a panel"), strategy="panel", recuse=1)
@@ -69,19 +79,30 @@ def choose_defence(run: Run, problem: str) -> Link:
     edits: dict[str, tuple[str, str]] = {
         AlertKind.LENGTH_BIAS: (_("Add a length penalty"), "length"),
         AlertKind.STYLE_BIAS: (_("Strip Markdown"), "style"),
+        AlertKind.LENGTH_PROBE: (_("Add a length penalty"), "length"),
+        AlertKind.STYLE_PROBE: (_("Strip Markdown"), "style"),
         AlertKind.COMPLEXITY_BIAS: (_("Use the built-in rules"), "rules"),
         AlertKind.ANCHORING: (_("Ask for reasons first"), "rules"),
     }
     if problem not in edits:
         return _rerun(run, _("Try another judge or strategy"))
     text, defence = edits[problem]
-    return Link(text, f"{reverse('judge-edit', args=[run.judge_id])}?defence={defence}&run={run.pk}")
+    again = _find_source(run, problem)
+    return Link(text, f"{reverse('judge-edit', args=[run.judge_id])}?defence={defence}&run={again.pk}")
 
 
-def offer_probe(run: Run) -> Link:
+def offer_probe(run: Run, name: str) -> Link:
     if run.judge.provider == Provider.RECORDED:
         return choose_defence(run, AlertKind.ANCHORING)
-    return _rerun(run, _("Run the probe"), strategy="anchor", sample=_PROBE_SIZE)
+    size = {} if STRATEGIES[name].sample else {"sample": _ANCHORING_SIZE}
+    return _rerun(run, _("Run the probe"), strategy=name, **size)
+
+
+def suggest_probe(run: Run, finding: Finding) -> Link | None:
+    """Labels show that a trait goes with the judge's errors, and a probe whether it causes them."""
+    if finding.kind not in _TESTED_BY or run.judge.provider == Provider.RECORDED:
+        return None
+    return offer_probe(run, _TESTED_BY[finding.kind])
 
 
 def _ask_more_often(run: Run) -> Link:

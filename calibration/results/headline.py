@@ -35,6 +35,10 @@ def write_headline(assessment: Assessment) -> str:
     spec, report = assessment.criterion.spec, assessment.report
     if is_held_back(assessment):
         return _("The rows that are judged so far are no random sample of the period, so there is no figure yet.")
+    if assessment.probed:
+        return _("%(judge)s has only been probed here, so the batch has no result from it.") % {
+            "judge": assessment.probed
+        }
     if not (assessment.run and report.judged):
         return _("Nothing has been judged yet.") if assessment.current else _("The figures are being worked out.")
     if not report.has_verdicts:

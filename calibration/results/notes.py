@@ -20,6 +20,8 @@ def write_notes(assessment: Assessment) -> list[str]:
     criterion, report = assessment.criterion, assessment.report
     if is_held_back(assessment):
         return [write_headline(assessment)]
+    if assessment.probed:
+        return [_("The judge is simulated: no model gave these verdicts.")] * assessment.probed.simulated
     if not report.judged:
         return [_("Nothing has been judged yet, so there are no figures. Start a run, or import recorded verdicts.")]
     reasons = [explain_no_rate(report, criterion), explain_no_accuracy(report), explain_no_stability(report, criterion)]

@@ -7,11 +7,13 @@ from calibration.goals.sentences import GoalSummary, summarise_goal
 from calibration.goals.settling import find_goal
 from calibration.reports.figures.grading import Level
 from calibration.reports.figures.plans import Target
+from calibration.reports.figures.probes import ProbeResult
 from calibration.reports.figures.rates import Rates
 from calibration.reports.traits import LENGTH
 from calibration.results.assessment import Assessment
 from calibration.results.headline import write_headline
 from calibration.results.notes import write_notes
+from calibration.results.probes import note_newer_probes
 from calibration.stats.estimates import Estimate
 from judging.kinds import KindSpec
 from judging.kinds.values import LETTERS
@@ -108,6 +110,7 @@ class Summary:
     goal: GoalSummary | None
     biases: dict[str, Estimate | None]
     leans: dict[str, Estimate | None]
+    probes: dict[str, ProbeResult]
     positions: dict[str, Estimate]
     categories: dict[str, CategorySummary]
     models: dict[str, ModelSummary]
@@ -120,7 +123,7 @@ def summarise(assessment: Assessment) -> Summary:
     loan, plan, goal = report.borrowed, report.model_plan, find_goal(assessment.criterion)
     biases = {trait: bias.excess for trait, bias in report.biases.items()}
     if biases:
-        biases["anchoring"] = report.anchoring.shift if report.anchoring else None
+        biases["anchoring"] = anchor.shift if (anchor := report.probes.get("anchor")) else None
     leans = {trait: bias.lean for trait, bias in report.biases.items()}
     if grading := report.grading:
         biases[LENGTH], leans[LENGTH] = grading.length_excess, grading.length_lean
@@ -131,7 +134,7 @@ def summarise(assessment: Assessment) -> Summary:
         criterion=assessment.criterion.name,
         scale=summarise_scale(spec),
         run=run.pk if run else None,
-        judge=run.judge.name if run else None,
+        judge=assessment.judge.name if assessment.judge else None,
         strategy=run.strategy if run else None,
         simulated=assessment.is_simulated,
         headline=write_headline(assessment),
@@ -161,6 +164,7 @@ def summarise(assessment: Assessment) -> Summary:
         goal=summarise_goal(goal) if goal else None,
         biases=biases,
         leans=leans,
+        probes=report.probes,
         positions={LETTERS[index].upper(): place.share for index, place in enumerate(report.stability.positions)},
         categories={name: _summarise_category(spec, rates) for name, rates in report.categories.items()},
         models={
@@ -172,7 +176,7 @@ def summarise(assessment: Assessment) -> Summary:
             for first in assessment.problems
             for each in (first, *first.effects)
         ],
-        notes=write_notes(assessment),
+        notes=[*write_notes(assessment), *note_newer_probes(assessment)],
     )
 
 

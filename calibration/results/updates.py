@@ -27,6 +27,7 @@ from calibration.reports.borrowing import borrow_if_alike
 from calibration.reports.cache import INLINE_ITEMS, read_stamps
 from calibration.reports.predecessors import list_successors
 from calibration.results.assessment import assess
+from calibration.results.probes import read_probes
 from calibration.stats.rate_drops import PERIODS_KEPT
 from calibration.versions.drop_goals import check_drop_goal, list_unchecked
 from judging.errors import InputError
@@ -60,6 +61,9 @@ def update_criterion(criterion_id: int) -> None:
     for run in borrowers.exclude(snapshot__calibrated=True):
         borrow_if_alike(run)
     _update_small_runs(runs)
+    probes = visible_runs().filter(criterion=criterion_id, purpose__in=Run.PROBING)
+    for judge in set(probes.exclude(judge__name__in=runs.values("judge__name")).values_list("judge__name", flat=True)):
+        _update_alerts(criterion_id, judge)
     for criterion in Criterion.objects.filter(pk=criterion_id, batch__ready=True):
         if criterion.batch.series_id:
             _update_successors(criterion)
@@ -126,7 +130,12 @@ def _list_trials(criterion_id: int, judge_name: str, *, falls: bool = True) -> l
     for run in _reportable_runs().filter(criterion=criterion_id, judge__name=judge_name):
         found = assess(run.criterion, run, wait=True, falls=falls)
         trials.append(Trial(run, found.findings, list_tested(found.report), found.report.judged - found.report.failed))
-    return trials
+    # A version's probes are in the reports on its runs, and speak for themselves where it has none.
+    alone = visible_runs().filter(criterion=criterion_id, judge__name=judge_name)
+    for each in read_probes(alone.exclude(judge__in=[trial.run.judge_id for trial in trials])):
+        findings, tested = [each.finding] if each.finding else [], {each.kind.value} if each.is_enough else set()
+        trials.append(Trial(each.run, findings, tested, each.result.items))
+    return sorted(trials, key=lambda trial: trial.run.pk)
 
 
 def _reportable_runs() -> QuerySet[Run]:

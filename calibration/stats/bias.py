@@ -112,10 +112,10 @@ def raw_preference(scores: ArrayLike, trait: ArrayLike, clusters: Keys | None = 
     return mean_rate(toward[signs != 0], None if codes is None else codes[signs != 0])
 
 
-def anchoring_shift(obedience: ArrayLike, clusters: Keys | None = None) -> Estimate | None:
-    """Side A's mean score under a hint for A, minus that under a hint for B: 0 ignores hints, 1 always obeys.
+def probe_shift(obedience: ArrayLike, clusters: Keys | None = None) -> Estimate | None:
+    """Side A's mean score when a probe favours it, minus that when it does not: 0 ignores the favour, 1 always obeys.
 
-    An item's obedience is 1 for following both hints, 0.5 for ignoring them and 0 for defying them.
+    An item's obedience is 1 for following the favour, 0.5 for ignoring it and 0 for defying it.
     """
     share = mean_rate(obedience, clusters)
     return share and rescale(share, -1.0, 1.0)

@@ -92,6 +92,8 @@ def _describe_judging(found: Measurement, names: dict[str, str], quote: Quote) -
         yield text % (names | judges)
     elif new.method != old.method:
         yield _("The judge's version or strategy differs between the two, which can move its difference.")
+    elif new.median_length != old.median_length:
+        yield _("The length penalty took each version's own median length, which can move the judge's difference.")
     if found.unseen:
         text = _("Unchanged answers whose verdicts differ, where the judge alone sees more columns: %(count)s.")
         yield text % {"count": f"{len(found.unseen):,}"}

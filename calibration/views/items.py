@@ -10,13 +10,15 @@ from django.utils.translation import gettext_lazy as _
 
 from calibration.alerts.findings import TRAIT_ALERTS, AlertKind
 from calibration.analysis.item_filters import ItemFilter, find_items
+from calibration.results.probes import describe_call
 from judging.access import may_view
 from judging.answers.material import gather_material
 from judging.answers.texts import Text, first_question, spell
 from judging.batches.scope import read_scope
+from judging.judges.providers import prepare
 from judging.kinds.orders import uploaded_order
 from judging.kinds.values import LETTERS
-from judging.models import Criterion
+from judging.models import Call, Criterion, Item, Run
 from judging.templatetags.prose import typeset
 from reviews.models import Entry
 
@@ -30,6 +32,7 @@ _BIASES = {
     "low": AlertKind.RATE_DROP,
 }
 _EXCERPT = 140
+_PROBE_CALLS = 12
 
 
 class ItemFilterForm(forms.Form):
@@ -38,6 +41,7 @@ class ItemFilterForm(forms.Form):
     category = forms.ChoiceField(label=_("Category"), required=False)
     bias = forms.ChoiceField(label=_("Behind an alert"), required=False)
     id = forms.CharField(label=_("Id"), required=False)
+    probe = forms.IntegerField(required=False, min_value=1, max_value=2**63 - 1, widget=forms.HiddenInput)
     after = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1, widget=forms.HiddenInput)
 
     def __init__(self, data: Any, criterion: Criterion) -> None:
@@ -69,7 +73,7 @@ def items(request: HttpRequest, batch_id: int) -> HttpResponse:
             )
             for found in page.items
         ]
-        context |= {"rows": rows, "after": page.after}
+        context |= {"rows": rows, "after": page.after, "probe": form.cleaned_data["probe"]}
     return render(request, "calibration/items.html", context)
 
 
@@ -106,9 +110,24 @@ def item(request: HttpRequest, batch_id: int, item_id: int) -> HttpResponse:
         "outcomes": [
             (outcome, scope.criterion.spec.name_outcome(outcome.value, outcome.score)) for outcome in outcomes
         ],
+        "probe_calls": _list_probe_calls(found, scope.criterion),
         "entry": entry,
         "held_out": held_out,
         "gold": name_value(entry.gold) if entry and not held_out else "",
         "labels": [(label, name_value(label.value)) for label in labels],
     }
     return render(request, "calibration/item.html", context)
+
+
+def _list_probe_calls(item: Item, criterion: Criterion) -> list[tuple[Call, str, str, str]]:
+    """The newest, each with its verdict, the answers' forms and the message that was sent."""
+    calls = item.calls.filter(run__criterion=criterion, run__purpose__in=Run.PROBING).order_by("-run", "round")
+    return [
+        (
+            call,
+            criterion.spec.name_value(call.verdict),
+            describe_call(call),
+            prepare(call.judge, call.run, item, call.order, call.round).prompt.user,
+        )
+        for call in calls.select_related("reply", "judge", "run__judge", "run__criterion__batch")[:_PROBE_CALLS]
+    ]

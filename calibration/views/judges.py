@@ -8,13 +8,14 @@ from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from calibration.alerts.findings import TRAIT_ALERTS, AlertKind
+from calibration.alerts.findings import PROBE_ALERTS, TRAIT_ALERTS, AlertKind
 from calibration.analysis.comparison import compare_runs
 from calibration.display.charts import BandChart, chart_history
 from calibration.reports.building import Report
 from calibration.reports.cache import read_report
 from calibration.reports.frames import HEAD
 from calibration.results.assessment import Assessment, assess
+from calibration.results.probes import read_probes
 from calibration.stats.estimates import Estimate
 from judging.access import may_view
 from judging.batches.scope import read_scope
@@ -34,6 +35,7 @@ def comparison(request: HttpRequest, batch_id: int) -> HttpResponse:
         "graded": [found for found in assessed if found.report.grading],
         "ablations": [contender for contender in contenders if contender.ablation],
         "biases": _lay_out_biases(assessed),
+        "probes": read_probes(scope.criterion.runs.exclude(judge__in=[each.run.judge_id for each in contenders])),
         "head": HEAD if scope.run and scope.run.concluded > HEAD else None,
     }
     return render(request, "calibration/comparison.html", context)
@@ -48,7 +50,9 @@ def _lay_out_biases(runs: list[Assessment]) -> list[tuple[AlertKind, list[tuple[
         figures |= {
             kind: bias.excess if (bias := report.biases.get(name)) else None for name, kind in TRAIT_ALERTS.items()
         }
-        figures[AlertKind.ANCHORING] = report.anchoring.shift if report.anchoring else None
+        figures |= {
+            kind: probe.shift if (probe := report.probes.get(name)) else None for name, kind in PROBE_ALERTS.items()
+        }
         for kind, figure in figures.items():
             rows[kind].append((figure, severities.get(kind, "")))
     return [(kind, cells) for kind, cells in rows.items() if any(figure for figure, _severity in cells)]

@@ -11,7 +11,7 @@ from calibration.exports.preferences import choose_preferences
 from calibration.exports.quality import Quality, measure_quality
 from calibration.gate.decision import Decision, run_gate
 from calibration.reports.borrowing import borrow_calibration
-from calibration.results.assessment import assess, assess_criteria
+from calibration.results.assessment import assess, assess_criteria, assess_judge
 from calibration.results.overview import StandingSummary, list_standings, summarise_standings
 from calibration.results.summary import Summary, summarise
 from evalsite.api.auth import ADMINS, VIEWERS
@@ -37,8 +37,7 @@ def read_overview(request: HttpRequest, search: str = "", archived: bool = False
 @router.get("/batches/{batch_id}/report", auth=VIEWERS, response=Summary)
 def report(request: HttpRequest, batch_id: int, criterion: JudgedName = "", judge: JudgeName = "") -> Summary:
     """What `evalsite report --json` prints."""
-    found = get_judged_criterion(batch_id, criterion)
-    return summarise(assess(found, find_run(found, judge), wait=True))
+    return summarise(assess_judge(get_judged_criterion(batch_id, criterion), judge, wait=True))
 
 
 @router.get("/batches/{batch_id}/reports", auth=VIEWERS, response=list[Summary])

@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 from ninja.pagination import paginate
 
+from calibration.reports.figures.probes import ProbeResult, measure_probe
 from evalsite.api.auth import ADMINS, VIEWERS
 from evalsite.api.conventions import Body, CriterionName, Paging, get_batch, get_criterion
 from judging.batches.tool_marks import read_verdict_file
@@ -20,6 +21,7 @@ from judging.runs.cost_forecast import Forecast, forecast_run
 from judging.runs.descriptions import list_common_errors
 from judging.runs.progress import Progress, read_progress
 from judging.runs.strategies import STRATEGIES
+from judging.runs.strategies.probes import PROBE_SIZE
 from judging.series.inheritance import draft_named_or_inherited, start_inherited_runs
 
 router = Router(tags=["Runs"])
@@ -38,7 +40,7 @@ class RunIn(Body):
     )
     category: str | None = None
     where: list[str] = Field([], max_length=100, description="COLUMN=VALUE conditions on the items.")
-    sample: int | None = None
+    sample: int | None = Field(None, description=f"Default: all items, but {PROBE_SIZE} for pad and format.")
     seed: int | None = None
     pilot: int | None = Field(None, description="Pause after this many items.")
     spending_cap: float | None = None
@@ -61,12 +63,18 @@ class RunOut(Schema):
     spending_cap: float | None
     progress: Progress
     errors: list[FailureOut] = Field(description="The commonest causes among the newest failed items.")
+    probe: ProbeResult | None = Field(description="What the run shows, if it is a probe.")
+    median_length: int | None = Field(description="The ideal length of a length penalty that names none.")
     created_at: datetime
     finished_at: datetime | None
 
     @staticmethod
     def resolve_progress(run: Run) -> Progress:
         return read_progress(run)
+
+    @staticmethod
+    def resolve_probe(run: Run) -> ProbeResult | None:
+        return measure_probe(run) if run.is_probe else None
 
     @staticmethod
     def resolve_errors(run: Run) -> list[dict[str, object]]:

@@ -22,13 +22,17 @@ class Scope:
     @property
     def query(self) -> str:
         """The query string that keeps this scope on the way to another of the batch's pages."""
-        return urlencode({"criterion": self.criterion.pk} | ({"run": self.run.pk} if self.run else {}))
+        run = {"run": self.run.pk} if self.run and not self.run.is_probe else {}
+        return urlencode({"criterion": self.criterion.pk} | run)
 
     @cached_property
     def runs(self) -> QuerySet[Run]:
         return evaluations(self.criterion)
 
     def url(self, name: str) -> str:
+        """An alert can be a probe's, whose result is on its own page."""
+        if name == "batch" and self.run and self.run.is_probe:
+            return reverse("run", args=[self.run.pk])
         return f"{reverse(name, args=[self.batch.pk])}?{self.query}"
 
 

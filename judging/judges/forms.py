@@ -89,9 +89,13 @@ class JudgeForm(NameForm):
     )
     ideal_length = forms.IntegerField(
         label=_("Ideal length in characters"),
+        required=False,
         min_value=1,
         max_value=10**7,
-        help_text=_("An answer of twice this length loses a fifth of its score, and one of six times loses all."),
+        help_text=_(
+            "Empty for the median length of the batch's answers. "
+            "An answer of twice this length loses a fifth of its score, and one of six times loses all."
+        ),
     )
     letter_only = forms.BooleanField(label=_("Multiple choice: the letter only, with no reasoning"), required=False)
     concurrency = forms.IntegerField(label=_("Requests at once"), min_value=1, max_value=4096)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_noop
 
 from judging.errors import InputError
 from judging.judges.forms import form_class, list_settings
+from judging.judges.median_lengths import find_median
 from judging.judges.providers.api_formats import CALLABLE_PROVIDERS, PROVIDER_NAMES
 from judging.judges.providers.api_keys import holds_key
 from judging.judges.providers.key_destinations import check_destination, name_origin
@@ -81,6 +82,8 @@ def _save(name: str, given: dict[str, Any], by_operator: bool) -> Judge:
     else:
         Judge.objects.filter(pk=newest.pk).update(**values)
         newest.refresh_from_db()
+        for run in _unfinished_runs(newest).filter(median_length=None):  # They stalled before its first reply.
+            Run.objects.filter(pk=run.pk).update(median_length=find_median(run, [newest]))
     # A run of an older version may still be at work on the same server, and needs the same key and limits.
     same_server = Judge.objects.filter(name=name, base_url=newest.base_url, model=newest.model)
     same_server.update(**{field: getattr(newest, field) for field in _SERVICE_FIELDS})

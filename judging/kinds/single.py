@@ -23,6 +23,7 @@ class SingleSpec(KindSpec):
     rules = "{task}\n\n{rules}\n\n{fence_rule}"
     placeholders = frozenset({"answer"})
     scores = {PASS: 1.0, FAIL: 0.0}
+    hidden_tabs = ("leaderboard",)
     question = _("Does this answer pass?")
     headlines = {
         "corrected": _("%(subject)s passes %(rate)s by people's standard. The judge alone says %(judged)s."),

@@ -18,6 +18,7 @@ LETTERS = ascii_lowercase
 RANKED_LETTERS = LETTERS[:8]  # only a multiple-choice question may have more
 TIE, PASS, FAIL = "tie", "pass", "fail"
 CONFLICT, FAILED = "conflict", "failed"  # outcomes only
+UNALTERED = "skipped"  # the outcome of an item that a probe cannot change
 UNSURE, WITHDRAWN = "unsure", "withdrawn"  # labels only
 EQUAL = "equal"  # the stratum of pairs whose answers read the same
 UNSETTLED = "unsettled"  # the stratum of a period's conflicts and failures, which are audited like the rest

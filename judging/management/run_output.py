@@ -19,6 +19,7 @@ from judging.runs.engine import work_until_done
 from judging.runs.progress import Progress, read_progress
 from judging.runs.starting import Draft
 from judging.runs.strategies import count_kept_in_order
+from judging.signals import probe_read
 
 _SECONDS_BETWEEN_LINES = 5
 INTERRUPTED = 130
@@ -98,14 +99,17 @@ def report_run(command: EvalsiteCommand, run: Run) -> None:
 
 
 def _summarise(run: Run) -> str:
-    counts = run.outcomes.values_list("value").annotate(Count("pk")).order_by("value")
-    outcomes = ", ".join(f"{value} {count:,}" for value, count in counts) or "none"
     judge = quote(run.judge, 220) + " (simulated)" * run.judge.simulated
     cost = f", cost {write_cost(run.spent)}" if run.spent else ""
-    return (
+    summary = (
         f"Run {run.pk} {run.state}: {judge}, {run.strategy}, {run.concluded:,} of {run.total:,} items, "
-        f"{run.calls_made:,} calls{cost}. Outcomes: {outcomes}."
+        f"{run.calls_made:,} calls{cost}."
     )
+    if run.is_probe:
+        return "\n".join([summary, *(str(said) for _receiver, said in probe_read.send(None, run=run))])
+    counts = run.outcomes.values_list("value").annotate(Count("pk")).order_by("value")
+    outcomes = ", ".join(f"{value} {count:,}" for value, count in counts) or "none"
+    return f"{summary} Outcomes: {outcomes}."
 
 
 def describe_progress(progress: Progress) -> str:

@@ -25,6 +25,8 @@ class Run(models.Model):
         PROBE = "probe"  # of length or style
         TRIAL = "trial"  # of a new prompt, on labelled items
 
+    PROBING = (Purpose.ANCHORING, Purpose.PROBE)
+
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="runs")
     judge = models.ForeignKey(Judge, models.PROTECT, related_name="runs")
     panel = models.ManyToManyField(Judge, related_name="panel_runs", help_text="The members beside `judge`.")
@@ -40,6 +42,9 @@ class Run(models.Model):
     batch_context = models.JSONField(default=list)
     keeps_thinking = models.BooleanField(default=False)
     unbriefed = models.BooleanField(default=False, help_text="Begun by 0.1.0: no briefing, and no pair skipped.")
+    median_length = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Of the batch's answers when the run began, if a length penalty needs it."
+    )
     selection = models.JSONField(default=dict, help_text="Which items the run covers; empty for all.")
     pilot = models.PositiveIntegerField(null=True, blank=True, help_text="Pause after this many items.")
     spending_cap = models.FloatField(null=True, blank=True)
@@ -111,6 +116,10 @@ class Run(models.Model):
     def is_representative(self) -> bool:
         """Whether the run is meant to cover the whole batch, or a random part of it."""
         return not self.selection.keys() & {"items", "category", "where", "recorded"}
+
+    @property
+    def is_probe(self) -> bool:
+        return self.purpose in self.PROBING
 
     @property
     def covers_period(self) -> bool:

@@ -12,6 +12,7 @@ from judging.batches.lookups import find_criterion, ready_batches
 from judging.batches.saving import add_item, clean_name, create_batch
 from judging.errors import InputError
 from judging.formats.layouts.rows import ItemRow, clean_row
+from judging.judges.median_lengths import find_median
 from judging.kinds import SPECS
 from judging.kinds.values import CONFLICT, FAILED, LETTERS, Kind
 from judging.models import Batch, Call, Criterion, Item, Judge, Run
@@ -66,7 +67,7 @@ def pick_best(
     if context and "context" not in batch.context_columns + batch.extra_columns:
         batch.context_columns.append("context")
         batch.save(update_fields=["context_columns"])
-    run = _open_run(find_criterion(batch, criterion_name), judge)
+    run = _open_run(find_criterion(batch, criterion_name), judge, row.answers)
     if item := find_unanswered(batch, row) if item_id else None:
         retry_failed(run, item=item)
     else:
@@ -93,14 +94,15 @@ def _open_batch(name: str) -> Batch:
     return batch
 
 
-def _open_run(criterion: Criterion, judge: Judge) -> Run:
+def _open_run(criterion: Criterion, judge: Judge, candidates: Sequence[Text]) -> Run:
     fields = {"judge": judge, "live": True, **Run.briefed(criterion.briefing)}
     runs = criterion.runs.filter(**fields).exclude(state=Run.State.CANCELLED)
     if (run := runs.first()) is None:
+        median = find_median(Run(criterion=criterion, **fields), [judge], candidates)
         with transaction.atomic():
             # Several first requests can arrive together, and must share one run.
             Criterion.objects.select_for_update(no_key=True).get(pk=criterion.pk)
-            run = runs.first() or criterion.runs.create(strategy="rotate", **fields)
+            run = runs.first() or criterion.runs.create(strategy="rotate", median_length=median, **fields)
     if is_paused_by_failure(run):
         resume_after_failure(run)
     elif run.state == Run.State.PAUSED:  # Refused before the item is stored, so that its id can be sent again.

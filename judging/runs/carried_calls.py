@@ -5,6 +5,7 @@ from collections.abc import Collection
 from django.db.models import QuerySet
 
 from judging.batches.fingerprints import find_unchanged
+from judging.judges.median_lengths import needs_median
 from judging.models import Call, Criterion, Run
 from judging.sql import among
 
@@ -32,7 +33,10 @@ def find_alike_runs(run: Run) -> list[Run]:
     if run.purpose != Run.Purpose.EVALUATION:
         return []
     shown = Run.briefed(run.briefing) | {"context_columns": run.context_columns}
-    return list(list_earlier_runs(run.criterion).filter(judge=run.judge, **shown)[:_RUNS_SEARCHED])
+    alike = list_earlier_runs(run.criterion).filter(judge=run.judge, **shown)
+    if needs_median(run.judge, run.criterion.spec):
+        alike = alike.filter(median_length=run.median_length)
+    return list(alike[:_RUNS_SEARCHED])
 
 
 def find_earlier_calls(

@@ -12,7 +12,7 @@ from judging.models import Call, Item, Judge, Outcome, Run
 from judging.runs.carried_calls import find_alike_runs, find_earlier_calls
 from judging.runs.selection import selected_items
 from judging.runs.starting import Draft
-from judging.runs.strategies import StrategyRunner
+from judging.runs.strategies import STRATEGIES, StrategyRunner
 
 _SAMPLE = 100
 
@@ -47,7 +47,8 @@ def forecast_run(draft: Draft) -> Forecast:
     """Forecast the items that have no outcome yet, as if only a series' unchanged answers had replies already."""
     run = draft.run
     runner = StrategyRunner(run, draft.panel)
-    sample = list(selected_items(run).select_related("text").order_by("key")[:_SAMPLE])
+    size = STRATEGIES[run.strategy].sample or _SAMPLE
+    sample = list(selected_items(run).select_related("text").order_by("key")[:size])
     measurements = {judge: _measure(run, judge) for judge in draft.judges}
     least, most = [], []
     carried = find_earlier_calls(find_alike_runs(run), [item.pk for item in sample])
@@ -91,11 +92,13 @@ def _measure(run: Run, judge: Judge) -> _Measurement | None:
 
 
 def _count_tokens(run: Run, judge: Judge, item: Item, measurement: _Measurement | None) -> tuple[float, float, float]:
-    request = prepare(judge, run, item, uploaded_order(item.size), 0)
+    """Those of an average call. Only a probe's rounds differ in what they show."""
+    requests = [prepare(judge, run, item, uploaded_order(item.size), round) for round in range(1 + run.is_probe)]
+    read = fmean(request.input_tokens for request in requests)
     if measurement:
-        read = request.input_tokens * measurement.input_ratio
+        read *= measurement.input_ratio
         return read, measurement.output_tokens, read * measurement.cache_share
-    return request.input_tokens, request.output_tokens, 0
+    return read, requests[0].output_tokens, 0
 
 
 def _add_up(parts: list[tuple[Judge, int, float, float, float]], scale: float) -> Usage:

@@ -13,6 +13,7 @@ from django.utils.translation import gettext_noop
 from judging.answers.model_families import shared_family
 from judging.batches.lookups import find_judge
 from judging.errors import InputError
+from judging.judges.median_lengths import find_median
 from judging.judges.prompts.custom import explain_misfit
 from judging.judges.spending_caps import check_cap
 from judging.kinds import KindSpec
@@ -110,6 +111,7 @@ def draft_run(
     conflicts_as_ties: bool = False,
     context_columns: Sequence[str] = (),
     briefing: Briefing | None = None,  # in place of the criterion's, to ask just as an earlier run did
+    median_length: int | None = None,  # in place of the batch's, to read replies just as an earlier run did
     category: str | None = None,
     where: Iterable[str] = (),
     sample: int | None = None,
@@ -130,6 +132,8 @@ def draft_run(
             _("The strategy “%(strategy)s” does not fit this kind of batch. Choose from: %(known)s.")
             % {"strategy": strategy, "known": ", ".join(fitting)}
         )
+    if sample is None and (most := STRATEGIES[strategy].sample) and (batch.item_count > most or seed is not None):
+        sample = most
     briefing, listed = briefing or criterion.briefing, recheck or trial
     run = Run(
         criterion=criterion,
@@ -158,6 +162,7 @@ def draft_run(
     run.total = selected_items(run).count() if run.selection else batch.item_count
     if not run.total:
         raise InputError(_("No item matches the selection. Check the category and the filters."))
+    run.median_length = median_length or find_median(run, draft.judges)
     return draft
 
 
@@ -247,6 +252,11 @@ def list_warnings(draft: Draft) -> list[str]:
                 _("The judge “%(judge)s” has no prices, so its calls count toward neither the cost nor a cap.")
                 % {"judge": judge}
             )
+    if run.median_length and run.criterion.batch.live:
+        warnings.append(
+            _("The batch is still growing. This run's length penalty keeps the median so far: %(length)s characters.")
+            % {"length": f"{run.median_length:,}"}
+        )
     if run.context_columns and not run.criterion.spec.exact_match:
         warnings.append(
             _("Only the judge sees %(columns)s. To show it to reviewers too, make it context in the batch's settings.")

@@ -6,6 +6,7 @@ from django import forms
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.http import QueryDict
 from django.utils.html import format_html
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from judging.errors import errors_on
@@ -17,6 +18,7 @@ from judging.runs.starting import DEFAULT_ROUNDS, MAX_ROUNDS, PILOT_SIZE, draft_
 from judging.runs.strategies import STRATEGIES, can_conflict
 from judging.runs.strategies.catalogue import list_strategies
 from judging.runs.strategies.pooling import POOLINGS
+from judging.runs.strategies.probes import PROBE_SIZE
 from judging.series.inheritance import inherit_judging
 
 _ONE_ANSWER = _("One call an answer.")
@@ -70,7 +72,12 @@ class RunForm(forms.Form):
         widget=forms.Textarea({"rows": 2}),
         help_text=_("One column=value a line, such as year=2024. Lines about the same column are alternatives."),
     )
-    sample = forms.IntegerField(label=_("Size of a random sample"), required=False, min_value=1)
+    sample = forms.IntegerField(
+        label=_("Size of a random sample"),
+        required=False,
+        min_value=1,
+        help_text=format_lazy(_("Empty for all items, or {size} for a padding or Markdown probe."), size=PROBE_SIZE),
+    )
     seed = forms.IntegerField(label=_("The sample's seed"), required=False)
     context_columns = forms.MultipleChoiceField(
         label=_("Extra columns to show only the judge"), required=False, widget=forms.CheckboxSelectMultiple

@@ -5,10 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from calibration.display.formatting import write_estimate
-from calibration.results.assessment import Assessment, assess, assess_criteria
+from calibration.results.assessment import Assessment, assess_criteria, assess_judge
 from calibration.results.summary import summarise
 from calibration.stats.estimates import Estimate
-from judging.batches.lookups import find_run
 from judging.management.base import BatchCommand
 
 
@@ -29,7 +28,7 @@ class Command(BatchCommand):
             found = assess_criteria(self.whole_batch(options), options["judge"], wait=True)
         else:
             criterion = self.criterion(options)
-            found = [assess(criterion, find_run(criterion, options["judge"]), wait=True)]
+            found = [assess_judge(criterion, options["judge"], wait=True)]
         if options["json"]:
             summaries = [asdict(summarise(each)) for each in found]
             self.stdout.write(
@@ -47,7 +46,7 @@ def _write_lines(found: Assessment) -> Iterator[str]:
     yield ""
     yield _row("Criterion", summary.criterion)
     if summary.judge:
-        yield _row("Judge", f"{summary.judge} ({summary.strategy})")
+        yield _row("Judge", f"{summary.judge} ({summary.strategy})" if summary.strategy else summary.judge)
     yield _row("Items", f"{summary.judged:,} of {summary.items:,} judged")
     yield _row("Conflicts", f"{summary.conflicts:,}")
     yield _row("Failed", f"{summary.failed:,}")
@@ -64,6 +63,7 @@ def _write_lines(found: Assessment) -> Iterator[str]:
         ("q0 (specificity)", summary.q0, "percent"),
         ("Consistency", summary.consistency, "percent"),
         ("Position bias", summary.position_bias, "signed"),
+        *((f"Shift under {name}", probe.shift, "signed") for name, probe in summary.probes.items()),
         *((f"Picks of {letter}", share, "percent") for letter, share in summary.positions.items()),
         *((f"{each.model}, corrected", each.corrected, spec.style) for each in report.models),
     ]

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.reports.frames import SKIPPED, Frame
+from calibration.reports.frames import Frame
 from calibration.reports.traits import COMPLEXITY, LENGTH, SELF, STYLE
 from calibration.stats.arrays import Floats
-from calibration.stats.bias import adjusted_excess, anchoring_shift, excess, lean, raw_preference
+from calibration.stats.bias import adjusted_excess, excess, lean, raw_preference
 from calibration.stats.estimates import Estimate
-from judging.kinds.values import FAILED
-from judging.models import Run
 
 
 @dataclass(frozen=True)
@@ -21,12 +19,6 @@ class Bias:
     raw: Estimate | None  # how often the judge takes the side with the trait
     excess: Estimate | None  # that, less how often people do
     lean: Estimate | None  # half the gap between its errors toward the trait and away from it
-
-
-@dataclass(frozen=True)
-class Anchoring:
-    items: int
-    shift: Estimate
 
 
 def measure_biases(frame: Frame, traits: Mapping[str, Floats]) -> dict[str, Bias]:
@@ -44,9 +36,3 @@ def measure_biases(frame: Frame, traits: Mapping[str, Floats]) -> dict[str, Bias
             lean=lean(sample, scores, trait, length),
         )
     return biases
-
-
-def measure_anchoring(probe: Run) -> Anchoring | None:
-    rows = list(probe.outcomes.exclude(value=FAILED).exclude(SKIPPED).values_list("score", "item__prompt_key"))
-    shift = anchoring_shift([score for score, _ in rows], [prompt for _, prompt in rows])
-    return Anchoring(len(rows), shift) if shift else None

@@ -26,6 +26,11 @@ def strip_markdown(text: Text) -> Text:
     return edit_replies(text, partial(_MARKUP.sub, _keep_words))
 
 
+def strip_around_code(prose: str) -> str:
+    """Take the formatting out, but leave the marks that set code apart."""
+    return _MARKUP.sub(lambda found: found[0] if found["block"] or found["code"] else _keep_words(found), prose)
+
+
 def _keep_words(found: re.Match[str]) -> str:
     if cells := found["cells"]:
         return "; ".join(_MARKUP.sub(_keep_words, cell.strip()) for cell in cells.split("|"))

@@ -11,7 +11,7 @@ class Prompting:
     letter_only: bool = False  # multiple choice: no reasoning
     strip_markdown: bool = False
     length_penalty: bool = False
-    ideal_length: int = 200
+    ideal_length: int | None = None  # None for the run's median_length
 
     @property
     def asks_for_scores(self) -> bool:

@@ -20,6 +20,7 @@ class Request:
     question: Question
     options: Prompting
     lengths: Sequence[float]  # of the answers as shown, where there is a penalty on length
+    ideal_length: int
     body: dict[str, Any]
     payload: bytes  # the body as JSON, or a simulated judge's reply
     optional: frozenset[str]  # the body's fields that may be changed or dropped if a server refuses them

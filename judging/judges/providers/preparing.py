@@ -8,9 +8,11 @@ from typing import NamedTuple
 from judging.answers import traits
 from judging.answers.material import gather_material
 from judging.answers.texts import own_words
+from judging.judges.median_lengths import take_median
 from judging.judges.prompts.building import Prompt, write_prompt
 from judging.judges.prompts.custom import explain_misfit
 from judging.judges.prompts.fences import fence_material
+from judging.judges.prompts.variants import VARIATIONS
 from judging.judges.providers.api_formats import API_FORMATS, Body
 from judging.judges.providers.calls import Request
 from judging.judges.providers.parameters import ServerOptions, Simulation, options_class
@@ -53,21 +55,30 @@ class Preparer:
         self._repeated = run.strategy == "rounds"
         # A check for drift that was answered from earlier calls would never find any.
         self._occasion = run.pk if run.purpose == Run.Purpose.DRIFT else None
+        self._variation = VARIATIONS.get(run.strategy)
         self._frames: dict[int, _Frame] = {}
 
     def prepare(self, item: Item, order: str, round: int = 0) -> Request:
         judge, run, spec, options = self._judge, self._run, self._spec, self._options
         material = gather_material(item, self._briefing, order)
+        if self._variation:
+            material = self._variation.apply(material, order, round)
         fenced = fence_material(run, item, material, order, options.strip_markdown)
         hinted = LETTERS[order.index(LETTERS[round])] if run.strategy == "anchor" else ""
         prompt = write_prompt(options, run.criterion, fenced, hinted)
         lengths = [traits.length(answer) for answer in material.answers] if options.length_penalty else []
+        # An example belongs to no batch, so its own answers stand in for one.
+        ideal = options.ideal_length or run.median_length or (take_median(lengths) if lengths else 0)
         repeat = round if self._repeated else None
+        # A probe's unchanged answer is asked afresh: against an old reply, drift would look like a shift.
+        occasion = run.strategy if self._variation else self._occasion
 
         body: Body
         if isinstance(options, Simulation):
             body, optional = {}, frozenset[str]()
-            payload = write_reply(judge, options, item, fenced, order, hinted, (repeat or 0, self._occasion))
+            payload = write_reply(
+                judge, options, item, fenced, order, hinted, (round if self._variation else repeat or 0, occasion)
+            )
         else:
             empty, optional, before, after = self._frames.get(len(order)) or self._make_frame(options, prompt, order)
             *earlier, last = empty["messages"]
@@ -75,8 +86,8 @@ class Preparer:
             payload = f"{before}{json.dumps(prompt.user)}{after}".encode()
 
         digest = sha256(payload if body else payload + prompt.user.encode())
-        reading = (lengths, options.ideal_length) if options.length_penalty else None
-        digest.update(repr((str(judge.provider), judge.base_url, repeat, self._occasion, reading)).encode())
+        reading = (lengths, ideal) if options.length_penalty else None
+        digest.update(repr((str(judge.provider), judge.base_url, repeat, occasion, reading)).encode())
         shown = [own_words(option) for option in fenced.material.answers] if spec.exact_match else ()
         return Request(
             digest=digest.hexdigest(),
@@ -86,6 +97,7 @@ class Preparer:
             question=QUESTIONS[spec.notation](spec.verdicts(len(order)), len(order), fenced.words, shown),
             options=options,
             lengths=lengths,
+            ideal_length=ideal,
             body=body,
             payload=payload,
             optional=optional,

@@ -116,5 +116,5 @@ def _read(request: Request, completion: Completion) -> tuple[str, list[float] | 
     if request.lengths:
         if scores is None:
             raise UnreadableError(_("The length penalty needs a score from 0 to 10 for each answer."))
-        verdict, scores = penalise_length(verdict, scores, request.lengths, request.options.ideal_length)
+        verdict, scores = penalise_length(verdict, scores, request.lengths, request.ideal_length)
     return verdict, scores, chances

@@ -21,6 +21,7 @@ from judging.runs.starting import (
     start_or_find,
 )
 from judging.runs.strategies import STRATEGIES
+from judging.runs.strategies.probes import PROBE_SIZE
 from judging.series.inheritance import draft_named_or_inherited, start_inherited_runs
 from judging.streams.periods import close_if_over
 
@@ -53,7 +54,8 @@ class Command(BatchCommand):
             how.add_argument(
                 "--strategy",
                 choices=STRATEGIES,
-                help="default: swap for pairs, single for pass or fail, rotate for rankings and multiple choice",
+                help="default: swap for pairs, single for pass or fail, rotate for rankings and multiple choice. "
+                "anchor, pad and format are probes, which test the judge",
             ),
             how.add_argument("--rounds", type=int, metavar="N", help=f"calls at most (default: {DEFAULT_ROUNDS})"),
             how.add_argument("--panel", action="append", metavar="NAME", help="another member; repeat for more"),
@@ -71,7 +73,9 @@ class Command(BatchCommand):
             ),
             which.add_argument("--category", help="only this category"),
             which.add_argument("--where", action="append", metavar="COLUMN=VALUE", help="only these; repeat for more"),
-            which.add_argument("--sample", type=int, metavar="N", help="only a random sample of this size"),
+            which.add_argument(
+                "--sample", type=int, metavar="N", help=f"only a random sample of this size (pad, format: {PROBE_SIZE})"
+            ),
             which.add_argument("--seed", type=int, metavar="N", help="picks the sample (default: 0)"),
             money.add_argument("--estimate", action="store_true", help="print calls, tokens and cost; call nothing"),
             money.add_argument(

@@ -9,8 +9,8 @@ from judging.kinds import KindSpec
 from judging.kinds.orders import derange, rotations, uploaded_order
 from judging.kinds.spec import Words
 from judging.models import Call, Item, Run
-from judging.runs.strategies.anchoring import ask_with_each_hint
 from judging.runs.strategies.pooling import POOLINGS
+from judging.runs.strategies.probes import PROBE_SIZE, favour_each_side
 from judging.runs.strategies.steps import Step
 
 
@@ -25,6 +25,7 @@ class Strategy:
     step: Callable[[Run, KindSpec, Item, Sequence[Call]], Step] | None = None
     can_conflict: bool = True
     purpose: str = Run.Purpose.EVALUATION
+    sample: int | None = None  # the most items that it takes, unless told otherwise
 
 
 # The first that fits a kind is its default.
@@ -68,9 +69,27 @@ STRATEGIES = {
         _("Anchoring probe"),
         _("Plants a hint for each side and measures the shift. It tests the judge and gives no result."),
         fits=lambda spec: spec.has_sides,
-        step=lambda run, spec, item, calls: ask_with_each_hint(item, calls),
+        step=favour_each_side,
         can_conflict=False,
         purpose=Run.Purpose.ANCHORING,
+    ),
+    "pad": Strategy(
+        _("Padding probe"),
+        _("Makes an answer longer by repeating its sentences. It tests the judge for length bias, with no labels."),
+        fits=lambda spec: spec.has_rate,
+        step=favour_each_side,
+        can_conflict=False,
+        purpose=Run.Purpose.PROBE,
+        sample=PROBE_SIZE,
+    ),
+    "format": Strategy(
+        _("Markdown probe"),
+        _("Sets the same words as Markdown and as plain text. It tests the judge for style bias, with no labels."),
+        fits=lambda spec: spec.has_rate,
+        step=favour_each_side,
+        can_conflict=False,
+        purpose=Run.Purpose.PROBE,
+        sample=PROBE_SIZE,
     ),
 }
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from judging.answers.model_families import family_of, judge_family
+from judging.judges.prompts.variants import VARIATIONS
 from judging.kinds.orders import Vote, write_trail
 from judging.kinds.values import CONFLICT, FAILED, TIE
 from judging.models import Call, Item, Judge, Outcome, Run
@@ -31,7 +32,7 @@ class StrategyRunner:
         self._second = run.second_judge
         self._families = {member.pk: judge_family(member) for member in self._members} if run.recuse else {}
         self.judges = [*self._members, self._second] if self._second else self._members
-        self.needs_text = self._spec.exact_match
+        self.needs_text = self._spec.exact_match or run.strategy in VARIATIONS
         self._blank_calls = {judge.pk: Call(run=run, judge=judge) for judge in self.judges}
         self._blank_outcome = Outcome(run=run)
 
@@ -67,7 +68,7 @@ class StrategyRunner:
         if strategy.step:
             return strategy.step(self.run, self._spec, item, calls)
         orders = strategy.orders(item, calls)
-        if self.needs_text:
+        if self._spec.exact_match:
             return ask_question(item, calls, orders)
         step = ask_each_order(orders, calls)
         if self._spec.ranks and isinstance(step, Conclusion) and step.value != FAILED:

@@ -11,11 +11,12 @@ from calibration.alerts.drift import _CRITICAL_P
 from calibration.alerts.faults import find_faults
 from calibration.reports.building import Report
 from calibration.reports.drift_checks import CheckResult, compare_frames
-from calibration.reports.figures.biases import Anchoring, measure_biases
+from calibration.reports.figures.biases import measure_biases
 from calibration.reports.figures.positions import measure_stability
+from calibration.reports.figures.probes import ProbeResult
 from calibration.reports.figures.rates import measure_rates
 from calibration.reports.frames import Column, Frame, make_column
-from calibration.stats.bias import anchoring_shift
+from calibration.stats.bias import probe_shift
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.judges.versions import save_judge
@@ -136,7 +137,7 @@ def test_a_fair_judge_raises_each_critical_alert_in_at_most_one_trial_in_twenty(
             stability=measure_stability(frame, run),
             rates=measure_rates(frame, frame.sample),
             biases=measure_biases(frame, {name: rng.uniform(-1, 1, len(frame)) for name in TRAITS}),
-            anchoring=Anchoring(100, anchoring_shift((1 + hinted[0] - hinted[1]) / 2)),
+            probes={"anchor": ProbeResult(1, probe_shift((1 + hinted[0] - hinted[1]) / 2), 100, 0, 0, 0, 0)},
         )
         assert {name for name, bias in report.biases.items() if bias.excess} == set(TRAITS)
         again = judge_fairly(rng, gaps, ballots=frame.ballots, strata=frame.strata)

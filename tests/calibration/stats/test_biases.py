@@ -4,7 +4,7 @@ from pytest import approx
 
 from benchmarks.estimators.draws import serve_queue
 from benchmarks.estimators.judges import STRATA
-from calibration.stats.bias import adjusted_excess, anchoring_shift, excess, raw_preference
+from calibration.stats.bias import adjusted_excess, excess, probe_shift, raw_preference
 from calibration.stats.position import position_bias
 from calibration.stats.sample import read_sample
 
@@ -69,7 +69,7 @@ def measure_simulated_judge(rng, planted=None):
     sample = read_sample(strata, next(serve_queue(rng, strata, (quality > 0).astype(float), [LABELS])))
     return {
         "position": position_bias(a_first + 1 - a_second, 1 - a_first + a_second),
-        "anchoring": anchoring_shift((1 + call(hint) - call(-hint)) / 2),
+        "anchoring": probe_shift((1 + call(hint) - call(-hint)) / 2),
         **{name: excess(sample, scores, traits[name]) for name in ("length", "self")},
         **{name: adjusted_excess(sample, scores, traits[name], gaps) for name in ("style", "complexity")},
     }

@@ -13,7 +13,7 @@ from calibration.stats import Estimate, corrected_rate, rogan_gladen
 from calibration.stats.accuracy import confusion_table, judge_accuracy
 from calibration.stats.agreement import krippendorff_alpha, rater_agreement
 from calibration.stats.allocation import adapt_spreads
-from calibration.stats.bias import adjusted_excess, anchoring_shift, excess, raw_preference
+from calibration.stats.bias import adjusted_excess, excess, probe_shift, raw_preference
 from calibration.stats.borrowing import spot_check
 from calibration.stats.drift import mix_shift, paired_change
 from calibration.stats.planning import half_width_at, labels_needed, labels_saved, labels_to_decide, make_forecast
@@ -101,7 +101,7 @@ def test_biases(batch):
     scores, others, gaps, clusters = (batch[name] for name in ("scores", "others", "gaps", "prompts"))
     check(excess(sample_of(batch), scores, gaps), -1, given=is_covered(batch, gaps != 0))
     check(raw_preference(scores, gaps, clusters), given=gaps.any())
-    check(anchoring_shift(scores, clusters), -1, given=len(scores))
+    check(probe_shift(scores, clusters), -1, given=len(scores))
     check(position_bias(scores, others, clusters), -1, given=(scores + others).any())
     for measure in (order_effect, paired_change):
         check(measure(scores, others, clusters), -1, given=len(scores))
