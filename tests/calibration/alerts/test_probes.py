@@ -142,6 +142,7 @@ def test_shared_prompts_widen_the_interval():
     assert widths[1] > 2 * widths[0]
 
 
+@pytest.mark.slow
 def test_a_probe_joins_the_report_on_its_judges_run_and_changes_nothing_else(admin_client):
     batch, judge = make_prose(), add_judge(style_bonus=2)
     run = judge_batch(batch, judge)
