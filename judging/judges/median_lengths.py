@@ -14,7 +14,7 @@ _MOST_ITEMS = 5_000
 _ENOUGH_ITEMS = 100
 
 
-def needs_median(judge: Judge, spec: KindSpec) -> bool:
+def _needs_median(judge: Judge, spec: KindSpec) -> bool:
     parameters = judge.parameters | spec.fixed_parameters
     return bool(parameters.get("length_penalty")) and not parameters.get("ideal_length")
 
@@ -22,7 +22,7 @@ def needs_median(judge: Judge, spec: KindSpec) -> bool:
 def find_median(run: Run, judges: Iterable[Judge], arriving: Sequence[Text] = ()) -> int | None:
     """None unless one of the judges needs it. `arriving` are answers that are about to join the batch."""
     batch = run.criterion.batch
-    if not any(needs_median(judge, run.criterion.spec) for judge in judges):
+    if not any(_needs_median(judge, run.criterion.spec) for judge in judges):
         return None
     texts = ItemText.objects.values_list("answers", flat=True)
     items = list(texts.filter(item__batch=batch).order_by("item__key")[:_MOST_ITEMS])

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from django.db.models import QuerySet
 
 from judging.batches.fingerprints import find_unchanged
-from judging.judges.median_lengths import needs_median
 from judging.models import Call, Criterion, Run
 from judging.sql import among
 
@@ -34,7 +33,7 @@ def find_alike_runs(run: Run) -> list[Run]:
         return []
     shown = Run.briefed(run.briefing) | {"context_columns": run.context_columns}
     alike = list_earlier_runs(run.criterion).filter(judge=run.judge, **shown)
-    if needs_median(run.judge, run.criterion.spec):
+    if run.median_length:  # Under another, the same reply could be another verdict.
         alike = alike.filter(median_length=run.median_length)
     return list(alike[:_RUNS_SEARCHED])
 

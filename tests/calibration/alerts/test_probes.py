@@ -15,7 +15,7 @@ from evalsite.accounts.tokens import create_token
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.judges.providers import prepare
-from judging.models import Run
+from judging.models import Batch, Run
 from judging.runs.cost_forecast import forecast_run
 from judging.runs.starting import draft_run
 from reviews.models import Entry
@@ -25,6 +25,7 @@ from tests.support.judge_server import verdict
 from tests.support.probes import add_judge, make_prose
 from tests.support.results import record, run_command
 from tests.support.runs import judge_batch
+from tests.support.streams import give_judge, make_rows, send, work
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -50,7 +51,7 @@ def follow_links(client, url):
         ("pair", "en", {}),
         pytest.param("pair", "zh", {}, marks=pytest.mark.slow),
         pytest.param("single", "en", {}, marks=pytest.mark.slow),
-        ("single", "zh", {"scale_low": 1, "scale_high": 5}),
+        pytest.param("single", "zh", {"scale_low": 1, "scale_high": 5}, marks=pytest.mark.slow),
     ],
 )
 def test_a_probe_catches_its_bias_and_passes_a_fair_judge(strategy, bonus, alert, kind, language, scale):
@@ -198,3 +199,17 @@ def test_the_alerts_that_rest_on_labels_offer_their_probe(admin_client, kind, st
     for run in (judge_batch(batch, add_judge()), record(batch)):
         Alert.objects.create(run=run, kind=kind, severity="warning", evidence={"value": "1", "low": "1", "high": "1"})
     assert follow_links(admin_client, reverse("alerts")).count(f"strategy={strategy}") == 1
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("clock")
+def test_a_probe_of_a_streams_period_neither_follows_it_nor_stands_in_for_its_run(admin_client):
+    send([row | {"quality": [0]} for row in make_rows(40)])
+    batch = Batch.objects.get()
+    probe = judge_batch(batch, add_judge("other", style_bonus=1, leniency=0.6), strategy="format")
+    give_judge()
+    send(make_rows(5, tag="later"))
+    work()
+    assert list(Run.objects.values_list("purpose", "concluded")) == [("evaluation", 45), ("probe", 40)]
+    assert Alert.objects.get().run == probe
+    assert "Markdown" in follow_links(admin_client, reverse("series", args=[batch.series_id]))
