@@ -85,11 +85,12 @@ def _mark_line(line: str) -> str:
 
 
 def _embolden(sentence: str) -> str:
-    found = _FIRST_CLAUSE.match(sentence)
+    start = int(sentence.startswith(('"', "“", "「")))
+    found = _FIRST_CLAUSE.match(sentence, start)
     if not found:
         return sentence
-    opening = found[0].rstrip(",:;.!?")
-    bold = f"**{opening}**{sentence.removeprefix(opening)}"
+    opening = found[0].rstrip(',:;.!?"”」')
+    bold = f"{sentence[:start]}**{opening}**{sentence[start + len(opening) :]}"
     return bold if strip_around_code(bold) == sentence else sentence
 
 

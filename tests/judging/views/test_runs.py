@@ -31,7 +31,11 @@ def text(response):
 @pytest.mark.parametrize(
     ("make", "strategies", "fields"),
     [
-        (make_pairs, "swap single rounds panel anchor pad format", "rounds panel recuse second_judge conflicts_as_ties"),
+        (
+            make_pairs,
+            "swap single rounds panel anchor pad format",
+            "rounds panel recuse second_judge conflicts_as_ties",
+        ),
         (make_singles, "single rounds panel pad format", "rounds panel recuse second_judge"),
         (make_rankings, "rotate single", "second_judge"),
         (make_choices, "rotate derange single", ""),

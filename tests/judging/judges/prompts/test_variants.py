@@ -18,6 +18,7 @@ PROSE = [
     "Use this:\n\n# add them\nx = a + b\n\nIt adds 2*3*4 and __init__.",
     "First line.\r\n\r\nSecond line. And a third.\r\n",
     "42",
+    '"A Day Out!"',
 ]
 
 
