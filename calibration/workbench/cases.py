@@ -1,16 +1,20 @@
 """The labels that a prompt may be written from and tried on. Nothing that is held out gets past this module."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from judging.answers.material import gather_material
 from judging.errors import NotFoundError
 from judging.formats.faults import quote
 from judging.kinds import KindSpec
+from judging.kinds.orders import uploaded_order
 from judging.kinds.values import UNSURE
 from judging.models import Call, Item, Run
+from judging.models.batches import Briefing
 from reviews.models import LOT, Label, Sample, SecondOpinion
 from reviews.queue.second_opinions import ask_second_opinion
 from reviews.sampling.samples import catch_up, check_reviewable
@@ -53,7 +57,7 @@ def list_cases(run: Run) -> list[Case]:
     settled = sample.entries.filter(labelled=True, item__equal=False).exclude(gold__in=["", UNSURE])
     shown = settled.alias(kept=LOT).filter(kept__gte=sample.held_out_percent, item__outcomes__run=run).order_by("key")
     rows = list(shown.values_list("item", "pk", "gold", "item__outcomes__value")[:MAX_CASES])
-    hidden = _find_hidden(sample, [item for item, *_rest in rows])
+    hidden = _find_hidden(sample, run.criterion.briefing, [item for item, *_rest in rows])
     opinions: dict[int, list[SecondOpinion]] = defaultdict(list)
     for opinion in SecondOpinion.objects.filter(entry__sample=sample):
         opinions[opinion.entry_id].append(opinion)
@@ -70,18 +74,19 @@ def doubt_case(run: Run, external_id: str, asker: str) -> None:
     ask_second_opinion(run.criterion, case.entry_id, asker)
 
 
-def _find_hidden(sample: Sample, item_ids: list[int]) -> set[int]:
-    """Those that have the prompt and the answers of a held-out item, in any order."""
+def _find_hidden(sample: Sample, briefing: Briefing, item_ids: list[int]) -> set[int]:
+    """Those that have the context, the prompt and the answers of a held-out item, in any order."""
     items = Item.objects.filter(pk__in=item_ids)
     held_out = sample.entries.alias(kept=LOT).filter(labelled=True, kept__lt=sample.held_out_percent)
     alike = Item.objects.filter(pk__in=held_out.values("item"), prompt_key__in=items.values("prompt_key"))
-    hidden = set(_read_contents(alike).values())
-    return {item for item, contents in _read_contents(items).items() if contents in hidden} if hidden else set()
+    hidden = {contents for _item, contents in _read_contents(alike, briefing)}
+    return {item for item, contents in _read_contents(items, briefing) if contents in hidden} if hidden else set()
 
 
-def _read_contents(items: QuerySet[Item]) -> dict[int, tuple[object, ...]]:
-    rows = items.values_list("pk", "prompt_key", "text__answers")
-    return {pk: (prompt_key, *sorted(map(repr, answers))) for pk, prompt_key, answers in rows}
+def _read_contents(items: QuerySet[Item], briefing: Briefing) -> Iterator[tuple[int, str]]:
+    for item in items.select_related("text"):
+        shown = gather_material(item, briefing, uploaded_order(item.size))
+        yield item.pk, repr((shown.context, shown.prompt, sorted(map(repr, shown.answers))))
 
 
 def read_details(run: Run, cases: list[Case]) -> list[Details]:

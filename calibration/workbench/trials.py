@@ -55,7 +55,9 @@ def draft_like(base: Run, judge: Judge, cases: list[Case] | None = None, spendin
     """Ask the judge as the base run asked its own: about these cases, or else about all that it was asked."""
     items = sorted(case.item_id for case in cases) if cases else None
     method: dict[str, Any] = base.method | {"judge": judge, "panel": list(base.panel.order_by("pk"))}
-    draft = draft_run(base.criterion, **method, trial=items, spending_cap=spending_cap)
+    draft = draft_run(
+        base.criterion, **method, trial=items, spending_cap=spending_cap, median_length=base.median_length
+    )
     if base.selection and not cases:
         draft.run.selection, draft.run.total = base.selection, base.total
     return draft

@@ -32,7 +32,10 @@ def find_alike_runs(run: Run) -> list[Run]:
     if run.purpose != Run.Purpose.EVALUATION:
         return []
     shown = Run.briefed(run.briefing) | {"context_columns": run.context_columns}
-    return list(list_earlier_runs(run.criterion).filter(judge=run.judge, **shown)[:_RUNS_SEARCHED])
+    alike = list_earlier_runs(run.criterion).filter(judge=run.judge, **shown)
+    if run.median_length:  # Under another, the same reply could be another verdict.
+        alike = alike.filter(median_length=run.median_length)
+    return list(alike[:_RUNS_SEARCHED])
 
 
 def find_earlier_calls(

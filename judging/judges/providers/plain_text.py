@@ -7,7 +7,7 @@ from judging.judges.prompts.building import Prompt
 from judging.judges.providers.api_formats import API_FORMATS, Body
 from judging.judges.providers.calls import Request
 from judging.judges.providers.parameters import ServerOptions
-from judging.judges.providers.preparing import _write_body
+from judging.judges.providers.preparing import finish_body
 from judging.judges.providers.token_counts import estimate_tokens
 from judging.models import Judge
 
@@ -24,7 +24,7 @@ def prepare_text(judge: Judge, system: str, user: str, output_tokens: int) -> Re
         probabilities=False,
         extra_body=_drop_formats(own.extra_body),
     )
-    body, optional = _write_body(options, *API_FORMATS[judge.provider].write_body(judge.model, prompt, options, True))
+    body, optional = finish_body(options, *API_FORMATS[judge.provider].write_body(judge.model, prompt, options, True))
     return Request(
         digest="",
         input_tokens=estimate_tokens(prompt),
