@@ -33,6 +33,7 @@ def prepare_text(judge: Judge, system: str, user: str, output_tokens: int) -> Re
         question=None,
         options=options,
         lengths=(),
+        ideal_length=0,
         body=body,
         payload=json.dumps(body).encode(),
         optional=optional,
