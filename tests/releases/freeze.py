@@ -9,6 +9,8 @@ import sqlite3
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 from benchmarks.installation import open_installation
 
@@ -69,10 +71,64 @@ def fill():
     undo_label(team, second, "queue", None)
     team.sample.entries.get(labelled=True, gold="")  # one dispute waits
 
+    fill_daily_work(judge, admin, first)
     save_judge("hasty", parameters={"noise": 0.1})
     update_outdated_runs()
     acknowledge_alert(list_alerts().filter(run=pairs).first(), admin)
     return tokens.create_token(admin, "gate")
+
+
+def fill_daily_work(judge, admin, reviewer):
+    """A rubric, a series, a stream and a better judge. The served judge is a script on loopback."""
+
+    from calibration.versions.comparison_goals import set_drop_goal, set_proof_goal
+    from judging.batches.lookups import find_batch
+    from reviews.queue import second_opinions
+    from reviews.versions import blind_queue
+    from reviews.versions.rivals import choose_rivals
+    from reviews.versions.sides import choose_sides
+    from tests.support.improving import RULE, Improving, distance_rows, obey
+    from tests.support.judge_server import JudgeServer
+    from tests.support.results import run_command
+    from tests.support.versions import Versions, answer_rows
+
+    with TemporaryDirectory() as folder, JudgeServer() as server:
+
+        def save(name, rows):
+            path = Path(folder, name)
+            path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+            return SimpleNamespace(path=path)
+
+        versions = Versions(save)
+        team = Improving(versions, server, Path(folder))
+        team.begin(40, 0, flags=["--series", "towns"])
+        team.label(team.draw(20), "towns", "--simulated")
+        server.respond = lambda asked: f"```\n{RULE}\n```" if asked.body["model"] == "writer" else obey(asked)
+        server.add_judge("writer", model="writer")
+        run_command("improve", "towns", "--judge", "old", "--writer", "writer", "--name", "new")
+        run_command("judge", "towns", "--judge", "new")
+        run_command("judge", "towns", "--judge", "old", "--strategy", "pad", "--sample", 5)
+        towns = find_batch("towns").criteria.get()
+        for each in team.bench()["disagreements"][:2]:
+            team.bench("--second-opinion", each["id"])
+        second_opinions.save_opinion(towns, reviewer, second_opinions.serve_item(towns, reviewer).pk, "pass", "Fine.")
+        set_proof_goal(choose_rivals(towns, "new", "old"))
+        team.label(team.draw(3, "--judge", "new", "--baseline-judge", "old"), "towns", "--simulated")
+
+        rows = distance_rows(30) + [row | {"answer": f"{row['answer']} Roughly."} for row in distance_rows(10, 30)]
+        later = versions.upload("towns v2", rows, "--series", "towns")
+        run_command("judge", later.name)
+        set_drop_goal(sides := choose_sides(later.criteria.get()), 0.05)
+        blind_queue.save_answer(
+            sides.find_comparison(), admin, blind_queue.serve_answer(sides.find_comparison(), admin).pk, "pass", ""
+        )
+
+        rows = [row | {"time": f"2026-03-0{1 + n % 2}T12:00:00Z"} for n, row in enumerate(answer_rows(6))]
+        run_command("upload", versions.file(rows), "--series", "traffic", "--every", "day")
+        versions.upload("essays", answer_rows(6), "--scale", "1-5")
+        run_command("judge", "essays", "--judge", judge.name)
+        run_command("label", "essays", versions.file([{"id": "q1", "label": 4}]), "--simulated")
+        run_command("rubric", "save", "house", "essays")
 
 
 def main():

@@ -4,7 +4,9 @@ import json
 
 from django.test import Client
 
-from judging.models import Criterion
+from calibration.models import Suggestion
+from judging.models import Criterion, Rubric
+from reviews.models import Comparison
 
 _PAGES = ["", "items/", "runs/", "exports/", "settings/"]
 
@@ -38,4 +40,27 @@ def read_site(token, password):
     for address in ("/api/batches", "/api/judges"):
         answers[address] = get(address).json()["items"]
     answers["acknowledged"] = [alert["kind"] for alert in get("/api/alerts?state=acknowledged").json()["items"]]
+    return answers | read_daily_work(lambda address: get(f"/api{address}").json())
+
+
+def read_daily_work(get):
+    def keep(found, names):
+        return {name: found[name] for name in names.split()}
+
+    answers = {"series": [keep(each, "id name every") for each in get("/series")["items"]]}
+    answers["rubrics"] = [get(f"/rubrics/{each.pk}") for each in Rubric.objects.order_by("pk")]
+    for each in Suggestion.objects.all():
+        found = get(f"/suggestions/{each.pk}")
+        rounds = [keep(one, "prompt reply mended broken") for one in found["rounds"]]
+        answers[f"suggestion {each.pk}"] = keep(found, "judge writer name state calls_made") | {"rounds": rounds}
+    for each in Comparison.objects.all():
+        path = f"/batches/{each.criterion.batch_id}"
+        if each.run:
+            old = each.baseline_run.judge.name
+            found = get(f"{path}/proof?judge={each.run.judge.name}&baseline_judge={old}")
+            answers[f"proof {each.pk}"] = keep(found, "matched changed labels mended seen held_out")
+            answers[f"workbench {each.pk}"] = keep(get(f"{path}/workbench?judge={old}"), "disagreements doubted")
+        else:
+            found = get(f"{path}/compare?baseline_id={each.baseline.batch_id}")
+            answers[f"comparison {each.pk}"] = keep(found, "matched changed labels")
     return answers

@@ -64,7 +64,7 @@ def test_the_result_is_in_the_scales_units(graded, admin_client):
     page = admin_client.get(reverse("batch", args=[graded.batch_id])).text
     document = run_command("export", "essays", "--content", "report")
     for shown in (text, page, document):
-        assert "Corrected mean" in shown and not re.search(r"q1|q0|\d\d\d%\s*(<small>)?\(|<b>Flawless", shown)
+        assert "Corrected mean" in shown and not re.search(r"\bq[01]\b|\d\d\d%\s*(<small>)?\(|<b>Flawless", shown)
     assert "5 · &lt;b&gt;Flawless" in page and page.count('class="whisker"') == 5
     for name in ("criteria", "comparison", "items", "reviewers", "labelling", "exports"):
         assert admin_client.get(reverse(name, args=[graded.batch_id])).status_code == 200
