@@ -1,6 +1,6 @@
 """How many labels show that a judge is better, and how often one of two equal judges is called better.
 
-python -m benchmarks.estimators.proofs --data ../shared/data
+python -m benchmarks.estimators.proofs DATA
 """
 
 from argparse import ArgumentParser
@@ -70,7 +70,7 @@ def label_until_known(rng: np.random.Generator, rivals: Rivals, audit: int = 0, 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("data", type=Path, help="the folder of public data")
     parser.add_argument("--trials", type=int, default=1000)
     options = parser.parse_args()
     judges, rng = load_judges(options.data), np.random.default_rng(0)
