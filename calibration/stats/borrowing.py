@@ -22,11 +22,8 @@ _CLASS_PART = 0.2
 
 @dataclass(frozen=True)
 class SpotCheck:
-    """What the new batch's own labels say, and the p-value for the borrowed q1 and q0 holding there."""
+    """The p-value for the borrowed q1 and q0 holding on the new batch's own labels."""
 
-    rate: Estimate
-    q1: Estimate | None
-    q0: Estimate | None
     p_value: float
 
     @property
@@ -82,7 +79,7 @@ def spot_check(
         _test_class(found.q1, q1, m1) / _CLASS_PART,
         _test_class(found.q0, q0, m0) / _CLASS_PART,
     )
-    return SpotCheck(rate, found.q1, found.q0, min(1.0, p_value))
+    return SpotCheck(min(1.0, p_value))
 
 
 def _test_class(found: Estimate | None, borrowed: float, size: float) -> float:

@@ -58,7 +58,6 @@ class PromptForm(CapForm):
 
 @dataclass(frozen=True)
 class ShownCase:
-    case: Case
     details: Details
     material: Typeset
     answers: list[tuple[str, SafeString]]  # with their letters
@@ -183,7 +182,7 @@ def _describe_cases(bench: Bench, cases: list[Case]) -> list[ShownCase]:
         ]
         answers = list(zip(LETTERS.upper(), material.answers, strict=False))
         opinions = [name(each.value) for each in case.second_opinions]
-        shown.append(ShownCase(case, own[0], material, answers, said, name(case.gold), opinions))
+        shown.append(ShownCase(own[0], material, answers, said, name(case.gold), opinions))
     return shown
 
 

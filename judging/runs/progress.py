@@ -36,10 +36,6 @@ class Progress:
         """Errors come and go in a healthy run too."""
         return bool(self.waiting_for) and (self.seconds_idle or 0) > _HELD_UP_SECONDS
 
-    @property
-    def share(self) -> float:
-        return self.concluded / self.total if self.total else 0.0
-
 
 def read_progress(run: Run) -> Progress:
     """Describe the run as it was loaded."""

@@ -49,9 +49,9 @@ def page(browser):
     assert faults == []
 
 
-def log_in(page, url, username, password="test-password"):
+def log_in(page, url, username):
     page.goto(f"{url}/login/")
     page.fill("[name=username]", username)
-    page.fill("[name=password]", password)
+    page.fill("[name=password]", "test-password")
     page.press("[name=password]", "Enter")
     page.wait_for_url(lambda address: "/login/" not in address)

@@ -53,6 +53,6 @@ def give_labels(criterion, labels, **options):
     return import_labels(criterion, [LabelRow("test", str(id), label) for id, label in labels.items()], **options)
 
 
-def make_plain_pairs(count, name="plain", **fields):
+def make_plain_pairs(count, **fields):
     rows = [ItemRow(str(n), f"Q{n}", [f"A{n}", f"B{n}"], **fields) for n in range(count)]
-    return create_batch(name, "pair", rows)
+    return create_batch("plain", "pair", rows)

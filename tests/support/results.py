@@ -51,9 +51,9 @@ def label(batch, items, say=truth, criterion=None, **options):
     return import_labels(criterion or batch.criteria.first(), rows, **options)
 
 
-def label_drawn(batch, count, say=truth, criterion=None):
-    items = draw_items(criterion or batch.criteria.first(), count)
-    label(batch, items, say, criterion)
+def label_drawn(batch, count, say=truth):
+    items = draw_items(batch.criteria.first(), count)
+    label(batch, items, say)
     return items
 
 
@@ -70,8 +70,8 @@ def report_on(batch, judge=None):
     return asdict(summarise(assess_batch(batch, judge)))
 
 
-def alerts_of(batch, judge=None):
-    return {alert["kind"]: alert["severity"] for alert in report_on(batch, judge)["alerts"]}
+def alerts_of(batch):
+    return {alert["kind"]: alert["severity"] for alert in report_on(batch)["alerts"]}
 
 
 def run_command(*arguments):

@@ -21,11 +21,11 @@ def make_answers(count=100, name="essays", words=lambda number: 5, **fields):
     return create_batch(name, "single", rows)
 
 
-def judge_by(batch, name, verdict, scale="1-5", words=None, judge="judge"):
+def judge_by(batch, name, verdict, scale="1-5", words=None):
     """Add a criterion and a finished run. `verdict` is a function of an item's number."""
     criterion = add_criterion(batch, name, scale=read_scale(scale, words))
     rows = [VerdictRow("row", str(at), "", str(verdict(at))) for at in range(batch.item_count)]
-    record_verdicts(criterion, judge, rows)
+    record_verdicts(criterion, "judge", rows)
     return criterion
 
 

@@ -37,8 +37,8 @@ def topic(item):
     return next(word for word in _TOPICS if word in first_question(item.text.prompt)).replace("ello", "hello")
 
 
-def outcomes(run, field="value"):
-    return {topic(outcome.item): getattr(outcome, field) for outcome in run.outcomes.all()}
+def outcomes(run):
+    return {topic(outcome.item): outcome.value for outcome in run.outcomes.all()}
 
 
 def only_run(batch, criterion=None):

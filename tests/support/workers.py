@@ -102,7 +102,7 @@ def worker(transactional_db, request):
             yield
 
 
-def wait_for_run(run, seconds=60):
+def wait_for_run(run):
     """Wait, without helping, until the run has nothing more to do."""
-    wait_until(lambda: run.refresh_from_db() or not run.has_work, seconds, "the run")
+    wait_until(lambda: run.refresh_from_db() or not run.has_work, 60, "the run")
     return run

@@ -65,7 +65,7 @@ def recognise(table: Table, kind: str, chosen: Mapping[str, str]) -> Input:
     for layout in LAYOUTS:
         allowed = (kind in ("", layout.kind) or layout.role is not Role.ITEMS) and wanted <= set(layout.fields)
         if allowed and layout.fits(bound := _bind(table, layout, chosen)):
-            settled, assumptions = _settle_rivals(table, layout, chosen, bound)
+            settled, assumptions = _settle_rivals(table, chosen, bound)
             return Input(table, layout, settled, _bind(table, layout, settled), assumptions)
     raise refuse_columns(table, chosen)
 
@@ -84,7 +84,7 @@ def _bind(table: Table, layout: Layout, chosen: Mapping[str, str]) -> dict[str, 
 
 
 def _settle_rivals(
-    table: Table, layout: Layout, chosen: Mapping[str, str], bound: Mapping[str, str]
+    table: Table, chosen: Mapping[str, str], bound: Mapping[str, str]
 ) -> tuple[dict[str, str], list[str]]:
     """Add to the mapping where several columns go by one field's names and the first is not the right one."""
     settled, notes = dict(chosen), []

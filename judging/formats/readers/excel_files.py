@@ -5,14 +5,13 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from itertools import chain, islice
 from typing import IO, Any
 
 import openpyxl
 from django.utils.translation import gettext as _
 
-from judging.errors import InputError
 from judging.formats import limits
 from judging.formats.faults import quote
 from judging.formats.readers.columns import list_columns
@@ -39,15 +38,9 @@ def read_workbook(source: Source, scan: Scan) -> Rows:
                 yield from name_cells(source, _pad(_read_sheet(source, sheet)), scan)
 
 
-@contextmanager
-def _explaining(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever zipfile, the XML parser or its own code raises
-        cause = _("This is not a readable .xlsx workbook (%(cause)s). Save it again as .xlsx or as CSV.")
-        raise source.refuse(cause % {"cause": quote(error, 100)}) from None
+def _explaining(source: Source) -> AbstractContextManager[None]:
+    """openpyxl passes on whatever zipfile, the XML parser or its own code raises."""
+    return source.refusing(_("This is not a readable .xlsx workbook (%(cause)s). Save it again as .xlsx or as CSV."))
 
 
 def _check_sizes(source: Source, file: IO[bytes]) -> None:

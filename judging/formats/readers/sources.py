@@ -53,6 +53,16 @@ class Source:
     def refuse(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause}")
 
+    @contextmanager
+    def refusing(self, cause: str) -> Iterator[None]:
+        """Refuse the file on any error of a library that reads it. `cause` has a place for that error's words."""
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            raise self.refuse(cause % {"cause": quote(error, 100)}) from None
+
     def name_line(self, number: int) -> str:
         return _("%(file)s, line %(number)s") % {"file": self.name, "number": number}
 

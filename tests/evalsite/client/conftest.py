@@ -22,9 +22,9 @@ class Relay(ThreadingHTTPServer):
         self.url, self.target = f"http://127.0.0.1:{self.server_port}", None
         self.seen, self.headers, self.scripts = [], {}, defaultdict(deque)
 
-    def lose(self, request, then=lambda: None):
-        """Pass the next such request on, call `then`, and drop the connection."""
-        self.scripts[request].append(then)
+    def lose(self, request):
+        """Pass the next such request on, and drop the connection."""
+        self.scripts[request].append(lambda: None)
 
     def answer(self, request, status, body=b"", times=1, **headers):
         content = body if isinstance(body, bytes) else json.dumps(body).encode()

@@ -4,13 +4,11 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 from django.utils.translation import gettext as _
 
-from judging.errors import InputError
 from judging.formats import limits
-from judging.formats.faults import quote
 from judging.formats.readers.sources import Source, refuse_expansion
 from judging.formats.readers.tools.marks import Entry
 
@@ -50,12 +48,8 @@ def _order(found: re.Match[str]) -> tuple[int, str]:
     return int(found[2]), found[1].zfill(20) if found[1].isdigit() else found[1]
 
 
-@contextmanager
-def _explaining(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # zipfile passes on whatever each of its codecs raises
-        cause = _("This is not a readable Inspect log (%(cause)s). Copy it again once the evaluation has ended.")
-        raise source.refuse(cause % {"cause": quote(error, 100)}) from None
+def _explaining(source: Source) -> AbstractContextManager[None]:
+    """zipfile passes on whatever each of its codecs raises."""
+    return source.refusing(
+        _("This is not a readable Inspect log (%(cause)s). Copy it again once the evaluation has ended.")
+    )

@@ -30,7 +30,7 @@ def work(run, let_pass, rate, seconds):
 def test_there_is_no_rate_before_the_first_item(run, let_pass):
     let_pass(7)
     progress = read_progress(run)
-    assert (progress.rate, progress.seconds_left, progress.seconds_idle, progress.share) == (None, None, 7, 0)
+    assert (progress.rate, progress.seconds_left, progress.seconds_idle) == (None, None, 7)
 
 
 def test_time_left_follows_the_rate_and_ends_at_the_pilot(run, let_pass):
@@ -59,4 +59,4 @@ def test_a_waiter_is_told_of_the_start_and_the_end(judge_server, run):
     assert (seen[0].state, seen[0].concluded) == ("running", 0)
     last = seen[-1]
     assert (last.state, last.concluded, last.total, last.failed, last.calls_made) == ("finished", 10, 10, 1, 20)
-    assert (last.rate, last.seconds_idle, last.share) == (None, None, 1)
+    assert (last.rate, last.seconds_idle) == (None, None)

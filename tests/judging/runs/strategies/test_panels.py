@@ -6,8 +6,8 @@ A, B, TIE, FLIP, FAIL = prefers("a"), prefers("b"), prefers("tie"), says("a"), p
 MODELS = ["gpt-4o", "claude-3-opus", "llama-3-70b"]
 
 
-def make_panel(size=3, kind="pair", models=MODELS, **options):
-    first, *others = (judge_called(pk, model) for pk, model in enumerate(models[:size], 1))
+def make_panel(size=3, kind="pair", **options):
+    first, *others = (judge_called(pk, model) for pk, model in enumerate(MODELS[:size], 1))
     return make_runner(kind, "panel", first, others, **options)
 
 
