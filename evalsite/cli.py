@@ -19,7 +19,7 @@ from judging.network import hide_passwords
 _ORDER = [
     *("demo", "serve", "upload", "addcriterion", "criteria", "rubric", "addjudge", "judges", "testjudge", "judge"),
     *("run", "goal", "draw", "label", "borrow", "report", "compare", "export", "gate", "status", "series", "archive"),
-    *("improve", "adduser", "signin", "token", "worker", "beat", "backup", "restore"),
+    *("workbench", "improve", "adduser", "signin", "token", "worker", "beat", "backup", "restore"),
 ]
 
 

@@ -13,6 +13,7 @@ THREADS = {"pages": 16, "judges": 16, "downloads": 8, "api": 8, "health": 2}
 ROUTES = {
     **dict.fromkeys(["api:pick_best", "api:test_judge", "judge-test"], "judges"),
     **dict.fromkeys(["download", "labelling-download", "api:export", "api:draw"], "downloads"),
+    **dict.fromkeys(["versions-download", "proof-download", "api:draw_prompts", "api:draw_for_proof"], "downloads"),
     "health": "health",
 }
 # A request that waits holds a connection, of which the server takes 500.

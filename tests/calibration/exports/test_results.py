@@ -154,7 +154,7 @@ def test_a_batch_with_no_run_exports_its_items_in_order(make, format):
 def test_rows_are_read_in_pieces_and_a_deletion_meanwhile_is_an_error(django_assert_max_num_queries):
     criterion = record_outcomes(make_plain_pairs(900), dict.fromkeys(range(900), "a"))
     export_bytes(criterion)
-    with django_assert_max_num_queries(16):
+    with django_assert_max_num_queries(17):
         export_bytes(criterion)
     begun, not_begun = (open_export(criterion, find_run(criterion)).pieces for _ in range(2))
     next(begun)

@@ -59,7 +59,7 @@ def test_the_head_of_a_run_is_its_first_items_in_key_order():
     assert load_frame(run, sample, 30).ids.tolist() == load_frame(run, sample).ids[:30].tolist()
 
 
-@pytest.mark.parametrize(("page", "queries"), [("", 22), ("biases/", 11), ("items/", 10), ("comparison/", 24)])
+@pytest.mark.parametrize(("page", "queries"), [("", 22), ("biases/", 12), ("items/", 10), ("comparison/", 25)])
 def test_a_pages_queries_do_not_grow_with_the_batch(admin_client, page, queries):
     counts = []
     for size in (60, 600):

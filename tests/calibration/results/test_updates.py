@@ -114,6 +114,9 @@ def test_no_get_changes_anything_and_the_worker_does(runs, admin, admin_client):
     Judge.objects.filter(pk=lender.judge_id).update(based_on=save_judge("base", provider="simulated"))
     ask_second_opinion(lender.criterion, Label.objects.filter(user=None).first().entry_id, "")
     ids |= {"doubted_id": lender.criterion_id, "second_lease": serve_item(lender.criterion, admin).pk}
+    ids["suggestion_id"] = lender.suggestions.create(
+        name="next", calls=9, cases=[[0, 0, "a", "b", 1]], trial_calls=2
+    ).pk
     expire_leases()
     before, statuses = read_state(), {}
     assert (before["loans"], before["alerts"], before["leases"]) == ([], [], [])
@@ -123,7 +126,7 @@ def test_no_get_changes_anything_and_the_worker_does(runs, admin, admin_client):
         statuses[name] = response.status_code
         assert read_state() == before, address
     missed = {name: status for name, status in statuses.items() if status not in (200, 405) and "oidc" not in name}
-    assert missed == {"health": 503, "set_language": 302}  # No worker runs here.
+    assert missed == {"health": 503, "set_language": 302, "judge-probe": 302}  # No worker runs here.
 
     update_outdated_runs()
     after = read_state()

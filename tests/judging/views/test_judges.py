@@ -64,7 +64,7 @@ def test_saving_an_untouched_form_changes_nothing_and_an_edit_makes_a_version(ad
 
     page = submit(admin_client, f"{address}?defence=style")
     assert "Saved as version 2." in page.text
-    assert "Changed: Strip Markdown from the answers<" in page.text
+    assert "Changed: Strip Markdown from the answers · <" in page.text
     assert "This is an earlier version." in admin_client.get(reverse("judge", args=[judge.pk])).text
     assert admin_client.get(reverse("judges")).context["rows"] == [(Judge.objects.get(version=2), 1)]
 

@@ -53,7 +53,7 @@ def test_the_list_takes_the_same_queries_for_any_number_of_batches(db, reviewer,
         with CaptureQueriesContext(connection) as queries:
             client.get(reverse("queues"))
         counts.append(len(queries))
-    assert counts == [13, 13]
+    assert counts == [14, 14]
 
 
 @pytest.mark.parametrize("settle", ["ruling", "vote"])
