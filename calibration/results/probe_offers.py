@@ -22,6 +22,6 @@ class ProbeForm(forms.Form):
         super().__init__(data)
         kinds = [kind for kind, spec in SPECS.items() if all(STRATEGIES[name].fits(spec) for name in VARIATIONS)]
         found = Criterion.objects.filter(not_archived(), batch__ready=True, batch__kind__in=kinds)
-        self.criteria = {each.pk: each for each in found.select_related("batch").order_by("-batch", "pk")[:_OFFERED]}
+        self.criteria = {each.pk: each for each in found.select_related("batch").order_by("-batch_id", "pk")[:_OFFERED]}
         fields: dict[str, Any] = self.fields
         fields["criterion"].choices = [(pk, criterion.title) for pk, criterion in self.criteria.items()]

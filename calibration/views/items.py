@@ -88,7 +88,7 @@ def item(request: HttpRequest, batch_id: int, item_id: int) -> HttpResponse:
     name_value = scope.criterion.spec.name_value
     found = get_object_or_404(scope.batch.items.select_related("text"), pk=item_id)
     calls = found.calls.filter(run=scope.run).select_related("reply", "judge").order_by("judge_id", "round", "order")
-    outcomes = found.outcomes.filter(run__in=scope.runs).select_related("run__judge").order_by("-run")
+    outcomes = found.outcomes.filter(run__in=scope.runs).select_related("run__judge").order_by("-run_id")
     entry = Entry.objects.filter(item=found, sample__criterion=scope.criterion).select_related("sample").first()
     held_out = bool(entry and entry.sample.holds_out(found.pk, found.key))
     labels = entry.labels.all() if entry and not held_out else []
@@ -121,7 +121,7 @@ def item(request: HttpRequest, batch_id: int, item_id: int) -> HttpResponse:
 
 def _list_probe_calls(item: Item, criterion: Criterion) -> list[tuple[Call, str, str, str]]:
     """The newest, each with its verdict, the answers' forms and the message that was sent."""
-    calls = item.calls.filter(run__criterion=criterion, run__purpose__in=Run.PROBING).order_by("-run", "round")
+    calls = item.calls.filter(run__criterion=criterion, run__purpose__in=Run.PROBING).order_by("-run_id", "round")
     return [
         (
             call,

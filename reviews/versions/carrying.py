@@ -34,7 +34,7 @@ def carry_labels(criterion: Criterion) -> None:
     """
     batch = criterion.batch
     earlier = Criterion.objects.filter(batch__in=refresh_fingerprints(batch))
-    for source in earlier.select_related("batch").order_by("-batch", "pk"):
+    for source in earlier.select_related("batch").order_by("-batch_id", "pk"):
         if source.asks_the_same(criterion):
             labelled = Entry.objects.filter(sample__criterion=source, labelled=True).values_list("item", flat=True)
             for piece in in_pieces(list(labelled)):
@@ -81,7 +81,7 @@ def _copy_labels(source: Criterion, criterion: Criterion, twins: dict[int, int])
             Label(
                 entry_id=targets[label.entry.item_id],
                 source=label.source if label.source == Label.Source.RULING else Label.Source.PICKED,
-                carried_from=label.entry.item_id,
+                carried_from=label.carried_from or label.entry.item_id,
                 **{name: getattr(label, name) for name in _COPIED},
             )
             for label in standing.select_related("entry")

@@ -10,6 +10,7 @@ from django.urls import reverse
 from calibration.display.formatting import write_value
 from calibration.models import Alert
 from calibration.reports.figures.probes import measure_probe
+from calibration.results.probe_offers import ProbeForm
 from calibration.results.probes import read_probe
 from evalsite.accounts.tokens import create_token
 from judging.batches.saving import create_batch
@@ -213,3 +214,11 @@ def test_a_probe_of_a_streams_period_neither_follows_it_nor_stands_in_for_its_ru
     assert list(Run.objects.values_list("purpose", "concluded")) == [("evaluation", 45), ("probe", 40)]
     assert Alert.objects.get().run == probe
     assert "Markdown" in follow_links(admin_client, reverse("series", args=[batch.series_id]))
+
+
+def test_the_newest_batch_is_offered_first_and_the_newest_probe_is_shown_first(admin_client):
+    older, newer = make_prose("single", 2, name="older"), make_prose("single", 2, name="newer")
+    assert [criterion.batch for criterion in ProbeForm().criteria.values()] == [newer, older]
+    first, second = (judge_batch(newer, add_judge(), strategy=name) for name in ("pad", "format"))
+    page = admin_client.get(reverse("item", args=[newer.pk, newer.items.first().pk]))
+    assert [call.run for call, *_ in page.context["probe_calls"]] == [second, second, first, first]

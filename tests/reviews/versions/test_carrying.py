@@ -77,3 +77,22 @@ def test_copies_are_taken_back_while_the_context_differs(versions):
     assert (len(labels_of("v1")), labels_of("v2"), versions.compare()["labels"]) == (3, [], 0)
     change_context(first, ["docs"], [])
     assert [label[0] for label in labels_of("v2")] == ["q2"]
+
+
+def test_a_corrected_label_is_the_one_that_carries_on(versions):
+    versions.upload("v1", answer_rows(2), *BOT)
+    versions.label("v1", answer_rows(2))
+    versions.upload("v2", answer_rows(2), *BOT)
+    versions.label("v2", answer_rows(1, wrong={0}))
+    versions.upload("v3", answer_rows(2), *BOT)
+    assert [label[:2] for label in labels_of("v3")] == [("q0", "fail"), ("q1", "pass")]
+
+
+def test_a_copy_of_a_copy_is_taken_back_with_it(versions):
+    first = versions.upload("v1", answer_rows(2, docs="Old."), *BOT)
+    versions.label("v1", answer_rows(2))
+    versions.upload("v2", answer_rows(2), *BOT)
+    versions.upload("v3", answer_rows(2), *BOT)
+    assert len(labels_of("v3")) == 2
+    change_context(first, ["docs"], [])
+    assert (labels_of("v2"), labels_of("v3")) == ([], [])
