@@ -98,8 +98,10 @@ def offer_probe(run: Run, name: str) -> Link:
     return _rerun(run, _("Run the probe"), strategy=name, **size)
 
 
-def suggest_probe(run: Run, finding: Finding) -> Link | None:
-    """Labels show that a trait goes with the judge's errors, and a probe whether it causes them."""
+def suggest_study(run: Run, finding: Finding) -> Link | None:
+    """Where to learn the cause. Labels show that a trait goes with the errors, and a probe whether it causes them."""
+    if finding.problem in (AlertKind.WEAK_JUDGE, *_MISGRADING) and run.judge.reads_prompt:
+        return Link(_("Improve the prompt"), _scope(run).url("workbench"))
     if finding.kind not in _TESTED_BY or run.judge.provider == Provider.RECORDED:
         return None
     return offer_probe(run, _TESTED_BY[finding.kind])

@@ -39,6 +39,8 @@ def describe_coverage(run: Run, report: Report) -> str:
     counts = {"judged": f"{report.judged:,}", "items": f"{items:,}"}
     if speaks_for_batch(run, report.passed_over):
         return _("The figures come from a random %(judged)s of the batch's %(items)s items.") % counts
+    if run.is_representative:
+        return _("The figures describe only the %(judged)s items judged so far, not all %(items)s.") % counts
     return _("The figures describe only the %(judged)s chosen items of %(items)s, not the batch.") % counts
 
 
@@ -100,9 +102,9 @@ def _describe_labels(report: Report) -> Iterator[str]:
         yield _("Labels that are simulated, and came from no person: %(count)s.") % {"count": labels.simulated}
     if labels.picked:
         yield _(
-            "Labels on items that someone chose, or that were drawn for another criterion: %(count)s. They settle "
-            "those items, but stay out of the estimate until the draw reaches them. If they are a random sample, "
-            "import them as one."
+            "Labels that were picked by someone, carried over, or drawn for a comparison or another criterion: "
+            "%(count)s. They settle their items, but stay out of the estimate until the draw reaches them. If you "
+            "chose them at random from this whole batch, import them as a random sample."
         ) % {"count": labels.picked}
     if labels.studied:
         yield _(

@@ -10,7 +10,7 @@ from calibration.workbench.drafts import list_drafts, read_instructions
 from calibration.workbench.trials import Trial, find_trial_run, read_trial
 from judging.batches.lookups import find_run
 from judging.errors import InputError, NotFoundError
-from judging.models import Criterion, Item, Judge, Provider, Run
+from judging.models import Criterion, Item, Judge, Run
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Bench:
 
     @property
     def is_editable(self) -> bool:
-        return self.run.judge.provider not in (Provider.RECORDED, Provider.SIMULATED)
+        return self.run.judge.reads_prompt
 
     @property
     def prompt(self) -> str:

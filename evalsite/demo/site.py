@@ -3,9 +3,10 @@
 import json
 from collections.abc import Callable, Iterable
 
+from calibration.proofs.gains import measure_gain
 from evalsite.demo.answers import make_questions, make_rows, make_versions
 from judging.batches.criteria import add_criterion, edit_criterion
-from judging.batches.lookups import find_criterion
+from judging.batches.lookups import evaluations, find_criterion
 from judging.batches.saving import create_batch
 from judging.formats.layouts.rows import ItemRow
 from judging.formats.layouts.verdicts_and_labels import LabelRow
@@ -21,6 +22,7 @@ from reviews.offline.importing import import_labels
 from reviews.queue.status import read_status
 from reviews.sampling.samples import set_audit_size
 from reviews.versions.prompt_draws import draw_offline, write_prompts
+from reviews.versions.rivals import Rivals
 from reviews.versions.sides import choose_sides
 
 MAIN_BATCH = "new-model against old-model"
@@ -36,6 +38,7 @@ _LEVELS = {
 }
 _LEVEL_BY_QUALITY = {-1.0: "1", -0.6: "2", 1.0: "4", 1.4: "5"}
 _LABELS_A_VERSION = 70
+_LABELS_A_DRAW = 50
 _CALLS_A_MINUTE = 600  # slow enough to watch a run
 
 
@@ -81,7 +84,8 @@ def fill_site(tell: Callable[[str], None]) -> None:
     for criterion in versions:
         _release(criterion, lenient)
     _label_changes(versions[-1], 40)
-    work_until_done(start_run(main, hasty, strategy="anchor", sample=100))
+    _prove(Rivals(*(evaluations(main).filter(judge=judge)[0] for judge in (hasty, careful))))
+    _probe(main, hasty)
     # The site's own worker takes this one up, and it borrows the main batch's calibration as it goes.
     start_run(upcoming, save_judge(hasty.name, requests_per_minute=_CALLS_A_MINUTE))
 
@@ -133,6 +137,21 @@ def _label_changes(criterion: Criterion, count: int) -> None:
     for side in sides.criteria:
         if ids := [row["id"] for row in drawn if row["batch"] == side.batch.name]:
             _label_items(side, side.batch.items.filter(external_id__in=ids).select_related("text"))
+
+
+def _probe(criterion: Criterion, judge: Judge) -> None:
+    for strategy in ("anchor", "pad", "format"):
+        work_until_done(start_run(criterion, judge, strategy=strategy, sample=100))
+
+
+def _prove(rivals: Rivals) -> None:
+    """Label the items on which the two differ until it is known which is better."""
+    while not (proof := measure_gain(rivals)).winner:
+        lines = b"".join(write_prompts(*draw_offline(rivals, _LABELS_A_DRAW, f"demo {proof.labels}"))).splitlines()
+        if not (ids := [json.loads(line)["id"] for line in lines]):
+            return
+        items = rivals.criterion.batch.items.filter(external_id__in=ids)
+        _label_items(rivals.criterion, items.select_related("text"))
 
 
 def _label_items(criterion: Criterion, items: Iterable[Item]) -> None:

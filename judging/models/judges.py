@@ -59,6 +59,10 @@ class Judge(models.Model):
         return self.provider == Provider.SIMULATED
 
     @property
+    def reads_prompt(self) -> bool:
+        return self.provider not in (Provider.RECORDED, Provider.SIMULATED)
+
+    @property
     def has_prices(self) -> bool:
         return bool(self.input_price or self.output_price)
 

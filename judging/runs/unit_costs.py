@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Max, Sum
 
 from judging.models import Call, Run
 
@@ -18,8 +18,13 @@ class UnitCost:
 
 def measure_unit_cost(run: Run) -> UnitCost:
     judges, items = {judge.pk: judge for judge in run.judges}, max(run.concluded, 1)
-    ended = run.calls.exclude(state=Call.State.PENDING).values_list("judge")
-    rows = ended.annotate(count=Count("pk"), **{f"{name}_sum": Sum(f"{name}_tokens", default=0) for name in _TOKENS})
+    ended = run.calls.exclude(state=Call.State.PENDING)
+    if run.concluded < run.total:  # Calls are ahead of outcomes, so both are counted on the same items.
+        outcomes = run.outcomes.filter(pk__lte=run.outcomes.aggregate(last=Max("pk", default=0))["last"])
+        ended, items = ended.filter(item__in=outcomes.values("item")), max(outcomes.count(), 1)
+    rows = ended.values_list("judge").annotate(
+        count=Count("pk"), **{f"{name}_sum": Sum(f"{name}_tokens", default=0) for name in _TOKENS}
+    )
     calls, tokens, cost = 0, 0, 0.0
     for judge_id, count, read, written, cached in rows.order_by():
         calls, tokens = calls + count, tokens + read + written

@@ -51,6 +51,15 @@ def test_the_demo_opens_on_a_corrected_rate_an_alert_and_a_waiting_queue(visit):
     expect(visit.locator(".answers .card")).to_have_count(2)
 
 
+def test_the_hasty_judge_has_been_probed_and_loses_its_proof(visit):
+    visit.get_by_role("link", name=MAIN_BATCH).first.click()
+    visit.get_by_role("link", name="Biases", exact=True).click()
+    expect(visit.get_by_text("Moved toward the change")).to_have_count(3)
+    visit.get_by_role("link", name="Compare judges").click()
+    visit.get_by_role("link", name="Prove which of two judges is better").click()
+    expect(visit.locator("#headline")).to_contain_text("hasty-judge is worse than careful-judge")
+
+
 def test_a_ranking_is_labelled_by_number_key(visit):
     visit.get_by_role("link", name="best of four").first.click()
     expect(visit.locator("#headline")).to_contain_text("is best most often")

@@ -3,6 +3,7 @@
 import pytest
 
 from calibration.analysis.comparison import compare_runs
+from judging.runs.unit_costs import measure_unit_cost
 from reviews.models import Sample
 from tests.support.batches import make_pairs
 from tests.support.results import label_all, record, sloppy, truth
@@ -50,3 +51,10 @@ def test_a_judge_tuned_to_the_open_labels_is_found_out_by_those_held_out(batch):
     assert (tuned.open.agreement.value, tuned.held_out.agreement.value) == (1, 0)
     assert tuned.open.labels + tuned.held_out.labels == 200
     assert 25 < tuned.held_out.labels < 55
+
+
+def test_calls_that_are_ahead_of_their_outcomes_do_not_raise_the_cost_of_an_item(batch):
+    run = record(batch)
+    run.outcomes.filter(item__in=batch.items.all()[:150]).delete()
+    run.concluded = 50
+    assert measure_unit_cost(run).calls_per_item == 2

@@ -46,7 +46,7 @@ def test_a_retry_does_not_let_the_items_that_never_failed_speak_for_all(judge_se
     assert retry_failed(run) == 40
     cancel_run(run)
     assert run_gate(run.criterion, 0.8).result == "undecided"
-    assert any("only the 60 chosen items of 100" in note for note in report_on(batch)["notes"])
+    assert any("only the 60 items judged so far, not all 100" in note for note in report_on(batch)["notes"])
 
 
 def test_a_run_does_not_speak_for_what_a_live_batch_took_in_later():
@@ -63,7 +63,7 @@ def test_a_run_does_not_speak_for_what_a_live_batch_took_in_later():
         add_item(batch, ItemRow(str(number), f"Question {number}", ["x", "y"]))
     batch.refresh_from_db()
     assert run_gate(batch.criteria.get(), 0.8).result == "undecided"
-    assert any("only the 60 chosen items of 120" in note for note in report_on(batch)["notes"])
+    assert any("only the 60 items judged so far, not all 120" in note for note in report_on(batch)["notes"])
 
 
 @pytest.mark.parametrize("options", [{"pilot": 40}, {"sample": 40}])
