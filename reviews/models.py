@@ -223,6 +223,8 @@ class Comparison(models.Model):
         ]
 
     def __str__(self) -> str:
+        if self.run and self.baseline_run:
+            return f"{self.criterion.title} · {self.run.judge} / {self.baseline_run.judge}"
         return f"{self.criterion.title} / {self.baseline.title}"
 
 

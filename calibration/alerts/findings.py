@@ -86,7 +86,7 @@ _MESSAGES = {
     ),
     "rate_drop": _(
         "By the judge, the result has fallen from %(before)s to %(figure)s. "
-        "People's labels cannot tell yet: that takes some on this batch and on those before it."
+        "People's labels cannot tell yet: that takes some from the audits of this batch and of those before it."
     ),
     "rate_drop open": _(
         "By the judge, the result has fallen from %(before)s to %(figure)s. "

@@ -46,6 +46,9 @@ def _choose_rivals(request: HttpRequest, scope: Scope) -> Rivals | None:
 def show_proof(request: HttpRequest, batch_id: int) -> HttpResponse:
     scope = read_scope(request, batch_id, "workbench")
     rivals = _choose_rivals(request, scope)
+    # Two runs have one proof, whichever of them the link started from.
+    if rivals and not rivals.find_comparison() and (turned := Rivals(rivals.old, rivals.new)).find_comparison():
+        rivals = turned
     return render(request, "calibration/proof.html", {"scope": scope} | (_describe(request, rivals) if rivals else {}))
 
 

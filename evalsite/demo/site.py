@@ -39,6 +39,7 @@ _LEVELS = {
 _LEVEL_BY_QUALITY = {-1.0: "1", -0.6: "2", 1.0: "4", 1.4: "5"}
 _LABELS_A_VERSION = 70
 _LABELS_A_DRAW = 50
+_PROBE_SIZES = {"anchor": 100, "pad": 200, "format": 100}
 _CALLS_A_MINUTE = 600  # slow enough to watch a run
 
 
@@ -140,8 +141,8 @@ def _label_changes(criterion: Criterion, count: int) -> None:
 
 
 def _probe(criterion: Criterion, judge: Judge) -> None:
-    for strategy in ("anchor", "pad", "format"):
-        work_until_done(start_run(criterion, judge, strategy=strategy, sample=100))
+    for strategy, items in _PROBE_SIZES.items():
+        work_until_done(start_run(criterion, judge, strategy=strategy, sample=items))
 
 
 def _prove(rivals: Rivals) -> None:

@@ -110,8 +110,10 @@ class ApplyForm(forms.Form):
         self._batch = batch
         self.plan: Application | None = None
         self.joint: JointDraft | None = None
-        judges, rubrics = offer_judges(given.getlist("judge")), offer_rubrics(str(given.get("rubric", "")))
         data = given.copy()
+        if batch.series and batch.series.judge_id:
+            data.setdefault("judge", str(batch.series.judge_id))
+        judges, rubrics = offer_judges(data.getlist("judge")), offer_rubrics(str(given.get("rubric", "")))
         data.setdefault("rubric", rubrics[0][1][0][0])
         data.setdefault("judge", str(judges[0].pk) if judges else "")
         super().__init__(data)

@@ -291,3 +291,16 @@ def test_mistakes_are_named(arguments, cause):
     record(batch, truth, "new")
     with pytest.raises(CommandError, match=cause):
         run_command(arguments[0], batch.name, *arguments[1:])
+
+
+def test_the_page_finds_a_proof_from_either_of_its_runs(admin_client):
+    batch = make_pairs(count=20)
+    old, new = record(batch, judge="old"), record(batch, truth, "new")
+
+    def show():
+        return admin_client.get(reverse("proof", args=[batch.pk]), {"run": old.pk, "baseline": new.pk})
+
+    assert show().context["rivals"].new == old
+    run_command("goal", batch.name, *RIVALS)
+    assert show().context["rivals"].new == new
+    assert str(Comparison.objects.get()) == f"{batch.name} · new / old"

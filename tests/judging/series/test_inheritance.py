@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from judging.batches.definitions import Definition
 from judging.batches.deletion import delete_batch
-from judging.models import Batch, Run
+from judging.models import Batch, Run, Series
 from reviews.queue.assignments import LABELS, assign_reviewers
 from reviews.sampling.samples import set_audit_size
 from tests.support.api import Api
@@ -161,3 +161,12 @@ def test_a_column_for_the_judge_alone_is_judged_again_and_moves_its_difference(v
     found = versions.compare()
     assert (found["changed"], found["judge_difference"]["value"]) == (0, -1)
     assert found["notes"] == ["Unchanged answers whose verdicts differ, where the judge alone sees more columns: 4."]
+
+
+def test_a_rubric_is_offered_with_the_series_judge_and_says_what_it_needs(admin_client, versions, judge_server):
+    batch = versions.upload("v1", answer_rows(2), "--series", "bot")
+    judge_server.add_judge("first")
+    Series.objects.update(judge=(chosen := judge_server.add_judge("second")))
+    page = admin_client.get(reverse("rubric-apply", args=[batch.pk]), {"rubric": "grounded-answers"})
+    assert page.context["form"].cleaned_data["judge"] == chosen
+    assert "in a column called context" in page.text

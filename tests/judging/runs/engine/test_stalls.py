@@ -101,7 +101,7 @@ def test_a_panels_errors_name_the_member(judge_server):
     ("reply", "said"),
     [
         ("Cancel", "裁判“served”：它最近 25 次调用都没有给出判定。.*回复中没有给出判定。\n最近一条回复：Cancel"),
-        (error(402, "100%(x)s used"), "裁判“served”：服务端.*402.*100%.x.s used\n[^a-z]+"),
+        (error(402, "100%(x)s used"), "裁判“served”：服务器.*402.*100%.x.s used\n[^a-z]+"),
     ],
 )
 def test_what_a_worker_stored_is_shown_in_the_readers_language(judge_server, reply, said):
