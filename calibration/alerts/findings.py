@@ -90,15 +90,15 @@ _MESSAGES = {
     ),
     "rate_drop open": _(
         "By the judge, the result has fallen from %(before)s to %(figure)s. "
-        "People's labels cannot tell yet: by them the change is %(change)s points (%(least)s to %(most)s)."
+        "People's labels cannot tell yet: by the audits the change is %(change)s points (%(least)s to %(most)s)."
     ),
     "rate_drop confirmed": _(
         "By the judge, the result has fallen from %(before)s to %(figure)s. "
-        "People's labels confirm a fall: by them the change is %(change)s points (%(least)s to %(most)s)."
+        "People's labels confirm a fall: by the audits the change is %(change)s points (%(least)s to %(most)s)."
     ),
     "rate_drop denied": _(
         "By the judge, the result has fallen from %(before)s to %(figure)s. "
-        "People's labels deny so large a fall: by them the change is %(change)s points (%(least)s to %(most)s)."
+        "People's labels deny so large a fall: by the audits the change is %(change)s points (%(least)s to %(most)s)."
     ),
 }
 

@@ -23,10 +23,12 @@ def _write(number: float, style: str, extra: int) -> str:
 
 
 def _extra_decimals(estimate: Estimate, style: str) -> int:
-    """Enough that neither end of the interval looks like the value when it is not."""
-    ends = [end for end in (estimate.low, estimate.high) if abs(end - estimate.value) > 1e-6]
+    """Enough that no end of the interval looks like the value when it is not, or like 0 when a change is clear."""
+    apart = [(end, estimate.value) for end in (estimate.low, estimate.high) if abs(end - estimate.value) > 1e-6]
+    if _STYLES[style][2] and estimate.low * estimate.high > 1e-12:
+        apart += [(estimate.low, 0), (estimate.high, 0)]
     for extra in range(_MOST_DECIMALS):
-        if all(_write(end, style, extra) != _write(estimate.value, style, extra) for end in ends):
+        if all(_write(end, style, extra) != _write(other, style, extra) for end, other in apart):
             return extra
     return _MOST_DECIMALS
 

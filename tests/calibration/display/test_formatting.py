@@ -27,3 +27,8 @@ def test_a_scale_holds_its_values_in_a_few_steps(values):
     scale = fit_scale(values, 0.05)
     assert scale.low <= min(values) and max(values) <= scale.high
     assert 2 <= len(scale.ticks) <= 7
+
+
+def test_a_clear_change_never_reads_as_reaching_zero():
+    assert write_estimate(Estimate(0.42, 0.003, 0.54), "points") == "+42.0 (+0.3 to +54.0)"
+    assert write_estimate(Estimate(0.42, -0.003, 0.54), "points") == "+42 (+0 to +54)"
