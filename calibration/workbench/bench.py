@@ -11,6 +11,7 @@ from calibration.workbench.trials import Trial, find_trial_run, read_trial
 from judging.batches.lookups import find_run
 from judging.errors import InputError, NotFoundError
 from judging.models import Criterion, Item, Judge, Run
+from reviews.models import Label
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Bench:
     @property
     def doubted(self) -> list[Case]:
         return [case for case in self.cases if case.is_doubted]
+
+    @property
+    def is_simulated(self) -> bool:
+        labels = Label.objects.filter(entry__in=[case.entry_id for case in self.cases], standing=True, simulated=True)
+        return self.run.judge.simulated or labels.exists()
 
     @property
     def is_editable(self) -> bool:
@@ -96,6 +102,7 @@ class BenchSummary:
     disagreements: list[Disagreement]
     doubted: list[Disagreement]
     trial: TrialSummary | None
+    simulated: bool
     headline: str
 
 
@@ -128,6 +135,7 @@ def summarise_bench(bench: Bench) -> BenchSummary:
         disagreements=_describe(bench.run, bench.disagreements),
         doubted=_describe(bench.run, bench.doubted),
         trial=_summarise_trial(bench.trial, bench.score) if bench.trial else None,
+        simulated=bench.is_simulated,
         headline=bench.headline,
     )
 

@@ -55,7 +55,7 @@ class Command(BatchCommand):
             self._list(summary)
 
     def _list(self, summary: BenchSummary) -> None:
-        self.say(summary.headline)
+        self.say(summary.headline + " (simulated)" * summary.simulated)
         if trial := summary.trial:
             self.say(trial.headline)
             for title, ids in (("Mended", trial.mended), ("Broken", trial.broken)):

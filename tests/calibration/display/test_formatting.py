@@ -11,7 +11,7 @@ from calibration.stats import Estimate
         (Estimate(0.58, 0.531, 0.629), "percent", "58% (53 to 63)"),
         (Estimate(0.5801, 0.5791, 0.5811), "percent", "58.0% (57.9 to 58.1)"),
         (Estimate(1, 0.9996, 1), "percent", "100.00% (99.96 to 100.00)"),
-        (Estimate(-0.05, -0.12, -0.001), "signed", "−0.05 (−0.12 to +0.00)"),
+        (Estimate(-0.05, -0.12, -0.001), "signed", "−0.050 (−0.120 to −0.001)"),
     ],
 )
 def test_an_interval_never_rounds_to_nothing(estimate, style, text):
