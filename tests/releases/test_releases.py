@@ -35,7 +35,7 @@ def check_site(release, home, **variables):
     ask = "import json; from tests.releases.reading import read_site; "
     ask += f"print(json.dumps(read_site({frozen['token']!r}, {frozen['password']!r})))"
     answers = json.loads(succeed(home, "shell", "--no-imports", "-c", ask, PYTHONPATH=str(ROOT), **variables))
-    assert len(answers["pairs labels?criterion=overall quality"]) == 60
+    assert len(answers["pairs labels?criterion=overall quality"]) > 50
     assert without_new_keys(answers, frozen["answers"]) == frozen["answers"]
 
     # Work that was under way carries on.

@@ -98,7 +98,7 @@ def judge_fairly(rng, gaps, truth=None, labels=120, ballots=None, strata=None):
         mirrored=np.zeros(size, bool),
         equal=np.zeros(size, bool),
         known=np.zeros(size, bool),
-        skipped=np.zeros(size, bool),
+        **dict.fromkeys(("skipped", "studied", "recited", "set_aside"), np.zeros(size, bool)),
         flipped=flipped,
         scores=(calls == "a").mean(axis=0),
         labels=ballots.map(lambda ballot: {"a": 1.0, "b": 0.0, "": np.nan}[ballot]),
