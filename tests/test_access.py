@@ -197,6 +197,7 @@ def test_who_gets_in_and_that_nobody_sees_the_key(world, who):
     assert {word for word in UNSEEN if word in "".join(texts)} == (set(UNSEEN) if sees_results else set())
 
 
+@pytest.mark.slow
 def test_switching_language_at_any_address_that_takes_a_post_ends_on_a_page(world):
     browser, ends = {"Accept": "text/html,*/*;q=0.8"}, {}
     client = open_client(world, "admin")

@@ -31,6 +31,7 @@ def standing():
     return list(Alert.objects.order_by("pk").values_list("run__criterion__batch__starts_on__day", "severity", "state"))
 
 
+@pytest.mark.slow
 def test_a_lasting_problem_has_one_alert_until_it_has_gone_and_come_back(clock, webhook, admin_user):
     first = add_day(9, 1, failures=15)
     acknowledge_alert(Alert.objects.get(), admin_user)

@@ -48,6 +48,7 @@ def compare(batch, new="new", old="old"):
     return json.loads(run_command("compare", batch.name, "--judge", new, "--baseline-judge", old, "--json"))
 
 
+@pytest.mark.slow
 def test_a_real_rule_is_proven_on_fresh_labels_and_becomes_the_judge_of_the_series(improving):
     run = improving.begin(240, 80, flags=["--series", "towns"])
     shown, held = split_labelled(run)
@@ -88,6 +89,7 @@ def test_a_prompt_that_memorises_its_examples_is_not_called_better(improving, ke
     assert improving.prove(name="again")["changed"] == 0
 
 
+@pytest.mark.slow
 def test_a_draft_that_is_edited_on_its_own_form_or_loses_its_base_gets_no_credit_for_its_examples(improving):
     run = improving.begin(80, 5)
     improving.try_prompt("Be kind.")
@@ -101,6 +103,7 @@ def test_a_draft_that_is_edited_on_its_own_form_or_loses_its_base_gets_no_credit
     assert (found["result"], found["changed"]) == ("undecided", 0)
 
 
+@pytest.mark.slow
 def test_on_the_next_version_a_memorising_draft_neither_borrows_nor_counts_what_it_recites(improving):
     shown, _held = split_labelled(improving.begin(120, 120, flags=["--series", "towns"]))
     known = shown | {f"q{n}" for n in range(160) if n % 10 == 7}
@@ -119,6 +122,7 @@ def test_on_the_next_version_a_memorising_draft_neither_borrows_nor_counts_what_
     assert report["corrected_rate"]["value"] == pytest.approx(0.6)
 
 
+@pytest.mark.slow
 def test_a_second_draft_is_not_flattered_by_leaving_out_the_labels_of_the_first_proof(improving):
     batch = improving.begin(150, 10).criterion.batch
     improving.try_prompt(RULE)
@@ -156,6 +160,7 @@ def test_an_item_on_which_a_retry_ends_the_difference_is_not_drawn(improving):
     assert sorted(row["id"][-1] for row in improving.draw(30, *RIVALS)) == list("777888999")
 
 
+@pytest.mark.slow
 def test_the_series_takes_the_winner_with_its_strategy_and_never_points_to_a_proof_as_a_change(improving, admin_client):
     improving.versions.upload("first", distance_rows(5, 100), "--series", "towns")
     batch = improving.versions.upload("towns", distance_rows(40), "--series", "towns")
@@ -219,6 +224,7 @@ def test_with_nothing_held_out_the_interval_allows_for_any_change_on_the_seen_it
     assert found["result"] == "undecided" and found["difference"]["low"] < -0.3 and found["difference"]["high"] > 0.5
 
 
+@pytest.mark.slow
 def test_the_queue_serves_only_items_that_differ_and_stops_when_it_is_settled(improving, reviewer, admin_client):
     run = improving.begin(300, 20)
     improving.try_prompt(RULE)
@@ -239,6 +245,7 @@ def test_the_queue_serves_only_items_that_differ_and_stops_when_it_is_settled(im
     assert assess_batch(run.criterion.batch).report.labels.counted == 20
 
 
+@pytest.mark.slow
 def test_the_api_tries_a_prompt_and_proves_it(improving, admin):
     run, api = improving.begin(120, 30, flags=["--series", "towns"]), Api(admin)
     path, rivals = f"/batches/{run.criterion.batch_id}", "?judge=new&baseline_judge=old"
@@ -253,6 +260,7 @@ def test_the_api_tries_a_prompt_and_proves_it(improving, admin):
     assert api.post(f"{path}/proof/adopt{rivals}") == {"series": "towns", "judge": "new", "judge_version": 1}
 
 
+@pytest.mark.slow
 def test_on_llmbar_gpt4_is_better_than_chatgpt_and_saves_labels(shared_data, versions):
     folder = shared_data / "ready" / "llmbar"
     labels = {row["id"]: row for row in read_lines(folder / "labels.jsonl")}

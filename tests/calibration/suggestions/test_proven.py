@@ -35,6 +35,7 @@ def test_a_rule_that_only_the_notes_have_is_proven_better_on_fresh_labels(improv
     assert (found["result"], found["broken"]) == ("better", 0) and holds(found["difference"], 0.3)
 
 
+@pytest.mark.slow
 def test_a_writer_that_memorises_its_examples_gains_nothing(improving):
     def memorise(sent):
         return "\n".join(f"#{number} => fail" for number in sorted(set(re.findall(r"Town (\d+)", " ".join(sent)))))

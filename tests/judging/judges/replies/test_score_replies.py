@@ -1,5 +1,6 @@
 import json
 import time
+import timeit
 
 import pytest
 from hypothesis import given
@@ -162,9 +163,8 @@ def test_no_score_is_ever_clipped(form, hundredths, low, length):
 @pytest.mark.parametrize("piece", ["Score: ", "[[4", "4/5. ", "1", " ", "\n", "I give ", '"score": "', "a: 4/5\n"])
 def test_a_long_reply_takes_linear_time(piece):
     def measure(length):
-        text, began = piece * (length // len(piece)), time.process_time()
-        read(text, text)
-        return time.process_time() - began
+        text = piece * (length // len(piece))
+        return min(timeit.repeat(lambda: read(text, text), timer=time.process_time, repeat=3, number=1))
 
     assert measure(8000) < 8 * measure(2000) + 0.2
 
