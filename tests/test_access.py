@@ -184,6 +184,7 @@ def test_the_table_names_every_route_once():
 
 
 @pytest.mark.parametrize("who", PEOPLE)
+@pytest.mark.slow
 def test_who_gets_in_and_that_nobody_sees_the_key(world, who):
     found, texts = set(), []
     for name, response, text in walk(world, who):

@@ -28,6 +28,7 @@ def standing():
     return list(Label.objects.filter(standing=True).values_list("entry__sample__criterion__name", "value", "note"))
 
 
+@pytest.mark.slow
 def test_keys_notes_and_undo_work_on_each_criterion(live_server, page, reviewer):
     batch = make_answers(5)
     judge_by(batch, "clarity", lambda at: 7, "1-10", {"10": "Flawless"})

@@ -38,6 +38,7 @@ def test_the_demo_has_a_home_of_its_own(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == [".evalsite-demo"]
 
 
+@pytest.mark.slow
 def test_a_new_home_is_private_and_keeps_its_key(tmp_path):
     home = tmp_path / "new" / "home"
     assert evalsite(home, "check").returncode == 0

@@ -144,6 +144,7 @@ def test_a_models_rate_is_the_same_in_the_report_the_leaderboard_and_the_gate():
     assert holds(rate, sum(truth(item) == "ab"[item.model_names.index("x")] for item in own) / len(own))
 
 
+@pytest.mark.slow
 def test_no_pilot_probe_sample_or_failed_run_displaces_a_finished_one(admin, admin_client):
     batch = make_pairs(count=60)
     criterion, finished = batch.criteria.get(), record(batch, judge="whole")

@@ -74,6 +74,7 @@ def test_a_real_rule_is_proven_on_fresh_labels_and_becomes_the_judge_of_the_seri
 
 
 @pytest.mark.parametrize("key", [lambda row: row["prompt"], by_number])
+@pytest.mark.slow
 def test_a_prompt_that_memorises_its_examples_is_not_called_better(improving, key):
     run = improving.begin(120, 120)
     trial = improving.try_prompt(memorise(split_labelled(run)[0], key))

@@ -89,6 +89,7 @@ def list_addresses(run, ids):
         yield from ((name, f"{address}?{query}") for query in queries.get(name, [""]))
 
 
+@pytest.mark.slow
 def test_no_get_changes_anything_and_the_worker_does(runs, admin, admin_client):
     lender, borrower = runs
     token = {"Authorization": f"Bearer {create_token(admin, 'test')}"}

@@ -85,6 +85,7 @@ def test_a_bad_value_is_named_and_not_repeated(read_settings, name, value):
     assert "hunter2" not in str(caught.value)
 
 
+@pytest.mark.slow
 def test_the_deployment_check_passes_with_an_https_address(tmp_path):
     done = evalsite(tmp_path, "check", "--deploy", "--fail-level", "WARNING", EVALSITE_URL="https://evalsite.test")
     assert (done.returncode, done.stdout) == (0, "System check identified no issues (1 silenced).\n")

@@ -40,6 +40,7 @@ def test_a_broker_that_refuses_is_down(poll, settings, caplog):
     assert "refused" in caplog.text and "hunter2" not in caplog.text
 
 
+@pytest.mark.slow
 def test_a_database_that_refuses_is_down(tmp_path):
     with closed_port() as port:
         url = f"postgres://me:hunter2@127.0.0.1:{port}/evalsite"
@@ -55,6 +56,7 @@ def test_a_disk_with_too_little_room_is_down(poll, settings, monkeypatch, caplog
     assert "MB free" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_disk_that_has_room_but_refuses_a_write_is_down(tmp_path):
     quota = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)); "
     done = evalsite(tmp_path, "shell", "--no-imports", "-c", quota + ASK)

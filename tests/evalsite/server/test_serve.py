@@ -32,6 +32,7 @@ def run_to_end(*arguments):
     return subprocess.run([*EVALSITE, *arguments], env=environment, capture_output=True, text=True, timeout=120)
 
 
+@pytest.mark.slow
 def test_the_first_start_prints_a_link_that_works(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with serve_site(REDIS_URL="") as site:
