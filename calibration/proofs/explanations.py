@@ -8,9 +8,10 @@ from django.utils.translation import gettext as _
 from calibration.display.formatting import write_estimate
 from calibration.proofs.gains import Proof, Saving, Verdict
 from calibration.stats.estimates import Estimate
-from judging.kinds.values import FAILED
-from judging.models import Judge, Run
+from judging.batches.lookups import find_judge
+from judging.models import Run
 from judging.runs.cost_forecast import write_cost
+from judging.runs.descriptions import count_failures
 from judging.runs.strategies import STRATEGIES
 from judging.runs.unit_costs import UnitCost, measure_unit_cost
 
@@ -148,7 +149,7 @@ def _list_notes(proof: Proof) -> Iterator[str]:
     # A period is judged in the order of time, so until the end it has only its early rows.
     if any(not run.is_representative or (run.covers_period and run.concluded < run.total) for run in runs):
         yield _("A run covers a chosen part of the batch, and the result holds for that part alone.")
-    newest = Judge.objects.filter(name=proof.rivals.new.judge.name)[0]
+    newest = find_judge(proof.rivals.new.judge.name)
     if newest not in (run.judge for run in runs):
         yield _("This is about version %(version)s. The judge has since been edited, and is now %(judge)s.") % {
             "version": proof.rivals.new.judge.version,
@@ -171,13 +172,13 @@ def _list_notes(proof: Proof) -> Iterator[str]:
     if proof.uncounted:
         text = _("Labels from elsewhere, which count once this draw reaches their items: %(count)s.")
         yield text % {"count": f"{proof.uncounted:,}"}
-    yield from filter(None, map(_explain_failures, runs))
+    failures = count_failures(runs)
+    yield from (_explain_failures(run, failures[run.pk]) for run in runs if run.pk in failures)
 
 
-def _explain_failures(run: Run) -> str:
-    count = run.outcomes.filter(value=FAILED).count()
+def _explain_failures(run: Run, count: int) -> str:
     text = _(
         "Items on which %(judge)s gave no verdict: %(count)s. They count against it, "
         "so retry them if its server was at fault."
     )
-    return text % {"judge": run.judge, "count": f"{count:,}"} if count else ""
+    return text % {"judge": run.judge, "count": f"{count:,}"}

@@ -13,11 +13,12 @@ from calibration.suggestions.steering import end_suggestion, lock_suggestion, re
 from calibration.suggestions.writer_replies import read_proposal
 from calibration.suggestions.writer_requests import SAMPLE, SYSTEM, read_current, write_request
 from calibration.workbench.cases import list_cases
-from calibration.workbench.drafts import read_instructions, save_draft
+from calibration.workbench.drafts import save_draft
 from calibration.workbench.trials import start_like
 from judging.errors import InputError, NotFoundError
 from judging.judges.providers import Response, StopRun
 from judging.judges.providers.plain_text import prepare_text
+from judging.judges.versions import read_instructions
 from judging.models import Call, Judge, Run
 from judging.runs.control import cancel_run
 from judging.runs.engine import work_until_done

@@ -7,12 +7,12 @@ from dataclasses import replace
 from calibration.models import Proposal
 from calibration.suggestions.standing import Standing
 from calibration.workbench.cases import Case, Details, list_cases, read_details
-from calibration.workbench.drafts import read_instructions
 from calibration.workbench.trials import read_trial
 from judging.answers.material import gather_material
 from judging.answers.thinking import drop_thinking
 from judging.judges.prompts.custom import list_placeholders
 from judging.judges.prompts.fences import choose_code, fence_material
+from judging.judges.versions import read_instructions
 from judging.kinds.orders import uploaded_order
 from judging.kinds.values import CONFLICT, LETTERS, is_letter
 from judging.models import Criterion, Run

@@ -106,13 +106,13 @@ def try_draft(request: HttpRequest, batch_id: int) -> HttpResponse:
     scope = read_scope(request, batch_id, "workbench")
     if not scope.run:
         raise Http404
-    bench, form = open_bench(scope.run, _read_draft(request, scope.run)), PromptForm(request.POST)
+    draft, form = _read_draft(request, scope.run), PromptForm(request.POST)
     if form.is_valid():
         given = form.cleaned_data
         with errors_on(form):
-            run = try_prompt(bench.run, clean_text(given["name"]), clean_text(given["prompt"]), given["spending_cap"])
+            run = try_prompt(scope.run, clean_text(given["name"]), clean_text(given["prompt"]), given["spending_cap"])
             return redirect(_locate(scope, run.judge))
-    return _show(request, scope, bench, form)
+    return _show(request, scope, open_bench(scope.run, draft), form)
 
 
 def _show(request: HttpRequest, scope: Scope, bench: Bench, form: PromptForm) -> HttpResponse:

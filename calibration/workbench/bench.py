@@ -6,10 +6,11 @@ from functools import cached_property
 from django.utils.translation import gettext as _
 
 from calibration.workbench.cases import Case, list_cases, read_details
-from calibration.workbench.drafts import list_drafts, read_instructions
+from calibration.workbench.drafts import list_drafts
 from calibration.workbench.trials import Trial, find_trial_run, read_trial
 from judging.batches.lookups import find_run
 from judging.errors import InputError, NotFoundError
+from judging.judges.versions import read_instructions
 from judging.models import Criterion, Item, Judge, Run
 from reviews.models import Label
 

@@ -6,19 +6,11 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from judging.errors import InputError
-from judging.judges.prompts.building import write_editable
-from judging.judges.providers.parameters import options_class
 from judging.judges.versions import read_fields, save_judge
-from judging.kinds import KindSpec
 from judging.models import Judge, Run
 from judging.runs.starting import check_judge
 from reviews.sampling.examples import record_examples
 from reviews.sampling.samples import catch_up, check_reviewable
-
-
-def read_instructions(judge: Judge, spec: KindSpec) -> str:
-    """The text to start from."""
-    return write_editable(options_class(judge.provider)(**judge.parameters), spec)
 
 
 def list_drafts(base: Judge) -> list[Judge]:

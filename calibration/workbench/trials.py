@@ -10,7 +10,7 @@ from calibration.workbench.cases import Case, list_cases
 from calibration.workbench.drafts import check_draft_name, save_draft
 from judging.errors import InputError
 from judging.models import Judge, Run
-from judging.runs.starting import Draft, carry_on, draft_run, start_or_find
+from judging.runs.starting import Draft, draft_run, start_or_resume
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,7 @@ def draft_like(base: Run, judge: Judge, cases: list[Case] | None = None, spendin
 
 def start_like(base: Run, judge: Judge, cases: list[Case] | None = None, spending_cap: float | None = None) -> Run:
     """Start `draft_like`, or go on with the same run."""
-    draft = draft_like(base, judge, cases, spending_cap)
-    run, started = start_or_find(draft)
-    if not started:
-        carry_on(run, draft)
-    return run
+    return start_or_resume(draft_like(base, judge, cases, spending_cap))[0]
 
 
 def try_prompt(base: Run, name: str, prompt: str, spending_cap: float | None = None) -> Run:

@@ -102,9 +102,7 @@ def list_runs(request: HttpRequest, batch_id: int) -> QuerySet[Run]:
 def start_run(request: HttpRequest, batch_id: int, body: RunIn, criterion: CriterionName = "") -> Status[Run]:
     """Start judging and return at once. Asking again gives the same run with 200, and resumes it if it is paused."""
     draft = draft_named_or_inherited(get_criterion(batch_id, criterion), **body.model_dump())
-    run, started = starting.start_or_find(draft)
-    if not started:
-        starting.carry_on(run, draft)
+    run, started = starting.start_or_resume(draft)
     return Status(201 if started else 200, run)
 
 

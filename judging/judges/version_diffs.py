@@ -7,8 +7,7 @@ from django.utils.translation import gettext as _
 
 from judging.errors import InputError, NotFoundError
 from judging.judges.forms import list_settings
-from judging.judges.prompts.building import write_editable
-from judging.judges.providers.parameters import options_class
+from judging.judges.versions import read_instructions
 from judging.kinds import SPECS
 from judging.kinds.values import Kind
 from judging.models import Judge, Provider, Run
@@ -48,5 +47,5 @@ def diff_judges(new: Judge, old: Judge | None = None) -> Diff:
     spec = run.criterion.spec if run else SPECS[Kind.PAIR]
     before, after = list_settings(old), list_settings(new)
     pairs = {name: (before.get(name), after.get(name)) for name in before | after if name not in ("name", "prompt")}
-    was, now = (write_editable(options_class(each.provider)(**each.parameters), spec) for each in (old, new))
+    was, now = (read_instructions(each, spec) for each in (old, new))
     return Diff(old, new, {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}, (was, now))

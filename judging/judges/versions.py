@@ -12,11 +12,13 @@ from django.utils.translation import gettext_noop
 from judging.errors import InputError
 from judging.judges.forms import form_class, list_settings
 from judging.judges.median_lengths import find_median
+from judging.judges.prompts.building import write_editable
 from judging.judges.providers.api_formats import CALLABLE_PROVIDERS, PROVIDER_NAMES
 from judging.judges.providers.api_keys import holds_key
 from judging.judges.providers.key_destinations import check_destination, name_origin
 from judging.judges.providers.parameters import options_class
 from judging.judges.spending_caps import find_uncounted
+from judging.kinds import KindSpec
 from judging.models import Call, Judge, Provider, Run
 from judging.signals import log_change, prompt_edited
 
@@ -49,6 +51,11 @@ def save_judge(name: str, *, by_operator: bool = False, **fields: Any) -> Judge:
 def read_fields(judge: Judge) -> dict[str, Any]:
     """All that `save_judge` takes."""
     return {field: getattr(judge, field) for field in (*_VERDICT_FIELDS, *_SERVICE_FIELDS)}
+
+
+def read_instructions(judge: Judge, spec: KindSpec) -> str:
+    """The version's prompt as text to edit or compare, also where it is the built-in one."""
+    return write_editable(options_class(judge.provider)(**judge.parameters), spec)
 
 
 def restore_version(earlier: Judge) -> Judge:

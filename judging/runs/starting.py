@@ -86,6 +86,14 @@ def start_or_find(draft: Draft) -> tuple[Run, bool]:
         return (same, False) if same else (start_draft(draft), True)
 
 
+def start_or_resume(draft: Draft) -> tuple[Run, bool]:
+    """`start_or_find`, and a run that exists carries on."""
+    run, started = start_or_find(draft)
+    if not started:
+        carry_on(run, draft)
+    return run, started
+
+
 def carry_on(run: Run, draft: Draft) -> bool:
     """Resume a run under the draft's pilot, unless it has got as far as the draft asks."""
     with transaction.atomic():

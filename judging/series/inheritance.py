@@ -13,7 +13,7 @@ from judging.batches.saving import subject_choices
 from judging.errors import InputError
 from judging.models import Batch, Criterion, Provider, Run
 from judging.runs.selection import list_columns
-from judging.runs.starting import Draft, carry_on, draft_run, find_same_run, start_or_find
+from judging.runs.starting import Draft, draft_run, find_same_run, start_or_resume
 from judging.series.membership import list_earlier
 from judging.signals import batch_inherited
 
@@ -105,11 +105,4 @@ def start_inherited_runs(batch: Batch, spending_cap: float | None = None) -> lis
     criteria = [criterion for criterion in batch.criteria.filter(archived=False) if inherit_judging(criterion)]
     if not criteria:
         raise InputError(_("The batch is in no series that has a judge, so name one for each criterion."))
-    runs = []
-    for criterion in criteria:
-        draft = draft_named_or_inherited(criterion, None, spending_cap=spending_cap)
-        run, started = start_or_find(draft)
-        if not started:
-            carry_on(run, draft)
-        runs.append(run)
-    return runs
+    return [start_or_resume(draft_named_or_inherited(each, None, spending_cap=spending_cap))[0] for each in criteria]
